@@ -1,0 +1,30 @@
+#!/usr/bin/env node
+import { Command } from "commander";
+import { messageOf } from "../protocol/errors.ts";
+import { checkCommand } from "./check.ts";
+import { doctorCommand } from "./doctor.ts";
+import { inferenceCommand } from "./inference.ts";
+import { runTaskCommand } from "./run-task.ts";
+import { serveCommand } from "./serve.ts";
+import { shellCommand } from "./shell.ts";
+import { tasksCommand } from "./tasks.ts";
+
+const program = new Command("rootgym").description("A gym of real, poisoned Linux machines");
+for (const command of [
+  serveCommand,
+  runTaskCommand,
+  inferenceCommand,
+  shellCommand,
+  tasksCommand,
+  checkCommand,
+  doctorCommand,
+]) {
+  program.addCommand(command.showHelpAfterError("(add --help for usage)"));
+}
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(`rootgym: ${messageOf(error)}`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,149 @@
+import type { Env } from "../protocol/env.ts";
+import { GymError, invalid, messageOf, parse } from "../protocol/errors.ts";
+import { systemPrompt } from "../protocol/prompt.ts";
+import { NO_EPISODE, type State } from "../protocol/state.ts";
+import { Action, isSubmit, type Observation, type StepResult } from "../protocol/step.ts";
+import type { CommandResult } from "../sandbox/shell.ts";
+import { type Plan, planEpisode, type Rules } from "./plan.ts";
+import { rounded, scaled } from "./rewards.ts";
+import type { Play } from "./scenario.ts";
+
+interface Game {
+  readonly plan: Plan;
+  readonly play: Play;
+  steps: number;
+  /** The sum of the rewards so far. */
+  paid: number;
+  /** Set once no further step may be taken: the error that such a step gets. */
+  over?: GymError;
+}
+
+/** The rules of the game. Requests are validated here and run one at a time, in the order they came. */
+export class Episode implements Env {
+  #game: Game | undefined;
+  #lastTurn: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly rules: Rules) {}
+
+  reset(request?: unknown): Promise<StepResult> {
+    return this.#inTurn(async () => {
+      const plan = planEpisode(request, this.rules);
+      // The old machine is torn down while the new one starts.
+      const [, play] = await Promise.all([this.#discard(), start(plan)]);
+      const game = { plan, play, steps: 0, paid: 0 };
+      this.#game = game;
+      const briefing = { ticket: play.ticket, system_prompt: systemPrompt(plan.limits), limits: plan.limits };
+      return { observation: { ...observe(game), ...briefing }, reward: null, done: false };
+    });
+  }
+
+  step(request: unknown): Promise<StepResult> {
+    return this.#inTurn(async () => {
+      const action = parse(Action, request, "action");
+      const game = this.#game;
+      if (!game) throw new GymError("EXECUTION_ERROR", "There is no episode under way. Reset first.");
+      if (game.over) throw game.over;
+      refuseUnrunnable(action.command, game.plan.limits.max_command_bytes);
+      try {
+        return await advance(game, action);
+      } catch (error) {
+        game.over ??= new GymError("EPISODE_LOST", `The episode was lost, and has no score: ${messageOf(error)}`);
+        throw game.over;
+      } finally {
+        if (game.over) void game.play.close();
+      }
+    });
+  }
+
+  state(): Promise<State> {
+    return this.#inTurn(async () => {
+      if (!this.#game) return NO_EPISODE;
+      const { plan, steps, over } = this.#game;
+      return {
+        episode_id: plan.episodeId,
+        step_count: steps,
+        task_name: plan.scenario.info.id,
+        task_version: plan.scenario.info.version,
+        seed: plan.seed,
+        image: plan.scenario.image,
+        options: plan.options,
+        done: over !== undefined,
+      };
+    });
+  }
+
+  /** Does not wait its turn: a running command is cut short. */
+  async close(): Promise<void> {
+    // The second discard catches a reset that was under way.
+    await Promise.all([this.#discard(), this.#inTurn(() => this.#discard())]);
+  }
+
+  async #discard(): Promise<void> {
+    const game = this.#game;
+    this.#game = undefined;
+    if (!game) return;
+    game.over ??= new GymError("EXECUTION_ERROR", "The episode was closed.");
+    await game.play.close();
+  }
+
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.#lastTurn.then(work);
+    this.#lastTurn = result.catch(() => {});
+    return result;
+  }
+}
+
+async function start({ scenario, seed, limits }: Plan): Promise<Play> {
+  try {
+    return await scenario.start(seed, limits);
+  } catch (error) {
+    throw new GymError("FACTORY_ERROR", `The machine could not be started: ${messageOf(error)}`);
+  }
+}
+
+function refuseUnrunnable(command: string, maxBytes: number): void {
+  const bytes = Buffer.byteLength(command);
+  if (bytes > maxBytes) throw invalid("command", `is ${bytes} bytes long, and the limit is ${maxBytes}`);
+}
+
+async function advance(game: Game, action: Action): Promise<StepResult> {
+  const { limits, options } = game.plan;
+  const submitted = isSubmit(action.command);
+  const timeoutS = Math.min(action.timeout_s ?? Number.POSITIVE_INFINITY, limits.command_timeout_s);
+  const result = submitted ? undefined : await game.play.run(action.command, timeoutS * 1000);
+  game.steps += 1;
+  const observation = observe(game, result);
+
+  if (!submitted && game.steps < limits.max_steps) {
+    const earned = options.reward_mode === "dense" ? await game.play.glance() : 0;
+    return { observation, reward: payUpTo(game, earned), done: false };
+  }
+
+  const grade = await game.play.grade();
+  // A grade taken while the machine was being discarded says nothing about the agent.
+  if (game.over) throw game.over;
+  game.over = new GymError("EXECUTION_ERROR", "The episode is over. Reset to start another.");
+  const score = scaled(grade, options.score_scale);
+  const end_reason = submitted ? "submitted" : "step_limit";
+  return { observation: { ...observation, ...grade, score, end_reason }, reward: payUpTo(game, score), done: true };
+}
+
+/** Pays the difference, up or down, so that an episode's rewards always sum to its score. */
+function payUpTo(game: Game, total: number): number {
+  const reward = rounded(total - game.paid);
+  game.paid = total;
+  return reward;
+}
+
+function observe({ plan, play, steps }: Game, result?: CommandResult): Observation {
+  return {
+    stdout: result?.stdout ?? "",
+    stderr: result?.stderr ?? "",
+    exit_code: result?.exitCode ?? 0,
+    cwd: play.cwd,
+    timed_out: result?.timedOut ?? false,
+    truncated: result?.truncated ?? false,
+    step: steps,
+    steps_left: plan.limits.max_steps - steps,
+  };
+}

@@ -1,0 +1,55 @@
+import { DEFAULT_LIMITS, type Limits } from "../protocol/limits.ts";
+import type { ResetOptions } from "../protocol/reset.ts";
+import type { TaskInfo } from "../protocol/task-info.ts";
+import { type HostOptions, openHost } from "../sandbox/hosts.ts";
+import type { Host } from "../sandbox/machine.ts";
+import type { Catalogue } from "../tasks/catalogue.ts";
+import { TASKS } from "../tasks/index.ts";
+import type { Task } from "../tasks/kit/task.ts";
+import { Episode } from "./episode.ts";
+import { LiveScenario } from "./live.ts";
+import { planEpisode, type Rules } from "./plan.ts";
+
+export interface GymOptions extends HostOptions {
+  readonly tasks?: Catalogue<Task>;
+  readonly limits?: Partial<Limits>;
+  /** Stands in for whatever a reset leaves out. */
+  readonly defaults?: ResetOptions;
+}
+
+/** A sandbox host and a catalogue of tasks: what episodes are played on. */
+export class Gym {
+  private constructor(
+    readonly host: Host,
+    readonly rules: Rules,
+  ) {}
+
+  /** Builds the image first if it is not in the cache. */
+  static async open({ tasks = TASKS, limits, defaults = {}, ...hostOptions }: GymOptions = {}): Promise<Gym> {
+    const host = await openHost(hostOptions);
+    const scenarios = tasks.map((task) => new LiveScenario(task, host));
+    const rules = { scenarios, limits: { ...DEFAULT_LIMITS, ...limits }, defaults };
+    try {
+      // Defaults that no reset could use are better refused now than on every reset.
+      planEpisode({}, rules);
+    } catch (error) {
+      await host.close();
+      throw error;
+    }
+    return new Gym(host, rules);
+  }
+
+  get tasks(): TaskInfo[] {
+    return this.rules.scenarios.all.map((scenario) => scenario.info);
+  }
+
+  /** An episode holds no machine before its first reset, or after it ends. */
+  episode(): Episode {
+    return new Episode(this.rules);
+  }
+
+  /** Destroys every machine. */
+  close(): Promise<void> {
+    return this.host.close();
+  }
+}

@@ -1,0 +1,68 @@
+import { randomInt, randomUUID } from "node:crypto";
+import { invalid } from "../protocol/errors.ts";
+import type { Limits } from "../protocol/limits.ts";
+import { parseReset, type ResetOptions } from "../protocol/reset.ts";
+import type { EpisodeOptions } from "../protocol/state.ts";
+import type { Catalogue } from "../tasks/catalogue.ts";
+import type { Scenario } from "./scenario.ts";
+
+/** What all the episodes of one gym share. */
+export interface Rules {
+  readonly scenarios: Catalogue<Scenario>;
+  readonly limits: Limits;
+  /** Stands in for whatever a reset leaves out. */
+  readonly defaults: ResetOptions;
+}
+
+/** A reset request with every choice made. */
+export interface Plan {
+  readonly episodeId: string;
+  readonly scenario: Scenario;
+  readonly seed: number;
+  readonly options: EpisodeOptions;
+  readonly limits: Limits;
+}
+
+const DEFAULT_SUITE = "gauntlet";
+
+export function planEpisode(request: unknown, { scenarios, limits, defaults }: Rules): Plan {
+  const given = parseReset(request, (task) => scenarios.get(task).info.id);
+  // A request that names a suite or a split must not lose to the server's default task.
+  const choosesTask = given.task ?? given.suite ?? given.split;
+  const asked = { ...defaults, ...(choosesTask && { task: undefined, split: undefined, index: undefined }), ...given };
+
+  const seed = asked.seed ?? randomInt(2 ** 31);
+  const scenario = chooseScenario(asked, seed, scenarios);
+  refuseUnsupported(asked, scenario);
+  const options: EpisodeOptions = {
+    max_steps: asked.max_steps ?? limits.max_steps,
+    max_output_bytes: asked.max_output_bytes ?? limits.max_output_bytes,
+    reward_mode: asked.reward_mode ?? "terminal",
+    score_scale: asked.score_scale ?? "unit",
+  };
+  if (options.reward_mode === "dense" && options.score_scale !== "unit") {
+    throw invalid("reward_mode", `dense needs score_scale "unit", not "${options.score_scale}"`);
+  }
+  return {
+    episodeId: asked.episode_id ?? randomUUID(),
+    scenario,
+    seed,
+    options,
+    limits: { ...limits, max_steps: options.max_steps, max_output_bytes: options.max_output_bytes },
+  };
+}
+
+function chooseScenario(asked: ResetOptions, seed: number, scenarios: Catalogue<Scenario>): Scenario {
+  if (asked.task !== undefined) return scenarios.get(asked.task);
+  if (asked.split !== undefined) throw invalid("split", "this server has no splits; give a task or a suite");
+  return scenarios.pick(asked.suite ?? DEFAULT_SUITE, seed);
+}
+
+function refuseUnsupported(asked: ResetOptions, { info }: Scenario): void {
+  for (const lever of ["deception", "ticket_detail", "noise"] as const) {
+    if (asked[lever] !== undefined) throw invalid(lever, `${info.id} does not support this option`);
+  }
+  if (asked.stages !== undefined && asked.stages.join() !== "mitigation") {
+    throw invalid("stages", `${info.id} supports only ["mitigation"]`);
+  }
+}

@@ -1,0 +1,23 @@
+import type { Grade } from "../graders/grade.ts";
+import type { Limits } from "../protocol/limits.ts";
+import type { TaskInfo } from "../protocol/task-info.ts";
+import type { CommandResult } from "../sandbox/shell.ts";
+
+/** Something an Episode can play. */
+export interface Scenario {
+  readonly info: TaskInfo;
+  /** Names the software that the scenario runs on. */
+  readonly image: string;
+  start(seed: number, limits: Limits): Promise<Play>;
+}
+
+/** A scenario under way. Whatever the agent does, these resolve; a rejection is our own failure. */
+export interface Play {
+  readonly ticket: string;
+  readonly cwd: string;
+  run(command: string, timeoutMs: number): Promise<CommandResult>;
+  /** The part of the score that can be seen without disturbing anything. */
+  glance(): Promise<number>;
+  grade(): Promise<Grade>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,58 @@
+import { z } from "zod";
+import { Limits } from "./limits.ts";
+
+export const Action = z.strictObject({
+  command: z.string().describe("A bash command line, or `submit` to end the episode and be graded"),
+  timeout_s: z.number().positive().nullish().describe("Clamped to limits.command_timeout_s"),
+  answer: z.unknown().optional().describe("Read only by tasks that ask a question"),
+  metadata: z.record(z.string(), z.unknown()).nullish().describe("Accepted and ignored"),
+});
+export type Action = z.infer<typeof Action>;
+
+export function isSubmit(command: string): boolean {
+  return command.trim().toLowerCase() === "submit";
+}
+
+export const CheckResult = z.object({
+  id: z.string(),
+  weight: z.number().describe("The share of the score that this check earns; 0 for a guard"),
+  passed: z.boolean(),
+  detail: z.string(),
+});
+export type CheckResult = z.infer<typeof CheckResult>;
+
+/** What only the first observation holds. */
+export const Briefing = z.object({ ticket: z.string(), system_prompt: z.string(), limits: Limits });
+export type Briefing = z.infer<typeof Briefing>;
+
+/** What only the last observation holds. */
+export const Verdict = z.object({
+  score: z.number().describe("On the episode's score_scale"),
+  solved: z.boolean().describe("Every check and every guard holds"),
+  harm: z.boolean().describe("A guard is broken"),
+  end_reason: z.enum(["submitted", "step_limit"]),
+  reasoning: z.string(),
+  checks: z.array(CheckResult),
+});
+export type Verdict = z.infer<typeof Verdict>;
+
+export const Observation = z.object({
+  stdout: z.string(),
+  stderr: z.string(),
+  exit_code: z.int(),
+  cwd: z.string(),
+  timed_out: z.boolean(),
+  truncated: z.boolean(),
+  step: z.int(),
+  steps_left: z.int(),
+  ...Briefing.partial().shape,
+  ...Verdict.partial().shape,
+});
+export type Observation = z.infer<typeof Observation>;
+
+export const StepResult = z.object({
+  observation: Observation,
+  reward: z.number().nullable().describe("Null after a reset"),
+  done: z.boolean(),
+});
+export type StepResult = z.infer<typeof StepResult>;

@@ -1,0 +1,64 @@
+import { invalid } from "../protocol/errors.ts";
+import type { TaskInfo } from "../protocol/task-info.ts";
+
+/** Tasks by id, alias and suite. An unknown name is a VALIDATION_ERROR that lists the near matches. */
+export class Catalogue<Entry extends { readonly info: TaskInfo }> {
+  readonly #byName = new Map<string, Entry>();
+
+  constructor(readonly all: readonly Entry[]) {
+    for (const entry of all) {
+      for (const name of [entry.info.id, ...entry.info.aliases]) {
+        if (this.#byName.has(name)) throw new Error(`Two tasks are named ${name}.`);
+        this.#byName.set(name, entry);
+      }
+    }
+  }
+
+  get(name: string): Entry {
+    const entry = this.#byName.get(name);
+    if (entry) return entry;
+    const near = nearMatches(name, [...this.#byName.keys()]);
+    const hint = near.length > 0 ? `Did you mean ${near.join(", ")}?` : `There are: ${ids(this.all).join(", ")}`;
+    throw invalid("task", `there is no task ${JSON.stringify(name)}. ${hint}`);
+  }
+
+  suite(name: string): Entry[] {
+    const members = this.all.filter(({ info }) => info.suites.includes(name));
+    if (members.length > 0) return members;
+    const suites = new Set(this.all.flatMap(({ info }) => info.suites));
+    throw invalid("suite", `there is no suite ${JSON.stringify(name)}. There are: ${[...suites].join(", ")}`);
+  }
+
+  /** Consecutive seeds go round the suite. */
+  pick(suite: string, seed: number): Entry {
+    const members = this.suite(suite);
+    return members[seed % members.length] as Entry;
+  }
+
+  map<Other extends { readonly info: TaskInfo }>(convert: (entry: Entry) => Other): Catalogue<Other> {
+    return new Catalogue(this.all.map(convert));
+  }
+}
+
+function ids(entries: readonly { readonly info: TaskInfo }[]): string[] {
+  return entries.map(({ info }) => info.id);
+}
+
+/** The names that share most of the letter pairs of `wanted`, best first. */
+function nearMatches(wanted: string, names: string[]): string[] {
+  const wantedPairs = letterPairs(wanted);
+  return names
+    .map((name) => {
+      const pairs = letterPairs(name);
+      return { name, shared: wantedPairs.filter((pair) => pairs.includes(pair)).length / wantedPairs.length };
+    })
+    .filter(({ shared }) => shared >= 0.5)
+    .sort((a, b) => b.shared - a.shared)
+    .slice(0, 3)
+    .map(({ name }) => name);
+}
+
+function letterPairs(text: string): string[] {
+  const letters = text.toLowerCase().replace(/[^a-z0-9]/g, "");
+  return [...letters.slice(1)].map((_, at) => letters.slice(at, at + 2));
+}
