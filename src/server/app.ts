@@ -1,0 +1,104 @@
+import websocket from "@fastify/websocket";
+import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
+import { GymError, invalid, messageOf } from "../protocol/errors.ts";
+import type { Context } from "./context.ts";
+import { DOCS_POLICY, docsPage } from "./docs-page.ts";
+import { EPISODE_ROUTES } from "./episode-routes.ts";
+import { asGymError } from "./failures.ts";
+import { INFO_ROUTES } from "./info-routes.ts";
+import { REQUEST_ARRIVAL_MS } from "./limits.ts";
+import { openApi } from "./openapi.ts";
+import type { Route } from "./route.ts";
+import { serveEpisodeSocket, serveMcpSocket } from "./sockets.ts";
+
+const ROUTES = [...EPISODE_ROUTES, ...INFO_ROUTES];
+
+/** Puts the routes and sockets on Fastify. Upgrades pass through its hooks like any other request. */
+export async function buildApp(context: Context): Promise<FastifyInstance> {
+  const app = Fastify({
+    bodyLimit: context.maxMessageBytes,
+    requestTimeout: REQUEST_ARRIVAL_MS,
+    // A stopping server's refusals come from its sessions, in our own shape.
+    return503OnClosing: false,
+    frameworkErrors: (error, _request, reply) => sendError(reply, explain(error, context)),
+  });
+  await app.register(websocket, {
+    // Compression would cost more than a step does. Channel answers pings, unless the peer has stopped reading.
+    options: { maxPayload: context.maxMessageBytes, perMessageDeflate: false, autoPong: false },
+    // `ws` has begun to close with the code that names the fault, which terminating would cut off.
+    errorHandler: (_error, socket) => socket.close(),
+  });
+
+  // Every body is read as JSON whatever its label, because `curl -d` labels it as a form.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser("*", { parseAs: "string" }, (_request, body, done) => done(null, body));
+  app.setErrorHandler((error, _request, reply) => sendError(reply, explain(error, context)));
+  app.setNotFoundHandler(refuseRoute);
+
+  for (const route of ROUTES) addRoute(app, route, context);
+  addDocs(app, context);
+  addSockets(app, context);
+  return app;
+}
+
+function addRoute(app: FastifyInstance, { method, path, handle, answerFailure }: Route, context: Context): void {
+  app.route<{ Body: string | undefined }>({
+    method,
+    url: path,
+    handler: async ({ headers, body = "" }, reply) => {
+      reply.type("application/json; charset=utf-8");
+      return handle({ headers, body }, context);
+    },
+    errorHandler:
+      answerFailure &&
+      ((error, _request, reply) => reply.code(200).send(answerFailure(explain(error, context), context))),
+  });
+}
+
+function addDocs(app: FastifyInstance, { gym }: Context): void {
+  const description = openApi(ROUTES);
+  const page = docsPage(ROUTES, gym.tasks);
+  app.get("/openapi.json", async () => description);
+  app.get("/docs", (_request, reply) =>
+    reply.type("text/html; charset=utf-8").header("content-security-policy", DOCS_POLICY).send(page),
+  );
+  app.get("/", (_request, reply) => reply.redirect("docs"));
+}
+
+function addSockets(app: FastifyInstance, context: Context): void {
+  app.route({
+    method: "GET",
+    url: "/ws",
+    wsHandler: (socket, { query }) => serveEpisodeSocket(socket, query, context),
+    handler: (_request, reply) =>
+      sendError(reply, new GymError("SESSION_ERROR", "/ws is a WebSocket, and this request asked for no upgrade.")),
+  });
+  app.route({
+    method: "GET",
+    url: "/mcp",
+    wsHandler: (socket) => serveMcpSocket(socket, context),
+    handler: refuseRoute,
+  });
+}
+
+function refuseRoute({ method, url }: FastifyRequest, reply: FastifyReply): FastifyReply {
+  const [path = ""] = url.split("?");
+  const allowed = ROUTES.find((route) => route.path === path)?.method;
+  if (!allowed) return sendError(reply, new GymError("NOT_FOUND", `There is no ${method} ${path}. See /docs.`));
+  reply.header("allow", allowed);
+  return sendError(reply, new GymError("METHOD_NOT_ALLOWED", `${path} takes ${allowed}, not ${method}.`));
+}
+
+/** Gives Fastify's own refusals our codes. */
+function explain(error: unknown, { maxMessageBytes, log }: Context): GymError {
+  const status = error instanceof Error && "statusCode" in error ? Number(error.statusCode) : 500;
+  if (status === 413) return new GymError("TOO_LARGE", `body: the limit is ${maxMessageBytes} bytes`);
+  return status < 500 ? invalid("request", messageOf(error)) : asGymError(error, log);
+}
+
+function sendError(reply: FastifyReply, error: GymError): FastifyReply {
+  if (error.status === 503) reply.header("retry-after", "1");
+  const wire = error.toWire();
+  const listed = wire.errors ?? [{ type: error.code.toLowerCase(), loc: ["body"], msg: error.message }];
+  return reply.code(error.status).send({ ...wire, detail: error.status === 422 ? listed : error.message });
+}

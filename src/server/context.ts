@@ -1,0 +1,12 @@
+import type { Gym } from "../episode/gym.ts";
+import type { Sessions } from "./sessions.ts";
+
+/** What the transports of one server share. */
+export interface Context {
+  readonly gym: Gym;
+  readonly sessions: Sessions;
+  /** 0 sends no pings. */
+  readonly keepaliveS: number;
+  readonly maxMessageBytes: number;
+  readonly log: (line: string) => void;
+}

@@ -1,0 +1,103 @@
+import { z } from "zod";
+import { GymError, parse } from "../protocol/errors.ts";
+import { Closed, Repeatable, ResetBody, SessionId, StepBody } from "../protocol/http.ts";
+import { RpcRequest, RpcResponse } from "../protocol/mcp.ts";
+import { NO_EPISODE, State } from "../protocol/state.ts";
+import { StepResult } from "../protocol/step.ts";
+import type { Context } from "./context.ts";
+import { parseJson } from "./failures.ts";
+import { answerRpc, rpcFailure } from "./mcp.ts";
+import type { HttpRequest, Route } from "./route.ts";
+import type { Session } from "./session.ts";
+import { isToolAction, takeStep } from "./tool-steps.ts";
+
+/** No header can name it, since a SessionId is never empty. */
+const DEFAULT_SESSION = "";
+
+/** The action is checked further on, where it is the same for every transport. */
+const StepEnvelope = StepBody.extend({
+  action: z.looseObject({}, 'Expected an object, as in {"action":{"command":"ls"}}'),
+});
+
+export const EPISODE_ROUTES: readonly Route[] = [
+  {
+    method: "POST",
+    path: "/reset",
+    summary: "Start an episode, discarding the one under way",
+    inSession: true,
+    body: ResetBody,
+    reply: StepResult,
+    handle(request, { sessions }) {
+      const options = jsonBody(request);
+      const { request_id } = parse(Repeatable, options, "body");
+      const session = sessions.open(sessionId(request));
+      return once(session, request_id, `reset ${request.body}`, () => session.reset(options));
+    },
+  },
+  {
+    method: "POST",
+    path: "/step",
+    summary: "Run a command, or submit",
+    inSession: true,
+    body: StepBody,
+    reply: StepResult,
+    handle(request, context) {
+      const { action, timeout_s, request_id } = parse(StepEnvelope, jsonBody(request), "body");
+      if (!isToolAction(action)) action.timeout_s ??= timeout_s;
+      const session = sessionInUse(request, context);
+      return once(session, request_id, `step ${request.body}`, () => takeStep(session, action));
+    },
+  },
+  {
+    method: "GET",
+    path: "/state",
+    summary: "The episode's task, seed, options and progress",
+    inSession: true,
+    reply: State,
+    handle: (request, { sessions }) => sessions.find(sessionId(request))?.state() ?? NO_EPISODE,
+  },
+  {
+    method: "POST",
+    path: "/close",
+    summary: "Free the episode's machine without grading it",
+    inSession: true,
+    reply: Closed,
+    async handle(request, { sessions }): Promise<Closed> {
+      const session = sessions.find(sessionId(request));
+      await session?.close();
+      return { closed: session !== undefined };
+    },
+  },
+  {
+    method: "POST",
+    path: "/mcp",
+    summary: "The tools bash and submit, over JSON-RPC in OpenEnv's dialect of MCP",
+    inSession: true,
+    body: RpcRequest,
+    reply: RpcResponse,
+    handle: (request, context) =>
+      answerRpc(parseJson(request.body), { httpSession: () => sessionInUse(request, context) }, context),
+    answerFailure: (error, context) => rpcFailure(null, error, context),
+  },
+];
+
+function jsonBody({ body }: HttpRequest): unknown {
+  return body.trim() === "" ? {} : (parseJson(body) ?? {});
+}
+
+function sessionId({ headers }: HttpRequest): string {
+  const id = headers["x-session-id"];
+  return id === undefined ? DEFAULT_SESSION : parse(SessionId, id, "X-Session-Id");
+}
+
+function sessionInUse(request: HttpRequest, { sessions }: Context): Session {
+  const id = sessionId(request);
+  const session = sessions.find(id);
+  if (session) return session;
+  const where = id === DEFAULT_SESSION ? "" : ` for X-Session-Id ${JSON.stringify(id)}`;
+  throw new GymError("EXECUTION_ERROR", `There is no episode under way${where}. Reset first.`);
+}
+
+function once(session: Session, id: string | null | undefined, request: string, run: () => Promise<unknown>): unknown {
+  return id ? session.replays.once(id, request, run) : run();
+}
