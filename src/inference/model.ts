@@ -1,0 +1,172 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import OpenAI, { APIConnectionError, APIConnectionTimeoutError, type APIError } from "openai";
+import type { ChatCompletionFunctionTool, ChatCompletionMessageParam } from "openai/resources/chat/completions";
+import pRetry from "p-retry";
+import { networkProblem, parseJson, patientFetch } from "../client/http.ts";
+import { Completion, type Reply } from "./completion.ts";
+import { ModelError, type ModelErrorCode } from "./model-error.ts";
+import { Refusal, type RefusalKind } from "./refusal.ts";
+import type { ModelSettings } from "./settings.ts";
+
+export type Message = ChatCompletionMessageParam;
+
+export interface Question {
+  readonly messages: Message[];
+  readonly tools?: readonly ChatCompletionFunctionTool["function"][];
+}
+
+const FIRST_BACKOFF_MS = 500;
+const LONGEST_BACKOFF_MS = 30_000;
+const LONGEST_RETRY_AFTER_MS = 120_000;
+/** No retry starts later than this after the first try, so a hanging endpoint costs two timeouts and not seven. */
+const RETRY_WINDOW_MS = 15 * 60_000;
+const MOST_QUOTED_CHARS = 500;
+
+/** Failures to connect that, from an endpoint which has never answered, mean a wrong URL and not a hiccup. */
+const WRONG_ADDRESS = /ECONNREFUSED|ENOTFOUND|EPROTO|certificate/i;
+
+const OUTCOMES: Record<RefusalKind, [ModelErrorCode, advice: string]> = {
+  transient: ["UNAVAILABLE", ""],
+  quota: ["OUT_OF_QUOTA", "The account is out of credit."],
+  key: ["UNAUTHORIZED", "Check the API key."],
+  address: ["BAD_SETTING", "Check the model's name and the base URL, which usually ends in /v1."],
+  overflow: ["CONTEXT_OVERFLOW", ""],
+  tools: ["TOOLS_REFUSED", ""],
+  max_tokens: ["BAD_SETTING", "Check MAX_TOKENS or --max-tokens."],
+  temperature: ["BAD_SETTING", "Leave out TEMPERATURE and --temperature for this model."],
+  other: ["REJECTED", ""],
+};
+
+/** A model behind an OpenAI-compatible endpoint. It knows nothing of episodes, and fails only with a ModelError. */
+export class ChatModel {
+  readonly #client: Client;
+  readonly #settings: ModelSettings;
+  #maxTokensField: "max_tokens" | "max_completion_tokens" = "max_tokens";
+  #hasAnswered = false;
+
+  constructor(
+    settings: ModelSettings,
+    private readonly firstBackoffMs = FIRST_BACKOFF_MS,
+  ) {
+    this.#settings = settings;
+    this.#client = new Client(settings);
+  }
+
+  async ask(question: Question, notice: (text: string) => void = () => {}): Promise<Reply> {
+    const { retries } = this.#settings;
+    try {
+      return await pRetry(() => this.#askOnce(question), {
+        retries,
+        minTimeout: this.firstBackoffMs,
+        maxTimeout: LONGEST_BACKOFF_MS,
+        maxRetryTime: RETRY_WINDOW_MS,
+        randomize: true,
+        shouldRetry: async ({ error, attemptNumber }) => {
+          const failure = this.#explain(error);
+          if (failure.code !== "UNAVAILABLE") return false;
+          notice(`${failure.message} Retry ${attemptNumber} of ${retries}.`);
+          // p-retry knows nothing of Retry-After. Its own backoff follows, and spreads out clients told the same time.
+          if (error instanceof Refusal) await sleep(error.retryAfterMs);
+          return true;
+        },
+      });
+    } catch (error) {
+      throw this.#explain(error);
+    }
+  }
+
+  async #askOnce(question: Question): Promise<Reply> {
+    const field = this.#maxTokensField;
+    try {
+      const reply = await this.#send(question);
+      this.#hasAnswered = true;
+      return reply;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      this.#hasAnswered = true;
+      if (error.kind !== "max_tokens" || field !== "max_tokens") throw error;
+      this.#maxTokensField = "max_completion_tokens";
+      return this.#send(question);
+    }
+  }
+
+  async #send({ messages, tools }: Question): Promise<Reply> {
+    const { model, temperature, maxTokens } = this.#settings;
+    // Settings that the user left out stay undefined and are not sent: reasoning models refuse even a null.
+    const response = await this.#client.chat.completions
+      .create({
+        model,
+        messages,
+        tools: tools?.map((tool) => ({ type: "function", function: tool })),
+        temperature,
+        [this.#maxTokensField]: maxTokens,
+      })
+      .asResponse();
+    const text = await response.text();
+    const body = parseJson(text);
+    const reply = Completion.safeParse(body).data;
+    if (reply) return reply;
+    // Gateways send errors with status 200 too.
+    throw new Refusal(502, body ?? `not a chat completion: ${text}`, response.headers);
+  }
+
+  #explain(error: unknown): ModelError {
+    const [code, what, advice = ""] = this.#diagnose(error);
+    const { baseUrl, apiKey } = this.#settings;
+    // Endpoints quote the key that they refuse.
+    const hidden = apiKey ? what.replaceAll(apiKey, "[key]") : what;
+    const quoted = hidden
+      .slice(0, MOST_QUOTED_CHARS)
+      .replace(/\s+/g, " ")
+      .replace(/[. ]*$/, ".");
+    return new ModelError(code, `${new URL(baseUrl).origin} ${quoted} ${advice}`.trim());
+  }
+
+  #diagnose(error: unknown): [ModelErrorCode, what: string, advice?: string] {
+    if (error instanceof Refusal) {
+      const what = `answered ${error.status}: ${error.message}`;
+      const [code, advice] = OUTCOMES[error.kind];
+      if (code !== "UNAVAILABLE" || error.retryAfterMs <= LONGEST_RETRY_AFTER_MS) return [code, what, advice];
+      const [asked, limit] = [Math.round(error.retryAfterMs / 1000), LONGEST_RETRY_AFTER_MS / 1000];
+      return ["OUT_OF_QUOTA", what, `It asks for a wait of ${asked} s, and the limit is ${limit} s.`];
+    }
+    if (error instanceof APIConnectionTimeoutError) {
+      return ["UNAVAILABLE", `timed out (--model-timeout is ${this.#settings.timeoutS} s)`];
+    }
+    if (!(error instanceof APIConnectionError)) return ["REJECTED", `could not be asked: ${networkProblem(error)}`];
+    const problem = networkProblem(error.cause ?? error);
+    if (this.#hasAnswered || !WRONG_ADDRESS.test(problem)) return ["UNAVAILABLE", `gave no answer: ${problem}`];
+    return ["UNREACHABLE", `cannot be reached: ${problem}`, "Check the base URL, and that the server is running."];
+  }
+}
+
+/** The SDK with its retries off, and with no credential of its own finding in the environment. */
+class Client extends OpenAI {
+  constructor({ baseUrl, apiKey, timeoutS }: ModelSettings) {
+    const url = new URL(baseUrl);
+    super({
+      baseURL: url.origin + url.pathname,
+      defaultQuery: Object.fromEntries(url.searchParams),
+      // The SDK insists on a key, though a local server needs none. The header is what counts.
+      apiKey: "unused",
+      defaultHeaders: { Authorization: apiKey ? `Bearer ${apiKey}` : null },
+      adminAPIKey: null,
+      organization: null,
+      project: null,
+      maxRetries: 0,
+      timeout: timeoutS * 1000,
+      fetch: patientFetch,
+      logLevel: "off",
+    });
+  }
+
+  /** The SDK's own errors drop any body that is not in OpenAI's shape. */
+  protected override makeStatusError(
+    status: number,
+    body: unknown,
+    text: string | undefined,
+    headers: Headers,
+  ): APIError {
+    throw new Refusal(status, body ?? text, headers);
+  }
+}

@@ -1,0 +1,62 @@
+import { GymError, messageOf } from "../protocol/errors.ts";
+import type { Verdict } from "../protocol/step.ts";
+import type { Agent, Move, Output, Usage } from "./agent.ts";
+import { ModelError } from "./model-error.ts";
+
+export interface PlayedStep extends Move {
+  readonly output: Output;
+  readonly reward: number | null;
+}
+
+/** What is known of an episode however it ends. The incident is null if no machine started. */
+export interface EpisodeRecord {
+  readonly task: string | null;
+  readonly task_version: number | null;
+  readonly seed: number | null;
+  readonly image: string | null;
+  readonly agent: string;
+  readonly agent_config: Agent["config"];
+  readonly steps: number;
+  readonly usage: Usage;
+  readonly ticket: string | null;
+  readonly transcript: readonly PlayedStep[];
+}
+
+export interface Failure {
+  readonly source: "gym" | "model" | "agent" | "setup";
+  readonly code: string;
+  readonly message: string;
+  /** Further episodes would fail the same way. */
+  readonly fatal: boolean;
+}
+
+export type GradedEpisode = { readonly error: null } & Verdict & EpisodeRecord;
+export type ErroredEpisode = { readonly score: null; readonly solved: null; readonly error: Failure } & EpisodeRecord;
+export type EpisodeResult = GradedEpisode | ErroredEpisode;
+
+/** `suspect` is blamed for an error that is neither the gym's nor the endpoint's. */
+export function failureOf(error: unknown, suspect: "agent" | "setup"): Failure {
+  const message = messageOf(error);
+  if (error instanceof ModelError) return { source: "model", code: error.code, message, fatal: error.fatal };
+  if (error instanceof GymError) return { source: "gym", code: error.code, message, fatal: false };
+  return { source: suspect, code: "FAILED", message, fatal: false };
+}
+
+export interface Summary {
+  readonly graded: number;
+  readonly solved: number;
+  readonly errored: number;
+  /** Over graded episodes only, and null if there are none. */
+  readonly mean_score: number | null;
+}
+
+export function summarise(results: readonly EpisodeResult[]): Summary {
+  const graded = results.filter((result) => result.error === null);
+  const total = graded.reduce((sum, { score }) => sum + score, 0);
+  return {
+    graded: graded.length,
+    solved: graded.filter(({ solved }) => solved).length,
+    errored: results.length - graded.length,
+    mean_score: graded.length > 0 ? total / graded.length : null,
+  };
+}
