@@ -1,0 +1,19 @@
+/** What a terminal would act on, or that reorders a line: controls other than tab and newline, and bidi marks. */
+const ACTIVE = /[^\P{Cc}\t\n]|[\p{Bidi_Control}\u2028\u2029]/gu;
+
+/** Spells out control characters, so that text from a machine, a model or a server cannot drive the terminal. */
+export function plain(text: string): string {
+  return text.replaceAll("\r\n", "\n").replace(ACTIVE, (character) => {
+    const code = character.charCodeAt(0);
+    return code < 0x100 ? `\\x${hex(code, 2)}` : `\\u${hex(code, 4)}`;
+  });
+}
+
+/** One line of JSON that is as safe to print: JSON.stringify escapes only the controls below 0x20. */
+export function plainJson(value: object): string {
+  return JSON.stringify(value).replace(ACTIVE, (character) => `\\u${hex(character.charCodeAt(0), 4)}`);
+}
+
+function hex(code: number, digits: number): string {
+  return code.toString(16).padStart(digits, "0");
+}

@@ -1,0 +1,76 @@
+import type { Agent } from "../inference/agent.ts";
+import { failureOf } from "../inference/result.ts";
+import { modelSettings } from "../inference/settings.ts";
+import type { Variables } from "../inference/variables.ts";
+import type { Env } from "../protocol/env.ts";
+import { messageOf } from "../protocol/errors.ts";
+import { MOST_STEPS } from "../protocol/limits.ts";
+import type { ResetRequest } from "../protocol/reset.ts";
+import type { TaskInfo } from "../protocol/task-info.ts";
+import { Catalogue } from "../tasks/catalogue.ts";
+import { hostOptions } from "./options.ts";
+import { plain, plainJson } from "./plain-text.ts";
+import type { PlayFlags } from "./play-flags.ts";
+import { noticeWatcher } from "./show.ts";
+
+// Agents, tasks and gyms are imported on use: every command loads this file, and most need none of them.
+
+export async function chooseAgent(flags: PlayFlags, variables: Variables): Promise<Agent> {
+  if (flags.agent === "model") {
+    const settings = modelSettings({ ...flags, timeoutS: flags.modelTimeout }, variables);
+    const { ModelAgent } = await import("../inference/model-agent.ts");
+    return new ModelAgent(settings);
+  }
+  const { noopAgent, oracleAgent } = await import("../inference/baselines.ts");
+  return flags.agent === "noop" ? noopAgent : oracleAgent((await import("../tasks/index.ts")).TASKS);
+}
+
+export function resetOptions(flags: PlayFlags, variables: Variables): ResetRequest {
+  return {
+    seed: flags.seed,
+    max_steps: flags.maxSteps ?? variables.number("MAX_STEPS", { least: 1, most: MOST_STEPS, whole: true }),
+    max_output_bytes: flags.maxOutputBytes,
+    reward_mode: flags.rewardMode,
+    score_scale: flags.scoreScale,
+  };
+}
+
+/** A gym in this process or behind --url. */
+export interface Venue {
+  episode(): Env;
+  close(): Promise<void>;
+}
+
+/** Chooses tasks from the gym's catalogue first, so that a mistyped name does not wait for an image to be built. */
+export async function openVenue<Choice>(
+  flags: PlayFlags,
+  choose: (catalogue: Catalogue<{ info: TaskInfo }>) => Choice,
+): Promise<[Venue, Choice]> {
+  if (flags.url !== undefined) {
+    const { RemoteGym } = await import("../client/remote-gym.ts");
+    const { noticed } = noticeWatcher(console.error);
+    const gym = await RemoteGym.open(flags.url, { onRetry: ({ message }) => noticed(`Retrying: ${message}`) });
+    return [gym, choose(new Catalogue(gym.tasks.map((info) => ({ info }))))];
+  }
+  const choice = choose((await import("../tasks/index.ts")).TASKS);
+  const { Gym } = await import("../episode/gym.ts");
+  return [await Gym.open(hostOptions(flags)), choice];
+}
+
+/** Prints a failure, which may quote a server or an endpoint, and makes the command exit with 1. */
+export function complain(message: string): void {
+  console.error(`rootgym: ${plain(message)}`);
+  process.exitCode = 1;
+}
+
+/**
+ * Runs a command whose report is printed under --json. A failure before there is a report prints `empty` with the
+ * error in it, so that stdout holds exactly one object either way.
+ */
+export async function reporting({ json }: PlayFlags, empty: object, run: () => Promise<object>): Promise<void> {
+  const report = await run().catch((error: unknown) => {
+    complain(messageOf(error));
+    return { ...empty, error: { ...failureOf(error, "setup"), fatal: true } };
+  });
+  if (json) console.log(plainJson(report));
+}

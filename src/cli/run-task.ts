@@ -1,0 +1,33 @@
+import { Command } from "commander";
+import { playEpisode } from "../inference/loop.ts";
+import type { EpisodeResult } from "../inference/result.ts";
+import { Variables } from "../inference/variables.ts";
+import { chooseAgent, complain, openVenue, reporting, resetOptions } from "./play.ts";
+import { type PlayFlags, withPlayFlags } from "./play-flags.ts";
+import { noticeWatcher, showResult, stepWatcher } from "./show.ts";
+
+export const runTaskCommand = withPlayFlags(new Command("run-task"))
+  .description("play one episode, shown step by step")
+  .argument("[task]", "a task's id or alias (or TASK_NAME)")
+  .action((task: string | undefined, flags: PlayFlags) =>
+    reporting(flags, { score: null, solved: null, steps: 0 }, () => runTask(task, flags)),
+  );
+
+async function runTask(given: string | undefined, flags: PlayFlags): Promise<EpisodeResult> {
+  const variables = Variables.load(flags.dotenv);
+  const name = given ?? variables.text("TASK_NAME");
+  if (name === undefined) throw new Error("Name the task to play. `rootgym tasks` lists them.");
+  const options = resetOptions(flags, variables);
+  const agent = await chooseAgent(flags, variables);
+
+  const [gym, task] = await openVenue(flags, (catalogue) => catalogue.get(name).info.id);
+  try {
+    const watcher = flags.json ? noticeWatcher(console.error) : stepWatcher(console.log);
+    const result = await playEpisode(gym.episode(), agent, { ...options, task }, watcher);
+    if (!flags.json) console.log(showResult(result));
+    if (result.error) complain(result.error.message);
+    return result;
+  } finally {
+    await gym.close();
+  }
+}

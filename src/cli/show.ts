@@ -1,0 +1,98 @@
+import type { Watcher } from "../inference/loop.ts";
+import { type EpisodeResult, summarise } from "../inference/result.ts";
+import { isSubmit } from "../protocol/step.ts";
+import { plain } from "./plain-text.ts";
+
+export type Print = (line: string) => void;
+
+/** Every line of outside text gets a margin, so that none can pass for one of ours. */
+function quoted(margin: string, text: string, laterMargin = margin): string {
+  return margin + plain(text).replace(/\n$/, "").replaceAll("\n", `\n${laterMargin}`);
+}
+
+/** Shows only what is not a step, such as retries. */
+export function noticeWatcher(print: Print): Required<Pick<Watcher, "noticed">> {
+  return { noticed: (text) => print(quoted("note: ", text)) };
+}
+
+export function stepWatcher(print: Print): Watcher {
+  return {
+    ...noticeWatcher(print),
+    started({ task, seed }, { ticket }) {
+      print(`${plain(task)}, seed ${seed}\n\n${quoted("  ", ticket.trim())}`);
+    },
+    moved({ action, message }, step) {
+      const prompt = `[${step}] $ `;
+      print(
+        `\n${message ? `${quoted("# ", message)}\n` : ""}${quoted(prompt, action.command, "> ".padStart(prompt.length))}`,
+      );
+    },
+    answered({ action, output, reward }) {
+      if (output.stdout) print(quoted("  | ", output.stdout));
+      if (output.stderr) print(quoted("  ! ", output.stderr));
+      const remarks = [
+        output.exit_code !== 0 && `exit ${output.exit_code}`,
+        output.timed_out && "timed out",
+        output.truncated && "output cut",
+        reward && !isSubmit(action.command) && `reward ${reward}`,
+      ].filter(Boolean);
+      if (remarks.length > 0) print(`  (${remarks.join(", ")})`);
+    },
+  };
+}
+
+/** The checks one by one, and then the outcome. */
+export function showResult(result: EpisodeResult): string {
+  if (result.error) return `\nNo score: the episode failed after ${counted(result.steps, "step")}.`;
+  const checks = result.checks.map(({ id, weight, passed, detail }) =>
+    quoted(passed ? "  pass  " : "  FAIL  ", `${id} (${weight || "guard"})${detail && `: ${detail}`}`, " ".repeat(8)),
+  );
+  const outcome = `Score ${result.score.toFixed(2)}, ${outcomeOf(result)}, in ${counted(result.steps, "step")}.`;
+  return ["", ...checks, "", outcome].join("\n");
+}
+
+/** A table of scores, printed a row at a time as episodes end. */
+export class Scoreboard {
+  readonly #taskWidth: number;
+
+  constructor(private readonly tasks: readonly string[]) {
+    this.#taskWidth = Math.max("task".length, ...tasks.map(({ length }) => length));
+  }
+
+  header(): string {
+    return this.#line("task", "seed", "steps", "score", "outcome");
+  }
+
+  row(result: EpisodeResult): string {
+    const { task, seed, steps, score } = result;
+    return this.#line(task ?? "-", String(seed ?? "-"), String(steps), score?.toFixed(2) ?? "-", outcomeOf(result));
+  }
+
+  footer(results: readonly EpisodeResult[]): string {
+    const { graded, solved, errored, mean_score } = summarise(results);
+    const unplayed = this.tasks.length - results.length;
+    const sentences = [
+      mean_score === null
+        ? "No episode was graded, so there is no score."
+        : `Mean score ${mean_score.toFixed(2)} over ${counted(graded, "graded episode")}, ${solved} solved.`,
+      errored > 0 && `${errored} errored, and not counted.`,
+      unplayed > 0 && `${unplayed} not played.`,
+    ];
+    return `\n${sentences.filter(Boolean).join(" ")}`;
+  }
+
+  #line(task: string, seed: string, steps: string, score: string, outcome: string): string {
+    const cells = [task.padEnd(this.#taskWidth), seed.padStart(10), steps.padStart(5), score.padStart(5), outcome];
+    return plain(cells.join("  "));
+  }
+}
+
+function outcomeOf(result: EpisodeResult): string {
+  if (result.error) return `error (${result.error.code})`;
+  const outcome = result.solved ? "solved" : result.harm ? "did harm" : "not solved";
+  return result.end_reason === "step_limit" ? `${outcome} at the step limit` : outcome;
+}
+
+function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
