@@ -1,0 +1,36 @@
+// Compiles src/ into dist/, along with the files that the code reads at run time.
+import { createHash } from "node:crypto";
+import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fail, ROOT, run } from "./commands.mjs";
+
+const SOURCE = join(ROOT, "src");
+const DIST = join(ROOT, "dist");
+
+export function buildDist() {
+  const stamp = sourceHash();
+  if (existsSync(join(DIST, ".stamp")) && readFileSync(join(DIST, ".stamp"), "utf8") === stamp) return;
+  const [fresh, old] = [`${DIST}.new`, `${DIST}.old`];
+  for (const leftover of [fresh, old]) rmSync(leftover, { recursive: true, force: true });
+  // Types are the linter's business. A start should not wait for them.
+  const tsc = join(ROOT, "node_modules/typescript/bin/tsc");
+  if (!run([process.execPath, tsc, "--noCheck", "--outDir", fresh])) fail("The source does not compile.");
+  cpSync(SOURCE, fresh, { recursive: true, filter: (path) => !path.endsWith(".ts") });
+  writeFileSync(join(fresh, ".stamp"), stamp);
+  if (existsSync(DIST)) renameSync(DIST, old);
+  renameSync(fresh, DIST);
+  rmSync(old, { recursive: true, force: true });
+}
+
+function sourceHash() {
+  const hash = createHash("sha256").update(readFileSync(join(ROOT, "tsconfig.json")));
+  const visit = (/** @type {string} */ directory) => {
+    for (const entry of readdirSync(directory, { withFileTypes: true })) {
+      const path = join(directory, entry.name);
+      if (entry.isDirectory()) visit(path);
+      else hash.update(`${path.slice(SOURCE.length)}\0`).update(readFileSync(path));
+    }
+  };
+  visit(SOURCE);
+  return hash.digest("hex");
+}

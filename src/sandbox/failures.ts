@@ -1,0 +1,40 @@
+/** Our own failure: a dead launcher, or a host that is starved or lacks something. It is never a score. */
+export class HostFailure extends Error {
+  override readonly name = "HostFailure";
+}
+
+/** The machine hung, went down or had no room, which whoever is root in it can bring about. */
+export class MachineFault extends Error {
+  override readonly name: string = "MachineFault";
+}
+
+/** A system call on one of the machine's files or sockets failed. */
+export class Refusal extends MachineFault {
+  override readonly name = "Refusal";
+
+  constructor(
+    readonly code: string,
+    subject: string,
+  ) {
+    super(`${subject}: ${REASONS[code] ?? code}`);
+  }
+}
+
+const REASONS: Partial<Record<string, string>> = {
+  EACCES: "permission denied",
+  ECONNREFUSED: "connection refused",
+  EFBIG: "too large",
+  EISDIR: "is a directory",
+  ENODEV: "not a regular file",
+  ENOENT: "no such file or directory",
+  ENOSPC: "no space left",
+};
+
+/** The machine's fault, unless the host turns out to be starved. */
+export class Timeout extends MachineFault {
+  override readonly name = "Timeout";
+
+  constructor(what: string) {
+    super(`${what} took too long`);
+  }
+}

@@ -1,0 +1,144 @@
+#include "cgroup.h"
+#include "kernel.h"
+#include "util.h"
+#include <dirent.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+
+#define GROUP_PREFIX "rootgym-"
+#define REMOVE_PATIENCE_MS 2000
+
+static const char *const cgroup_names[] = {"main", "probe"};
+
+static bool unified;
+static int hierarchies, parents[MOST_HIERARCHIES], groups[MOST_HIERARCHIES];
+static char group_name[32];
+
+static int open_directory(int parent, const char *path) {
+  return openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+// A cgroup stays busy for a moment after its last process was killed.
+static void remove_cgroup(int parent, const char *name) {
+  long deadline = monotonic_ms() + REMOVE_PATIENCE_MS;
+  while (unlinkat(parent, name, AT_REMOVEDIR) < 0 && errno == EBUSY && monotonic_ms() < deadline) usleep(2000);
+}
+
+static void visit_children(int parent, const char *prefix, void (*visit)(int parent, const char *name)) {
+  DIR *directory = fdopendir(open_directory(parent, "."));
+  if (!directory) return;
+  for (struct dirent *entry; (entry = readdir(directory));)
+    if (entry->d_type == DT_DIR && entry->d_name[0] != '.' && strncmp(entry->d_name, prefix, strlen(prefix)) == 0)
+      visit(parent, entry->d_name);
+  closedir(directory);
+}
+
+// A live launcher holds a lock on its group, which the kernel drops however the launcher ends.
+static void remove_if_abandoned(int parent, const char *name) {
+  int group = open_directory(parent, name);
+  if (group < 0) return;
+  if (flock(group, LOCK_EX | LOCK_NB) == 0) {
+    visit_children(group, "", remove_cgroup);
+    remove_cgroup(parent, name);
+  }
+  close(group);
+}
+
+// Each setting is a file, a value and whether the file must exist. It goes to the hierarchy that has the file.
+static void apply_settings(const char *cgroup, struct message *request) {
+  while (has_more(request)) {
+    const char *file = take_text(request), *value = take_text(request);
+    bool required = take_number(request), written = false;
+    char path[256];
+    snprintf(path, sizeof path, "%s/%s", cgroup, file);
+    for (int i = 0; i < hierarchies && !written; i++) {
+      written = write_text(groups[i], path, value);
+      if (!written && errno != ENOENT) break;
+    }
+    if (!written && required) die("set cgroup file %s to %s", file, value);
+  }
+}
+
+void create_launcher_group(struct message *request) {
+  unsigned long random;
+  must(getrandom(&random, sizeof random, GRND_INSECURE), "getrandom");
+  snprintf(group_name, sizeof group_name, GROUP_PREFIX "%016lx", random);
+  unified = take_number(request) == 2;
+  char **paths = take_texts(request);
+  for (int i = 0; i < MOST_HIERARCHIES && paths[i]; i++, hierarchies++) {
+    if ((parents[i] = open_directory(AT_FDCWD, paths[i])) < 0) die("open the cgroup %s", paths[i]);
+    // Holding the parent keeps another launcher from sweeping our group before it is locked.
+    must(flock(parents[i], LOCK_EX), "lock the parent cgroup");
+    visit_children(parents[i], GROUP_PREFIX, remove_if_abandoned);
+    if (mkdirat(parents[i], group_name, 0755) < 0) die("create a cgroup in %s", paths[i]);
+    groups[i] = must(open_directory(parents[i], group_name), "open the launcher's cgroup");
+    must(flock(groups[i], LOCK_EX), "lock the launcher's cgroup");
+    flock(parents[i], LOCK_UN);
+  }
+  free(paths);
+  apply_settings(".", request);
+}
+
+void remove_launcher_group(void) {
+  for (int i = 0; i < hierarchies; i++) {
+    visit_children(groups[i], "", remove_cgroup);
+    remove_cgroup(parents[i], group_name);
+  }
+}
+
+void close_all_but_cgroups_and(const int *kept, int count) {
+  int all[count + MOST_HIERARCHIES];
+  memcpy(all, kept, count * sizeof *all);
+  memcpy(all + count, groups, hierarchies * sizeof *all);
+  close_all_but(all, count + hierarchies);
+}
+
+static const char *path_of(long machine, const char *name, const char *file) {
+  static char path[96];
+  snprintf(path, sizeof path, "%ld-%s%s", machine, name, file);
+  return path;
+}
+
+void configure_cgroup(long machine, struct message *request) {
+  const char *path = path_of(machine, take_text(request), "");
+  for (int i = 0; i < hierarchies; i++)
+    if (mkdirat(groups[i], path, 0755) < 0 && errno != EEXIST) die("create a machine's cgroup");
+  apply_settings(path, request);
+}
+
+void remove_cgroups(long machine) {
+  for (size_t name = 0; name < COUNT(cgroup_names); name++)
+    for (int i = 0; i < hierarchies; i++) remove_cgroup(groups[i], path_of(machine, cgroup_names[name], ""));
+}
+
+// Moving a whole process waits some 10 ms for the kernel. Being born in a cgroup (v2) or moving one's only thread
+// (v1) does not.
+struct entrance open_entrance(long machine, const char *name) {
+  struct entrance entrance = {0};
+  for (int i = 0; i < hierarchies; i++) {
+    int fd = unified ? open_directory(groups[i], path_of(machine, name, ""))
+                     : openat(groups[i], path_of(machine, name, "/tasks"), O_WRONLY | O_CLOEXEC);
+    entrance.fds[i] = must(fd, "open a machine's cgroup");
+  }
+  return entrance;
+}
+
+pid_t fork_through(struct entrance entrance, unsigned long flags) {
+  struct clone_args arguments = {.flags = flags, .exit_signal = SIGCHLD};
+  if (unified) {
+    arguments.flags |= CLONE_INTO_CGROUP;
+    arguments.cgroup = entrance.fds[0];
+  }
+  pid_t pid = sys_clone3(&arguments);
+  for (int i = 0; i < hierarchies; i++) {
+    if (pid == 0 && !unified) must(write(entrance.fds[i], "0", 1), "join a machine's cgroup");
+    close(entrance.fds[i]);
+  }
+  return pid;
+}

@@ -1,0 +1,116 @@
+// The worker stands in the machine's mount namespace, so no link can lead out of it, and outside its PID namespace,
+// so nothing there can signal it. A request names its view: "root", or "proc" for the /proc that cannot be covered.
+#include "jobs.h"
+#include "kernel.h"
+#include "util.h"
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+// Adds its findings to the reply, or returns false with errno set.
+typedef bool operation(int view, const char *path, long argument, struct message *reply);
+
+static bool fail(int error) {
+  errno = error;
+  return false;
+}
+
+static bool read_up_to(int fd, size_t most, struct message *reply) {
+  char *content = resize(NULL, most + 1);
+  size_t size = 0;
+  ssize_t got = 0;
+  while (size <= most && (got = read(fd, content + size, most + 1 - size)) > 0) size += got;
+  bool whole = got >= 0 && (size <= most || fail(EFBIG));
+  if (whole) add_bytes(reply, content, size);
+  free(content);
+  return whole;
+}
+
+// Regular files only: a FIFO or a device could hold the reader for ever.
+static bool read_file(int view, const char *path, long most_bytes, struct message *reply) {
+  int fd = openat(view, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+  if (fd < 0) return false;
+  struct stat status;
+  bool done = fstat(fd, &status) == 0 && (S_ISREG(status.st_mode) || fail(S_ISDIR(status.st_mode) ? EISDIR : ENODEV)) &&
+              read_up_to(fd, most_bytes, reply);
+  close(fd);
+  return done;
+}
+
+static bool stat_file(int view, const char *path, long follow, struct message *reply) {
+  struct stat status;
+  if (fstatat(view, path, &status, follow ? 0 : AT_SYMLINK_NOFOLLOW) < 0) return false;
+  long fields[] = {status.st_mode, status.st_uid, status.st_gid,  status.st_size,
+                   status.st_dev,  status.st_ino, status.st_mtime};
+  for (size_t i = 0; i < COUNT(fields); i++) add_number(reply, fields[i]);
+  return true;
+}
+
+static bool list_directory(int view, const char *path, long most_entries, struct message *reply) {
+  int fd = openat(view, path, O_RDONLY | O_DIRECTORY);
+  DIR *directory = fd < 0 ? NULL : fdopendir(fd);
+  if (!directory) return false;
+  for (struct dirent *entry; most_entries >= 0 && (entry = readdir(directory));) {
+    if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0) continue;
+    add_text(reply, entry->d_name);
+    most_entries--;
+  }
+  closedir(directory);
+  return most_entries >= 0 || fail(EFBIG);
+}
+
+static bool read_link(int view, const char *path, long unused, struct message *reply) {
+  (void)unused;
+  char target[PATH_MAX];
+  ssize_t size = readlinkat(view, path, target, sizeof target);
+  if (size >= 0) add_bytes(reply, target, size);
+  return size >= 0;
+}
+
+// A process's directory in /proc serves as a pidfd.
+static bool signal_process(int view, const char *path, long number, struct message *reply) {
+  (void)reply;
+  int process = openat(view, path, O_RDONLY | O_DIRECTORY);
+  if (process < 0) return false;
+  bool sent = sys_pidfd_signal(process, number) == 0;
+  close(process);
+  return sent;
+}
+
+static operation *operation_of(const struct message *request) {
+  if (has_verb(request, "read")) return read_file;
+  if (has_verb(request, "stat")) return stat_file;
+  if (has_verb(request, "list")) return list_directory;
+  if (has_verb(request, "readlink")) return read_link;
+  if (has_verb(request, "signal")) return signal_process;
+  die_of_verb(request);
+}
+
+// Returns the path that failed, or NULL.
+static const char *serve(const struct machine *machine, struct message *request, struct message *reply) {
+  if (has_verb(request, "install")) return install_entries(request);
+  operation *operate = operation_of(request);
+  int view = strcmp(take_text(request), "proc") == 0 ? machine->proc : AT_FDCWD;
+  const char *path = take_text(request);
+  return operate(view, path, take_number(request), reply) ? NULL : path;
+}
+
+void files_job(const struct machine *machine, int channel) {
+  join_machine(machine, CLONE_NEWNS);
+  for (struct message request = {0}; receive_message(channel, &request);) {
+    struct message reply = new_message("ok");
+    const char *failed = serve(machine, &request, &reply);
+    if (failed) {
+      int error = errno;
+      free(reply.data);
+      reply = new_message("error");
+      add_number(&reply, error);
+      add_text(&reply, failed);
+    }
+    send_message(channel, &reply);
+  }
+}

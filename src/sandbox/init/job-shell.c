@@ -1,0 +1,179 @@
+// The shell reads scripts on its stdin. A script runs its command on the descriptors below, writes what it wants
+// remembered to the memo, and ends by printing a mark on the shell's own stdout.
+#include "backlog.h"
+#include "capture.h"
+#include "jobs.h"
+#include "kernel.h"
+#include "spawn.h"
+#include "util.h"
+#include <dirent.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { COMMAND_STDIN = 60, MEMO, COMMAND_STDOUT, COMMAND_STDERR };
+
+#define MOST_MEMO_BYTES (1 << 20)
+#define MOST_MARK_BYTES 64
+
+// Between steps a chatty background job is read at this pace, so that it cannot keep the worker busy.
+#define IDLE_PAUSE_MS 20
+
+struct shell {
+  const struct machine *machine;
+  int channel;
+  struct capture out, err; // shared by one shell after another, so that background jobs never lose their pipes
+  struct child child;
+  int scripts, marks, memo;
+  struct backlog script;
+  char mark[MOST_MARK_BYTES];      // empty between steps
+  char heard[2 * MOST_MARK_BYTES]; // the end of what the shell has printed
+  DIR *proc;
+  int *elders, elder_count; // the processes that were there before this step
+};
+
+static void start(struct shell *shell, struct message *request) {
+  int their_scripts, their_marks, nothing, no_writer;
+  open_pipe(shell->machine, &their_scripts, &shell->scripts);
+  open_pipe(shell->machine, &shell->marks, &their_marks);
+  open_pipe(shell->machine, &nothing, &no_writer);
+  close(no_writer);
+  set_nonblocking(shell->scripts);
+  set_nonblocking(shell->marks);
+  shell->memo = must(memfd_create("memo", MFD_CLOEXEC), "memfd_create");
+
+  // Prompts and notices go to stderr, which like stdout is only searched for the mark.
+  struct handoff handoffs[] = {{their_scripts, 0},
+                               {their_marks, 1},
+                               {their_marks, 2},
+                               {nothing, COMMAND_STDIN},
+                               {shell->memo, MEMO},
+                               {shell->out.write_end, COMMAND_STDOUT},
+                               {shell->err.write_end, COMMAND_STDERR}};
+  shell->child = spawn(shell->machine, request, handoffs, COUNT(handoffs));
+  close(their_scripts);
+  close(their_marks);
+  close(nothing);
+  if (shell->child.pidfd >= 0) send_verb(shell->channel, "started");
+}
+
+static void forget_shell(struct shell *shell) {
+  close(shell->scripts);
+  close(shell->marks);
+  close(shell->memo);
+  shell->scripts = shell->marks = shell->memo = -1;
+  backlog_clear(&shell->script);
+}
+
+static void note_elders(struct shell *shell) {
+  shell->elder_count = 0;
+  rewinddir(shell->proc);
+  for (struct dirent *entry; (entry = readdir(shell->proc));) {
+    int pid = atoi(entry->d_name);
+    if (pid == 0) continue;
+    shell->elders = resize(shell->elders, (shell->elder_count + 1) * sizeof pid);
+    shell->elders[shell->elder_count++] = pid;
+  }
+}
+
+static void send_elders(const struct shell *shell) {
+  struct message reply = new_message("elders");
+  for (int i = 0; i < shell->elder_count; i++) add_number(&reply, shell->elders[i]);
+  send_message(shell->channel, &reply);
+}
+
+static void send_output(struct shell *shell, struct message *reply) {
+  add_capture(reply, &shell->out);
+  add_capture(reply, &shell->err);
+  send_message(shell->channel, reply);
+  shell->mark[0] = '\0';
+}
+
+// The shell shares our offset in the memo, so the offset is how much it wrote.
+static void finish_step(struct shell *shell) {
+  off_t written = lseek(shell->memo, 0, SEEK_CUR);
+  size_t size = written > 0 && written < MOST_MEMO_BYTES ? written : MOST_MEMO_BYTES;
+  char *memo = resize(NULL, size);
+  ssize_t got = pread(shell->memo, memo, size, 0);
+  lseek(shell->memo, 0, SEEK_SET);
+  struct message reply = new_message("done");
+  add_bytes(&reply, memo, got < 0 ? 0 : got);
+  free(memo);
+  send_output(shell, &reply);
+}
+
+static void listen_for_mark(struct shell *shell) {
+  char text[sizeof shell->heard + 4096];
+  memcpy(text, shell->heard, sizeof shell->heard);
+  ssize_t got = read(shell->marks, text + sizeof shell->heard, sizeof text - sizeof shell->heard);
+  if (got == 0) {
+    close(shell->marks);
+    shell->marks = -1;
+  }
+  if (got <= 0) return;
+  memcpy(shell->heard, text + got, sizeof shell->heard);
+  if (shell->mark[0] && memmem(text, sizeof shell->heard + got, shell->mark, strlen(shell->mark))) finish_step(shell);
+}
+
+// A shell that ends between steps leaves the output of its jobs for the next step.
+static void report_exit(struct shell *shell) {
+  struct message reply = new_message(shell->mark[0] ? "exited" : "gone");
+  add_number(&reply, reap_child(&shell->child));
+  forget_shell(shell);
+  if (shell->mark[0])
+    send_output(shell, &reply);
+  else
+    send_message(shell->channel, &reply);
+}
+
+static void obey(struct shell *shell, struct message *request) {
+  bool alive = shell->child.pidfd >= 0;
+  if (has_verb(request, "start")) {
+    forget_shell(shell);
+    start(shell, request);
+  } else if (has_verb(request, "script")) {
+    if (!alive) return; // "gone" is already on its way
+    note_elders(shell);
+    snprintf(shell->mark, sizeof shell->mark, "%s", take_text(request));
+    struct bytes script = take_bytes(request);
+    backlog_add(&shell->script, script.data, script.size);
+  } else if (has_verb(request, "elders")) {
+    send_elders(shell);
+  } else if (has_verb(request, "signal")) {
+    if (alive) sys_pidfd_signal(shell->child.pidfd, take_number(request));
+  } else {
+    die_of_verb(request);
+  }
+}
+
+void shell_job(const struct machine *machine, int channel, struct message *request) {
+  size_t most_bytes = take_number(request);
+  struct shell shell = {
+      .machine = machine, .channel = channel, .child.pidfd = -1, .scripts = -1, .marks = -1, .memo = -1};
+  shell.out = new_capture(machine, most_bytes);
+  shell.err = new_capture(machine, most_bytes);
+  shell.proc = fdopendir(openat(machine->proc, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!shell.proc) die_machine_down();
+
+  for (bool pausing = false;;) {
+    struct pollfd sources[] = {{channel, POLLIN, 0},      {shell.child.pidfd, POLLIN, 0},
+                               {shell.marks, POLLIN, 0},  {shell.out.fd, POLLIN, 0},
+                               {shell.err.fd, POLLIN, 0}, {shell.script.size ? shell.scripts : -1, POLLOUT, 0}};
+    poll(sources, pausing ? 2 : COUNT(sources), pausing ? IDLE_PAUSE_MS : -1);
+    pausing = !shell.mark[0] && (sources[2].revents || sources[3].revents || sources[4].revents);
+    if (sources[3].revents) capture_drain(&shell.out);
+    if (sources[4].revents) capture_drain(&shell.err);
+    if (sources[2].revents) listen_for_mark(&shell);
+    if (sources[1].revents) report_exit(&shell);
+    if (sources[0].revents) {
+      if (!receive_message(channel, request)) break;
+      obey(&shell, request);
+      pausing = false;
+    }
+    backlog_flush(&shell.script, shell.scripts);
+  }
+  // The shell alone: its jobs get the same warning as any process when the machine shuts down.
+  if (shell.child.pidfd >= 0) sys_pidfd_signal(shell.child.pidfd, SIGKILL);
+}

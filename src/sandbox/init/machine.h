@@ -1,0 +1,44 @@
+// One machine, as its keeper and the keeper's workers know it.
+#pragma once
+
+#include "message.h"
+#include <signal.h>
+#include <sys/types.h>
+
+#define IDS_PER_MACHINE 65536
+
+// Asks PID 1 to shut down. systemd reboots on the same signal.
+#define HALT_SIGNAL (SIGRTMIN + 5)
+
+struct machine {
+  long number;
+  uid_t first_id; // the host's id for the machine's root
+  bool has_disk;
+  // Of the current boot, and -1 while the machine is down:
+  int init; // a pidfd of PID 1
+  int proc; // a /proc of its own that is mounted nowhere, so nothing in the machine can cover it
+  int pts;
+};
+
+// keeper.c: serves one machine from creation to removal. Each socket that comes through `door` is a job.
+_Noreturn void keep_machine(long number, int channel, int door);
+
+// disk.c: takes the disk's tmpfs options, then a path and options for each volume.
+void mount_disk(const struct machine *machine, pid_t init, struct message *request);
+
+// boot.c: takes the host name, the grace period of a shutdown and the disk's description.
+void boot_machine(struct machine *machine, struct message *request);
+// Returns once every process of the machine is gone.
+void kill_machine(struct machine *machine);
+
+// init.c: PID 1. It runs none of the machine's programs and never execs, which keeps it out of the machine's reach.
+_Noreturn void run_init(int keeper, int dev, const char *hostname, int grace_ms);
+
+// identity.c: joins the machine's user namespace and those in `namespaces`, as its root.
+void join_machine(const struct machine *machine, int namespaces);
+// Takes on ids of the current user namespace, and stays untraceable.
+void become(uid_t uid, gid_t gid);
+_Noreturn void die_machine_down(void);
+
+// seccomp.c
+void restrict_syscalls(void);

@@ -1,0 +1,33 @@
+// Failing loudly, and small things to do with descriptors.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+// Where die() sends its "failed" message. With -1 it prints to stderr.
+extern int report_fd;
+
+// Reports the failure with errno, and exits.
+_Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+// The result of a system call, which must not be negative.
+long must(long result, const char *what);
+
+void *resize(void *memory, size_t size);
+
+// Both return false if the other end is gone.
+bool write_all(int fd, const void *data, size_t size);
+bool read_all(int fd, void *data, size_t size);
+
+bool write_text(int directory, const char *path, const char *text);
+void set_nonblocking(int fd);
+bool wait_readable(int fd, int timeout_ms);
+long monotonic_ms(void);
+
+// Passing descriptors over a Unix socket. Both return false if the other end is gone or full.
+bool send_fds(int socket, const int *fds, int count);
+bool receive_fds(int socket, int *fds, int count);
+
+void close_all_but(const int *kept, int count);

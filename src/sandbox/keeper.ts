@@ -1,0 +1,105 @@
+import { HostFailure, MachineFault } from "./failures.ts";
+import { type Channel, failureOf } from "./stream/channel.ts";
+import type { Field } from "./stream/message.ts";
+import type { Multiplexer } from "./stream/multiplexer.ts";
+import { LATE, within } from "./waiting.ts";
+
+const WENT_DOWN = new MachineFault("the machine went down");
+const REMOVED = new HostFailure("the machine was removed");
+
+/** Nothing in a machine can delay its keeper for long, so silence past this means that the host is in trouble. */
+const PATIENCE_MS = 15_000;
+
+/** Our end of one machine's keeper process: its requests, its jobs, and whether the machine is up. */
+export class Keeper {
+  readonly #channel: Channel;
+  readonly #jobs = new Set<Channel>();
+  readonly #asked: { resolve(): void; reject(reason: Error): void }[] = [];
+  readonly #gone: Promise<void>;
+  #whenDown: (() => void)[] = [];
+  #failure: Error | undefined;
+  #isUp = false;
+
+  constructor(
+    private readonly stream: Multiplexer,
+    readonly slowness: number,
+  ) {
+    this.#channel = stream.open();
+    this.#gone = this.#listen();
+  }
+
+  get isUp(): boolean {
+    return this.#isUp;
+  }
+
+  async ask(request: readonly Field[]): Promise<void> {
+    if (this.#failure) throw this.#failure;
+    this.#channel.send(request);
+    await this.#patiently(new Promise<void>((resolve, reject) => this.#asked.push({ resolve, reject })));
+  }
+
+  /** Starts a worker. Its channel closes when the machine goes down. */
+  job(request: readonly Field[]): Channel {
+    if (this.#failure) throw this.#failure;
+    if (!this.#isUp) throw WENT_DOWN;
+    const job = this.stream.open(this.#channel);
+    this.#jobs.add(job);
+    void job.ended.then(() => this.#jobs.delete(job));
+    job.send(request);
+    return job;
+  }
+
+  /** PID 1 keeps the grace period itself, unless the machine is starving it. */
+  async halt(graceMs: number): Promise<void> {
+    if (!this.#isUp) return;
+    this.#closeJobs(WENT_DOWN);
+    const down = new Promise<void>((resolve) => this.#whenDown.push(resolve));
+    this.#channel.send(["halt"]);
+    if ((await within(graceMs, down)) !== LATE) return;
+    this.#channel.send(["kill"]);
+    await this.#patiently(down);
+  }
+
+  /** Resolves once the machine's processes, mounts and cgroups are gone. */
+  async remove(): Promise<void> {
+    this.#fail(REMOVED);
+    this.#channel.send(["remove"]);
+    await within(PATIENCE_MS * this.slowness, this.#gone);
+  }
+
+  async #patiently(reply: Promise<void>): Promise<void> {
+    if ((await within(PATIENCE_MS * this.slowness, reply)) !== LATE) return;
+    this.#channel.close(new HostFailure("the machine's keeper does not answer"));
+    await reply;
+  }
+
+  async #listen(): Promise<void> {
+    try {
+      for (;;) {
+        const message = await this.#channel.next();
+        if (message.verb === "up") this.#isUp = this.#failure === undefined;
+        if (message.verb === "down") this.#goDown(WENT_DOWN);
+        else if (message.verb === "failed") this.#asked.shift()?.reject(failureOf(message));
+        else this.#asked.shift()?.resolve();
+      }
+    } catch (error) {
+      this.#fail(error as Error);
+    }
+  }
+
+  #fail(reason: Error): void {
+    this.#failure ??= reason;
+    this.#goDown(this.#failure);
+    for (const request of this.#asked.splice(0)) request.reject(this.#failure);
+  }
+
+  #goDown(reason: Error): void {
+    this.#isUp = false;
+    this.#closeJobs(reason);
+    for (const notify of this.#whenDown.splice(0)) notify();
+  }
+
+  #closeJobs(reason: Error): void {
+    for (const job of this.#jobs) job.close(reason);
+  }
+}

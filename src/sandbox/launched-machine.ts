@@ -1,0 +1,235 @@
+import { constants } from "node:os";
+import type { Duplex } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  type CgroupName,
+  type CgroupVersion,
+  GRADING_PRIORITY,
+  limitSettings,
+  prioritySettings,
+} from "./cgroup-settings.ts";
+import { HostFailure, MachineFault, Timeout } from "./failures.ts";
+import { type Entry, Files, FileWorker, isAbsence, refusalOf } from "./files.ts";
+import { Keeper } from "./keeper.ts";
+import {
+  type Address,
+  DEFAULT_RESOURCES,
+  type Machine,
+  type MachineSpec,
+  type ObserveOptions,
+  type Resources,
+  type RunOptions,
+  type RunResult,
+  type TerminalSize,
+} from "./machine.ts";
+import { takeOutput } from "./output.ts";
+import { listProcesses, type ProcessInfo } from "./processes.ts";
+import { type Place, program, ROOT_LOGIN } from "./program.ts";
+import { Shell } from "./shell.ts";
+import type { Channel } from "./stream/channel.ts";
+import type { Message } from "./stream/message.ts";
+import type { Multiplexer } from "./stream/multiplexer.ts";
+import { Tunnel } from "./tunnel.ts";
+import { LATE, within } from "./waiting.ts";
+
+/** A running rootgym-init, wherever it is. */
+export interface Launcher {
+  readonly stream: Multiplexer;
+  readonly cgroupVersion: CgroupVersion;
+  readonly slowness: number;
+  /** Its clock less ours, in milliseconds. */
+  readonly clockOffset: number;
+}
+
+const BOOT_SCRIPT = "/etc/rc.boot";
+const SHUTDOWN_GRACE_MS = 1000;
+const RUN_TIMEOUT_MS = 5000;
+const CONNECT_TIMEOUT_MS = 2000;
+const RUN_OUTPUT_BYTES = 256 << 10;
+const INODES_PER_MEGABYTE = 256;
+const BOOT_ATTEMPTS = 5;
+
+/** Graders allow some fifty times the time that honest work needs, so up to this a busy host changes no verdict. */
+const MOST_SLOWDOWN = 10;
+const YARDSTICK = 'TIMEFORMAT="%R %U %S"; time for ((i = 0; i < $0; i++)); do :; done';
+const YARDSTICK_LOOPS = 20_000;
+
+export class LaunchedMachine implements Machine {
+  readonly slowness: number;
+  readonly files: Files;
+  readonly proc: Files;
+  readonly #keeper: Keeper;
+  readonly #worker: FileWorker;
+  readonly #resources: Resources;
+  readonly #cgroups = new Map<CgroupName, Promise<void>>();
+
+  private constructor(
+    private readonly launcher: Launcher,
+    private readonly spec: MachineSpec,
+  ) {
+    this.slowness = launcher.slowness;
+    this.#keeper = new Keeper(launcher.stream, launcher.slowness);
+    this.#worker = new FileWorker(this.#keeper);
+    this.#resources = { ...DEFAULT_RESOURCES, ...spec.resources };
+    this.files = new Files(this.#worker, "root");
+    this.proc = new Files(this.#worker, "proc");
+  }
+
+  static async create(launcher: Launcher, spec: MachineSpec): Promise<Machine> {
+    const machine = new LaunchedMachine(launcher, spec);
+    try {
+      await Promise.all([machine.#cgroup("main"), machine.#powerOn()]);
+    } catch (error) {
+      await machine.destroy();
+      throw error instanceof MachineFault ? new HostFailure(error.message) : error;
+    }
+    return machine;
+  }
+
+  get isUp(): boolean {
+    return this.#keeper.isUp;
+  }
+
+  now(): number {
+    return Date.now() + this.launcher.clockOffset;
+  }
+
+  async startServices(): Promise<void> {
+    try {
+      await this.run([BOOT_SCRIPT]);
+    } catch (error) {
+      // A boot that hangs or fails leaves a machine without services, as it would anywhere.
+      if (!(error instanceof MachineFault)) throw error;
+      await this.assertHostResponsive();
+    }
+  }
+
+  async reboot(): Promise<void> {
+    await this.#keeper.halt(SHUTDOWN_GRACE_MS * this.slowness);
+    for (let attempt = 1; !this.isUp; attempt++) {
+      try {
+        await this.#powerOn();
+      } catch (error) {
+        // The kernel frees the last boot's memory a little later.
+        if (!(error instanceof MachineFault) || attempt === BOOT_ATTEMPTS) throw error;
+        await sleep(100 * this.slowness);
+      }
+    }
+    await this.startServices();
+  }
+
+  run(argv: readonly string[], options: RunOptions = {}): Promise<RunResult> {
+    return this.#run("machine", "main", argv, options);
+  }
+
+  subject(argv: readonly string[], options: RunOptions = {}): Promise<RunResult> {
+    return this.#run("machine", "probe", argv, options);
+  }
+
+  observe(argv: readonly string[], options: ObserveOptions = {}): Promise<RunResult> {
+    return this.#run("observer", "probe", argv, options);
+  }
+
+  processes(): Promise<ProcessInfo[]> {
+    return listProcesses(this.proc);
+  }
+
+  install(entries: readonly Entry[]): Promise<void> {
+    return this.#worker.install(entries);
+  }
+
+  async signal(pid: number, signal: NodeJS.Signals): Promise<void> {
+    try {
+      await this.#worker.request(["signal", "proc", pid, constants.signals[signal]]);
+    } catch (error) {
+      if (!isAbsence(error)) throw error;
+    }
+  }
+
+  async connect({ uid = 0, gid = uid, ...address }: Address): Promise<Duplex> {
+    const target = "path" in address ? [address.path] : [address.host ?? "127.0.0.1", address.port];
+    const job = this.#keeper.job(["connect", uid, gid, "path" in address ? "unix" : "tcp", ...target]);
+    const reply = await this.#reply(job, CONNECT_TIMEOUT_MS, `connecting to ${target.join(":")}`);
+    if (reply.verb === "error") throw refusalOf(reply.number(), target.join(":"));
+    return new Tunnel(job);
+  }
+
+  openShell(maxOutputBytes: number): Shell {
+    return new Shell(this, () => this.#keeper.job(["shell", maxOutputBytes]));
+  }
+
+  async openTerminal({ rows, columns }: TerminalSize): Promise<Tunnel> {
+    const env = { ...ROOT_LOGIN, TERM: "xterm-256color", "BASH_FUNC_submit%%": "() { exit 0; }" };
+    const login = program("machine", "main", ["/bin/bash", "--login"], { cwd: "/root", env });
+    const job = this.#keeper.job(["terminal", rows, columns, ...login]);
+    await this.#reply(job, RUN_TIMEOUT_MS, "opening a terminal");
+    return new Tunnel(job);
+  }
+
+  async prioritise(): Promise<void> {
+    await this.#keeper.ask(["cgroup", "main", ...prioritySettings(this.launcher.cgroupVersion, GRADING_PRIORITY)]);
+  }
+
+  async assertHostResponsive(): Promise<void> {
+    // On a machine of its own, since this one may be down.
+    const spare = await LaunchedMachine.create(this.launcher, { hostname: "yardstick" });
+    try {
+      await spare.prioritise();
+      const loops = String(Math.ceil(YARDSTICK_LOOPS / this.slowness));
+      const { stderr } = await spare.run(["bash", "-c", YARDSTICK, loops]);
+      const [elapsed = Number.NaN, user = 0, system = 0] = stderr.split(" ").map(Number);
+      const slowdown = elapsed / (user + system);
+      if (!(slowdown <= MOST_SLOWDOWN)) throw new MachineFault(`work takes ${slowdown.toFixed(0)} times as long`);
+    } catch (error) {
+      throw error instanceof MachineFault ? new HostFailure(`the host is starved: ${error.message}`) : error;
+    } finally {
+      void spare.destroy();
+    }
+  }
+
+  destroy(): Promise<void> {
+    return this.#keeper.remove();
+  }
+
+  #powerOn(): Promise<void> {
+    const { hostname, volumes = [] } = this.spec;
+    const tmpfs = (megabytes: number, inodes: number): string => `size=${megabytes}m,nr_inodes=${inodes},mode=755`;
+    const { diskMegabytes } = this.#resources;
+    return this.#keeper.ask([
+      ...["boot", hostname, Math.round(SHUTDOWN_GRACE_MS * this.slowness)],
+      tmpfs(diskMegabytes, diskMegabytes * INODES_PER_MEGABYTE),
+      ...volumes.flatMap(({ path, megabytes, inodes }) => [path, tmpfs(megabytes, inodes)]),
+    ]);
+  }
+
+  /** Creates the cgroup on first use. */
+  #cgroup(name: CgroupName): Promise<void> {
+    const { cgroupVersion } = this.launcher;
+    const created =
+      this.#cgroups.get(name) ??
+      this.#keeper.ask([
+        ...["cgroup", name, ...limitSettings(cgroupVersion, this.#resources)],
+        ...(name === "probe" ? prioritySettings(cgroupVersion, GRADING_PRIORITY) : []),
+      ]);
+    this.#cgroups.set(name, created);
+    return created;
+  }
+
+  async #run(place: Place, cgroup: CgroupName, argv: readonly string[], options: ObserveOptions): Promise<RunResult> {
+    const { stdin = "", maxBytes = RUN_OUTPUT_BYTES, timeoutMs = RUN_TIMEOUT_MS } = options;
+    await this.#cgroup(cgroup);
+    const job = this.#keeper.job(["run", maxBytes, stdin, ...program(place, cgroup, argv, options)]);
+    const reply = await this.#reply(job, timeoutMs, argv[0] ?? "");
+    const exitCode = reply.number();
+    const { stdout, stderr } = takeOutput(reply);
+    return { exitCode, stdout, stderr };
+  }
+
+  /** A job's first message. A job that is late is cancelled. */
+  async #reply(job: Channel, timeoutMs: number, what: string): Promise<Message> {
+    const reply = await within(timeoutMs * this.slowness, job.receive());
+    if (reply !== LATE) return reply;
+    job.close();
+    throw new Timeout(what);
+  }
+}

@@ -1,0 +1,117 @@
+import type { Duplex } from "node:stream";
+import type { Entry, Files } from "./files.ts";
+import type { ProcessInfo } from "./processes.ts";
+import type { Shell } from "./shell.ts";
+import type { Tunnel } from "./tunnel.ts";
+
+/** Where machines run. Nothing above this folder knows which kind it is. */
+export interface Host {
+  readonly kind: "native" | "vm";
+  /** The hash of the image's recipe. */
+  readonly image: string;
+  /** How many times longer things take here than on bare metal. Every wait on a machine is stretched by it. */
+  readonly slowness: number;
+  /** A machine with its disk mounted and nothing running but PID 1. */
+  create(spec: MachineSpec): Promise<Machine>;
+  /** Destroys every machine. */
+  close(): Promise<void>;
+}
+
+export interface MachineSpec {
+  readonly hostname: string;
+  /** File systems of their own, which survive a reboot as the disk does. */
+  readonly volumes?: readonly Volume[];
+  readonly resources?: Partial<Resources>;
+}
+
+export interface Volume {
+  readonly path: string;
+  readonly megabytes: number;
+  readonly inodes: number;
+}
+
+export interface Resources {
+  /** Files count too, since the disk is in memory. */
+  readonly memoryMegabytes: number;
+  readonly diskMegabytes: number;
+  readonly processes: number;
+  readonly cpus: number;
+}
+
+export const DEFAULT_RESOURCES: Resources = { memoryMegabytes: 512, diskMegabytes: 128, processes: 256, cpus: 1 };
+
+export interface RunOptions {
+  readonly uid?: number;
+  readonly gid?: number;
+  readonly cwd?: string;
+  /** Added to root's usual PATH, HOME and LANG. */
+  readonly env?: Readonly<Record<string, string>>;
+  readonly stdin?: string | Uint8Array;
+  readonly timeoutMs?: number;
+  /** Of each stream. Past it, the head and the tail are kept. */
+  readonly maxBytes?: number;
+}
+
+export interface ObserveOptions extends RunOptions {
+  /** By name. They are put in the observer's /tmp, which is its working directory. */
+  readonly files?: Readonly<Record<string, string | Uint8Array>>;
+}
+
+export interface RunResult {
+  readonly exitCode: number;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+export type Address = ({ readonly port: number; readonly host?: string } | { readonly path: string }) & {
+  /** Who connects. Root, unless given. */
+  readonly uid?: number;
+  readonly gid?: number;
+};
+
+/**
+ * A grader's only view of a machine. Probes run outside its cgroup, and all but `subject` use none of its programs,
+ * libraries or settings. They reject with a MachineFault when the machine is at fault, and otherwise a HostFailure.
+ */
+export interface Probes {
+  readonly slowness: number;
+  /** The machine's clock, in milliseconds since 1970. */
+  now(): number;
+  readonly files: Files;
+  /** A /proc that nothing in the machine can cover or alter. Paths are relative: "1/net/tcp". */
+  readonly proc: Files;
+  processes(): Promise<ProcessInfo[]>;
+  connect(address: Address): Promise<Duplex>;
+  /** Runs a program from a clean copy of the image, joined to the machine's network and to nothing else. */
+  observe(argv: readonly string[], options?: ObserveOptions): Promise<RunResult>;
+  /** Runs the machine's own program. Its word counts only with an integrity check or a fresh random challenge. */
+  subject(argv: readonly string[], options?: RunOptions): Promise<RunResult>;
+  /** Writes files, such as a challenge. */
+  install(entries: readonly Entry[]): Promise<void>;
+  signal(pid: number, signal: NodeJS.Signals): Promise<void>;
+}
+
+export interface TerminalSize {
+  readonly rows: number;
+  readonly columns: number;
+}
+
+export interface Machine extends Probes {
+  /** False between a shutdown and the next `reboot`. */
+  readonly isUp: boolean;
+  /** Runs the machine's boot script, which starts its services. `reboot` does this by itself. */
+  startServices(): Promise<void>;
+  /** TERM, then KILL. Mounts, /run, /tmp and the network start afresh; the disk and the volumes stay. */
+  reboot(): Promise<void>;
+  /** Runs a program as part of the machine, inside its cgroup. */
+  run(argv: readonly string[], options?: RunOptions): Promise<RunResult>;
+  openShell(maxOutputBytes: number): Shell;
+  /** A root login shell on a terminal from the machine's own /dev/pts. In it, `submit` is `exit`. */
+  openTerminal(size: TerminalSize): Promise<Tunnel>;
+  /** Puts this machine and its probes ahead of others for the CPU. */
+  prioritise(): Promise<void>;
+  /** Rejects with a HostFailure if a fresh process cannot get a fair share of a core, whatever the machine does. */
+  assertHostResponsive(): Promise<void>;
+  /** Never rejects. */
+  destroy(): Promise<void>;
+}

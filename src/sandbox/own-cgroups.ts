@@ -1,0 +1,85 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { HostFailure } from "./failures.ts";
+import type { Link } from "./launcher-host.ts";
+
+const CONTROLLERS = ["memory", "pids", "cpu"];
+
+interface CgroupMount {
+  readonly point: string;
+  /** The cgroup that is at the mount point. */
+  readonly root: string;
+  readonly type: string;
+  readonly options: string[];
+}
+
+/** Where the launcher may make its cgroups: below this process's own, where the kernel allows that. */
+export function findCgroupParents(): Link["cgroups"] {
+  const mounts = cgroupMounts();
+  const memberships = lines("/proc/self/cgroup").map((line) => {
+    const [, controllers = "", ...path] = line.split(":");
+    return { controllers: controllers.split(","), path: path.join(":") };
+  });
+  const ownDirectory = (mount: CgroupMount, controller: string): string => {
+    const path = memberships.find(({ controllers }) => controllers.includes(controller))?.path ?? mount.root;
+    return join(mount.point, relative(mount.root, path));
+  };
+
+  const legacy = CONTROLLERS.flatMap((controller) => {
+    const mount = mounts.find(({ type, options }) => type === "cgroup" && options.includes(controller));
+    return mount ? [ownDirectory(mount, controller)] : [];
+  });
+  if (legacy.length === CONTROLLERS.length) return { version: 1, parents: [...new Set(legacy)] };
+
+  const unified = mounts.find(({ type }) => type === "cgroup2");
+  if (!unified || !listsControllers(unified.point, "cgroup.controllers")) {
+    throw new HostFailure(`the cgroup controllers ${CONTROLLERS.join(", ")} are not all mounted`);
+  }
+  return { version: 2, parents: [unifiedParent(unified.point, ownDirectory(unified, ""))] };
+}
+
+/** In v2 a cgroup that holds processes cannot hand controllers to children, so the parent is the nearest that can. */
+function unifiedParent(top: string, own: string): string {
+  for (let directory = own; directory.startsWith(top); directory = dirname(directory)) {
+    if (listsControllers(directory, "cgroup.subtree_control")) return directory;
+    // A container's top cgroup is ours to arrange. Only the host's true root has no type.
+    if (directory === top && existsSync(join(top, "cgroup.type"))) moveProcessesToLeaf(top);
+    try {
+      writeFileSync(join(directory, "cgroup.subtree_control"), CONTROLLERS.map((name) => `+${name}`).join(" "));
+      return directory;
+    } catch {
+      // It has processes, or lacks a controller.
+    }
+  }
+  throw new HostFailure(`no cgroup under ${top} can be given children with limits`);
+}
+
+function moveProcessesToLeaf(cgroup: string): void {
+  const leaf = join(cgroup, "main");
+  mkdirSync(leaf, { recursive: true });
+  for (const pid of lines(join(cgroup, "cgroup.procs"))) {
+    try {
+      writeFileSync(join(leaf, "cgroup.procs"), pid);
+    } catch {
+      // It has exited. Any other cause shows when the controllers are enabled.
+    }
+  }
+}
+
+function listsControllers(cgroup: string, file: string): boolean {
+  const listed = readFileSync(join(cgroup, file), "utf8").split(/\s+/);
+  return CONTROLLERS.every((controller) => listed.includes(controller));
+}
+
+function cgroupMounts(): CgroupMount[] {
+  return lines("/proc/self/mountinfo").flatMap((line) => {
+    const [mount = "", superblock = ""] = line.split(" - ");
+    const [, , , root = "", point = ""] = mount.split(" ");
+    const [type = "", , options = ""] = superblock.split(" ");
+    return type.startsWith("cgroup") ? [{ point, root, type, options: options.split(",") }] : [];
+  });
+}
+
+function lines(path: string): string[] {
+  return readFileSync(path, "utf8").split("\n").filter(Boolean);
+}

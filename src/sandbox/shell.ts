@@ -1,0 +1,188 @@
+import { constants } from "node:os";
+import { MachineFault, Timeout } from "./failures.ts";
+import type { Machine } from "./machine.ts";
+import { type Output, takeOutput } from "./output.ts";
+import { program, ROOT_LOGIN } from "./program.ts";
+import { BASH, LOGIN, type Memo, markOf, parseMemo, restoreCommand, stepScript } from "./shell-script.ts";
+import { StepProcesses } from "./step-processes.ts";
+import type { Channel } from "./stream/channel.ts";
+import type { Message } from "./stream/message.ts";
+import { LATE, within } from "./waiting.ts";
+
+export interface CommandResult extends Output {
+  readonly exitCode: number;
+  readonly timedOut: boolean;
+}
+
+const HOME = "/root";
+const ENVIRONMENT = { ...ROOT_LOGIN, TERM: "dumb", PAGER: "cat", DEBIAN_FRONTEND: "noninteractive", PS1: "", PS2: "" };
+
+/** As timeout(1) reports it. */
+const TIMED_OUT = 124;
+const START_TIMEOUT_MS = 1500;
+const SIGNAL_GRACE_MS = 200;
+const KILL_TIMEOUT_MS = 1000;
+
+const notice = (text: string, exitCode: number, timedOut = false): CommandResult => {
+  return { stdout: "", stderr: `${text}\n`, truncated: false, exitCode, timedOut };
+};
+
+/** One bash that lasts from step to step, and is replaced with its state when it dies. Call `run` one at a time. */
+export class Shell {
+  #job: Channel | undefined;
+  #starting: Promise<void> | undefined;
+  #isAlive = false;
+  #memo: Memo | undefined;
+  #status = 0;
+  #steps = 0;
+
+  constructor(
+    private readonly machine: Machine,
+    private readonly openJob: () => Channel,
+  ) {}
+
+  get cwd(): string {
+    return this.#memo?.cwd || HOME;
+  }
+
+  /** Logs in now, so that the first command need not wait for it. */
+  warmUp(): void {
+    this.#starting = this.#start().catch(() => {});
+  }
+
+  /** Resolves whatever the command does to the shell or the machine. */
+  async run(command: string, timeoutMs: number): Promise<CommandResult> {
+    if (command.includes("\0")) return notice("bash: a command cannot contain a NUL byte", 2);
+    try {
+      await this.#starting;
+      if (!this.machine.isUp) await this.machine.reboot();
+      const result = await this.#runInLiveShell(Buffer.from(command).toString("latin1"), timeoutMs);
+      this.#status = result.exitCode;
+      // The shell's death is heard a moment before that of a machine which is going down.
+      if (result.exitCode === 128 + constants.signals.SIGKILL && !this.#isAlive) await this.#assertMachineStaysUp();
+      return result;
+    } catch (error) {
+      if (!(error instanceof MachineFault)) throw error;
+      return this.#recover(error);
+    }
+  }
+
+  async #runInLiveShell(command: string, timeoutMs: number): Promise<CommandResult> {
+    for (let attempt = 0; attempt < 2; attempt++) {
+      if (!this.#isAlive || !this.#job?.isOpen) await this.#start();
+      const result = await this.#execute(command, timeoutMs);
+      if (result) return result;
+    }
+    throw new MachineFault("it exits at once");
+  }
+
+  async #recover(fault: MachineFault): Promise<CommandResult> {
+    const isHung = fault instanceof Timeout;
+    if (isHung) await this.machine.assertHostResponsive();
+    else if (!(await this.#goesDown())) return notice(`No shell can be started: ${fault.message}`, 126);
+    this.#memo = undefined;
+    await this.machine.reboot().catch((error: unknown) => {
+      if (!(error instanceof MachineFault)) throw error;
+    });
+    return isHung
+      ? notice("The machine stopped responding, and was rebooted.", TIMED_OUT, true)
+      : notice("The machine has rebooted.", 0);
+  }
+
+  /** A machine that is shutting down lets no new process in. */
+  async #assertMachineStaysUp(): Promise<void> {
+    try {
+      await this.#start();
+    } catch (error) {
+      if (!(error instanceof MachineFault) || (await this.#goesDown())) throw error;
+    }
+  }
+
+  async #goesDown(): Promise<boolean> {
+    if (this.#job) await within(SIGNAL_GRACE_MS * this.machine.slowness, this.#job.ended);
+    return !this.machine.isUp;
+  }
+
+  async #start(): Promise<void> {
+    if (!this.#job?.isOpen) {
+      this.#job = this.openJob();
+      this.#isAlive = false;
+      this.#memo = undefined;
+      this.#status = 0;
+    }
+    const job = this.#job;
+    // If the profile or the old state ends or hangs the shell, the next one starts bare.
+    for (const prelude of [this.#memo ? restoreCommand(this.#memo) : LOGIN, ":"]) {
+      job.send(["start", ...program("machine", "main", BASH, { cwd: this.cwd, env: ENVIRONMENT })]);
+      await this.#expect(job.receive(), START_TIMEOUT_MS);
+      this.#isAlive = true;
+      await this.#execute(prelude, START_TIMEOUT_MS * this.machine.slowness);
+      if (this.#isAlive) return;
+    }
+    throw new MachineFault("/bin/bash does not run");
+  }
+
+  /** Undefined if the shell turned out to be dead or useless, and never began the command. */
+  async #execute(command: string, timeoutMs: number): Promise<CommandResult | undefined> {
+    const job = this.#job as Channel;
+    const step = ++this.#steps;
+    job.send(["script", markOf(step), Buffer.from(stepScript(command, this.#status, step), "latin1")]);
+    const pending = job.receive();
+    const prompt = await within(timeoutMs, pending);
+    const timedOut = prompt === LATE;
+    const reply = timedOut ? await this.#interrupt(job, pending) : prompt;
+
+    if (reply.verb !== "done") this.#isAlive = false;
+    if (reply.verb === "gone") return undefined;
+    const status = reply.verb === "done" ? this.#remember(reply.bytes()) : reply.number();
+    if (status !== undefined || timedOut) {
+      return { ...takeOutput(reply), exitCode: timedOut ? TIMED_OUT : (status as number), timedOut };
+    }
+    job.send(["signal", constants.signals.SIGKILL]);
+    await this.#expect(job.receive(), KILL_TIMEOUT_MS);
+    this.#isAlive = false;
+    return undefined;
+  }
+
+  #remember(bytes: Buffer): number | undefined {
+    const memo = parseMemo(bytes);
+    if (!memo) return undefined;
+    const { variables, definitions } = memo.variables === undefined && this.#memo ? this.#memo : memo;
+    this.#memo = { ...memo, variables, definitions };
+    return memo.status;
+  }
+
+  /** Ctrl-C for the shell and all that this step started; then KILL for those; and last, KILL for the shell. */
+  async #interrupt(job: Channel, pending: Promise<Message>): Promise<Message> {
+    job.send(["elders"]);
+    let ending: Promise<Message> | undefined;
+    let message = await this.#expect(pending, KILL_TIMEOUT_MS);
+    // The step, and after it the shell, may have ended just now.
+    for (; message.verb !== "elders"; message = await this.#expect(job.receive(), KILL_TIMEOUT_MS)) {
+      if (message.verb === "gone") this.#isAlive = false;
+      ending ??= Promise.resolve(message);
+    }
+    ending ??= job.receive();
+    // Should the machine go down first, the rejection is still heard below.
+    ending.catch(() => {});
+    const step = new StepProcesses(this.machine, this.#memo?.pid, message.remainingTexts().map(Number));
+    const graceMs = SIGNAL_GRACE_MS * this.machine.slowness;
+
+    await this.#expect(step.find(), KILL_TIMEOUT_MS);
+    job.send(["signal", constants.signals.SIGINT]);
+    await this.#expect(step.signal("SIGINT"), KILL_TIMEOUT_MS);
+    await within(graceMs, ending);
+    await this.#expect(step.killAll(), KILL_TIMEOUT_MS);
+    if ((await within(graceMs, ending)) !== LATE) return ending;
+
+    job.send(["signal", constants.signals.SIGKILL]);
+    await this.#expect(step.killAll(), KILL_TIMEOUT_MS);
+    return this.#expect(ending, KILL_TIMEOUT_MS);
+  }
+
+  async #expect<T>(reply: Promise<T>, timeoutMs: number): Promise<T> {
+    const outcome = await within(timeoutMs * this.machine.slowness, reply);
+    if (outcome === LATE) throw new Timeout("the shell");
+    return outcome;
+  }
+}

@@ -1,0 +1,47 @@
+import type { Probes } from "./machine.ts";
+import { ancestorsOf, type ProcessInfo } from "./processes.ts";
+
+/** A process can fork between being found and being killed. Past this many rounds it is a bomb, which its cgroup holds. */
+const MOST_KILL_ROUNDS = 4;
+
+/**
+ * What one step started and still holds. That leaves out earlier background jobs, whatever runit restarted, and
+ * daemons that have left the shell behind.
+ */
+export class StepProcesses {
+  readonly #elders: ReadonlySet<number>;
+  /** Remembered, because a child is hard to tell from a daemon once its parent is dead. */
+  #found = new Set<number>();
+
+  constructor(
+    private readonly machine: Probes,
+    private readonly shell: number | undefined,
+    elders: readonly number[],
+  ) {
+    this.#elders = new Set(elders);
+  }
+
+  async find(): Promise<void> {
+    const all = await this.machine.processes();
+    this.#found = new Set(all.filter((process) => this.#belongs(process, all)).map(({ pid }) => pid));
+  }
+
+  async signal(signal: NodeJS.Signals): Promise<void> {
+    await Promise.all([...this.#found].map((pid) => this.machine.signal(pid, signal)));
+  }
+
+  async killAll(): Promise<void> {
+    for (let round = 0; round < MOST_KILL_ROUNDS; round++) {
+      await this.find();
+      if (this.#found.size === 0) return;
+      await this.signal("SIGKILL");
+    }
+  }
+
+  #belongs(process: ProcessInfo, all: readonly ProcessInfo[]): boolean {
+    if (this.#elders.has(process.pid)) return false;
+    const line = [process, ...ancestorsOf(process, all)].filter(({ pid }) => pid !== 1);
+    if (line.some(({ pid }) => pid !== this.shell && this.#elders.has(pid))) return false;
+    return line.some(({ pid, session }) => session === this.shell || this.#found.has(pid));
+  }
+}

@@ -1,0 +1,44 @@
+import { Duplex } from "node:stream";
+import type { TerminalSize } from "./machine.ts";
+import type { Channel } from "./stream/channel.ts";
+
+type Callback = (error?: Error | null) => void;
+
+/** A socket or a terminal in a machine, as a stream. Each direction waits for its reader. */
+export class Tunnel extends Duplex {
+  /** Of a terminal's program, once the stream has ended. */
+  exitCode: number | undefined;
+
+  constructor(private readonly channel: Channel) {
+    super({ allowHalfOpen: false });
+  }
+
+  resize({ rows, columns }: TerminalSize): void {
+    this.channel.send(["resize", rows, columns]);
+  }
+
+  override _read(): void {
+    this.channel.receive().then(
+      (message) => {
+        if (message.verb === "exited") this.exitCode = message.number();
+        this.push(message.verb === "data" ? message.bytes() : null);
+      },
+      (error: Error) => this.destroy(error),
+    );
+  }
+
+  override _write(chunk: Buffer, _encoding: BufferEncoding, done: Callback): void {
+    this.channel.send(["data", chunk]);
+    void this.channel.flushed().then(() => done());
+  }
+
+  override _final(done: Callback): void {
+    this.channel.send(["end"]);
+    done();
+  }
+
+  override _destroy(error: Error | null, done: Callback): void {
+    this.channel.close();
+    done(error);
+  }
+}
