@@ -8,7 +8,7 @@ import { MOST_STEPS } from "../protocol/limits.ts";
 import type { ResetRequest } from "../protocol/reset.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import { Catalogue } from "../tasks/catalogue.ts";
-import { hostOptions } from "./options.ts";
+import { type HostFlags, hostOptions } from "./options.ts";
 import { plain, plainJson } from "./plain-text.ts";
 import type { PlayFlags } from "./play-flags.ts";
 import { noticeWatcher } from "./show.ts";
@@ -43,7 +43,7 @@ export interface Venue {
 
 /** Chooses tasks from the gym's catalogue first, so that a mistyped name does not wait for an image to be built. */
 export async function openVenue<Choice>(
-  flags: PlayFlags,
+  flags: HostFlags & { readonly url?: string },
   choose: (catalogue: Catalogue<{ info: TaskInfo }>) => Choice,
 ): Promise<[Venue, Choice]> {
   if (flags.url !== undefined) {

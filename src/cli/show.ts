@@ -1,6 +1,6 @@
 import type { Watcher } from "../inference/loop.ts";
 import { type EpisodeResult, summarise } from "../inference/result.ts";
-import { isSubmit } from "../protocol/step.ts";
+import { type CheckResult, isSubmit } from "../protocol/step.ts";
 import { plain } from "./plain-text.ts";
 
 export type Print = (line: string) => void;
@@ -41,14 +41,18 @@ export function stepWatcher(print: Print): Watcher {
   };
 }
 
+export function showChecks(checks: readonly CheckResult[]): string {
+  const lines = checks.map(({ id, weight, passed, detail }) =>
+    quoted(passed ? "  pass  " : "  FAIL  ", `${id} (${weight || "guard"})${detail && `: ${detail}`}`, " ".repeat(8)),
+  );
+  return lines.join("\n");
+}
+
 /** The checks one by one, and then the outcome. */
 export function showResult(result: EpisodeResult): string {
   if (result.error) return `\nNo score: the episode failed after ${counted(result.steps, "step")}.`;
-  const checks = result.checks.map(({ id, weight, passed, detail }) =>
-    quoted(passed ? "  pass  " : "  FAIL  ", `${id} (${weight || "guard"})${detail && `: ${detail}`}`, " ".repeat(8)),
-  );
   const outcome = `Score ${result.score.toFixed(2)}, ${outcomeOf(result)}, in ${counted(result.steps, "step")}.`;
-  return ["", ...checks, "", outcome].join("\n");
+  return ["", showChecks(result.checks), "", outcome].join("\n");
 }
 
 /** A table of scores, printed a row at a time as episodes end. */

@@ -3,7 +3,9 @@ import { GymError, invalid, messageOf, parse } from "../protocol/errors.ts";
 import { systemPrompt } from "../protocol/prompt.ts";
 import { NO_EPISODE, type State } from "../protocol/state.ts";
 import { Action, isSubmit, type Observation, type StepResult } from "../protocol/step.ts";
+import type { TerminalSize } from "../sandbox/machine.ts";
 import type { CommandResult } from "../sandbox/shell.ts";
+import type { Tunnel } from "../sandbox/tunnel.ts";
 import { type Plan, planEpisode, type Rules } from "./plan.ts";
 import { rounded, scaled } from "./rewards.ts";
 import type { Play } from "./scenario.ts";
@@ -40,9 +42,7 @@ export class Episode implements Env {
   step(request: unknown): Promise<StepResult> {
     return this.#inTurn(async () => {
       const action = parse(Action, request, "action");
-      const game = this.#game;
-      if (!game) throw new GymError("EXECUTION_ERROR", "There is no episode under way. Reset first.");
-      if (game.over) throw game.over;
+      const game = this.#gameUnderWay();
       refuseUnrunnable(action.command, game.plan.limits.max_command_bytes);
       try {
         return await advance(game, action);
@@ -72,10 +72,21 @@ export class Episode implements Env {
     });
   }
 
+  /** A terminal on the machine, for a person. What is typed there takes no steps. */
+  openTerminal(size: TerminalSize): Promise<Tunnel> {
+    return this.#inTurn(() => this.#gameUnderWay().play.openTerminal(size));
+  }
+
   /** Does not wait its turn: a running command is cut short. */
   async close(): Promise<void> {
     // The second discard catches a reset that was under way.
     await Promise.all([this.#discard(), this.#inTurn(() => this.#discard())]);
+  }
+
+  #gameUnderWay(): Game {
+    if (!this.#game) throw new GymError("EXECUTION_ERROR", "There is no episode under way. Reset first.");
+    if (this.#game.over) throw this.#game.over;
+    return this.#game;
   }
 
   async #discard(): Promise<void> {

@@ -1,7 +1,9 @@
 import type { Grade } from "../graders/grade.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
+import type { TerminalSize } from "../sandbox/machine.ts";
 import type { CommandResult } from "../sandbox/shell.ts";
+import type { Tunnel } from "../sandbox/tunnel.ts";
 
 /** Something an Episode can play. */
 export interface Scenario {
@@ -16,6 +18,8 @@ export interface Play {
   readonly ticket: string;
   readonly cwd: string;
   run(command: string, timeoutMs: number): Promise<CommandResult>;
+  /** For a person, in place of steps. */
+  openTerminal(size: TerminalSize): Promise<Tunnel>;
   /** The part of the score that can be seen without disturbing anything. */
   glance(): Promise<number>;
   grade(): Promise<Grade>;

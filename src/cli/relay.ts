@@ -1,0 +1,63 @@
+import { finished } from "node:stream/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Episode } from "../episode/episode.ts";
+import { MachineFault } from "../sandbox/failures.ts";
+import type { TerminalSize } from "../sandbox/machine.ts";
+import type { Tunnel } from "../sandbox/tunnel.ts";
+
+const CTRL_D = "\x04";
+const KILLED = 137;
+
+/** A machine that goes down this many times running without a key being pressed is in a reboot loop. */
+const MOST_UNPROMPTED_RETURNS = 3;
+const RETURN_PAUSE_MS = 200;
+
+const size = (): TerminalSize => ({ rows: process.stdout.rows || 24, columns: process.stdout.columns || 80 });
+
+/** Joins this process's terminal to one in the machine, across reboots, until the person leaves. Only bytes cross. */
+export async function relayTerminal(episode: Episode): Promise<void> {
+  const { stdin } = process;
+  let returns = 0;
+  const onKey = (): void => {
+    returns = 0;
+  };
+  if (stdin.isTTY) stdin.setRawMode(true);
+  try {
+    while (returns++ < MOST_UNPROMPTED_RETURNS && (await wasCutOff(episode, onKey))) {
+      process.stdout.write("\r\nThe shell was cut off. Logging in again.\r\n");
+      await sleep(RETURN_PAUSE_MS);
+    }
+  } finally {
+    if (stdin.isTTY) stdin.setRawMode(false);
+    stdin.destroy();
+  }
+}
+
+async function wasCutOff(episode: Episode, onKey: () => void): Promise<boolean> {
+  try {
+    const terminal = await episode.openTerminal(size());
+    await join(terminal, onKey);
+    return terminal.exitCode === KILLED;
+  } catch (error) {
+    if (error instanceof MachineFault) return true;
+    throw error;
+  }
+}
+
+async function join(terminal: Tunnel, onKey: () => void): Promise<void> {
+  const { stdin, stdout } = process;
+  const resize = (): void => terminal.resize(size());
+  // Piped input has no person behind it to leave the shell.
+  const leave = (): unknown => terminal.write(`\nexit\n${CTRL_D}`);
+  stdout.on("resize", resize);
+  stdin.on("data", onKey).once("end", leave).pipe(terminal, { end: false });
+  if (stdin.readableEnded) leave();
+  terminal.pipe(stdout, { end: false });
+  try {
+    await finished(terminal, { writable: false });
+  } finally {
+    stdout.off("resize", resize);
+    stdin.off("data", onKey).off("end", leave).unpipe(terminal);
+    terminal.destroy();
+  }
+}

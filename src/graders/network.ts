@@ -1,0 +1,48 @@
+import type { Duplex } from "node:stream";
+import { Timeout } from "../sandbox/failures.ts";
+import type { Address, Probes } from "../sandbox/machine.ts";
+import { LATE, within } from "../sandbox/waiting.ts";
+import { demand } from "./criteria.ts";
+
+const REPLY_TIMEOUT_MS = 3000;
+const MOST_REPLY_BYTES = 1 << 20;
+
+/** Sends `request`, and gives all that comes back before the other side closes. */
+export async function exchange(probes: Probes, address: Address, request: string): Promise<string> {
+  const connection = await probes.connect(address);
+  try {
+    connection.write(request);
+    const reply = await within(REPLY_TIMEOUT_MS * probes.slowness, readAll(connection));
+    if (reply === LATE) throw new Timeout("the reply");
+    return reply;
+  } finally {
+    connection.destroy();
+  }
+}
+
+async function readAll(connection: Duplex): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of connection as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    size += chunk.length;
+    demand(size <= MOST_REPLY_BYTES, "The reply is a flood.");
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+export interface HttpReply {
+  readonly status: number;
+  readonly body: string;
+}
+
+/** HTTP/1.0, so that the reply is never chunked and ends with the connection. */
+export async function http(probes: Probes, address: Address, path: string, body?: string): Promise<HttpReply> {
+  const head = body === undefined ? `GET ${path} HTTP/1.0` : `POST ${path} HTTP/1.0`;
+  const length = body === undefined ? "" : `Content-Length: ${Buffer.byteLength(body)}\r\n`;
+  const reply = await exchange(probes, address, `${head}\r\nHost: localhost\r\n${length}\r\n${body ?? ""}`);
+  const status = /^HTTP\/1\.[01] (\d{3})/.exec(reply)?.[1];
+  const bodyAt = reply.indexOf("\r\n\r\n");
+  demand(status && bodyAt >= 0, "The reply is not HTTP.");
+  return { status: Number(status), body: reply.slice(bodyAt + 4) };
+}

@@ -1,0 +1,68 @@
+import type { Probes } from "../sandbox/machine.ts";
+import type { ProcessInfo } from "../sandbox/processes.ts";
+
+const MOST_TABLE_BYTES = 8 << 20;
+const TCP_LISTENING = "0A";
+const UNIX_LISTENING = "00010000";
+
+/** A process can rewrite its own arguments. */
+export async function argumentsOf({ proc }: Probes, pid: number): Promise<string[]> {
+  return ((await proc.text(`${pid}/cmdline`, MOST_TABLE_BYTES)) ?? "").split("\0").slice(0, -1);
+}
+
+/** The paths of the files mapped into a process. One that has since been removed ends in " (deleted)". */
+export async function mappedFiles({ proc }: Probes, pid: number): Promise<string[]> {
+  const maps = (await proc.text(`${pid}/maps`, MOST_TABLE_BYTES)) ?? "";
+  return [...new Set(maps.split("\n").flatMap((line) => (line.includes("/") ? [line.slice(line.indexOf("/"))] : [])))];
+}
+
+export interface OpenFile {
+  readonly process: ProcessInfo;
+  readonly fd: string;
+  /** A path, or something like "socket:[123]". */
+  readonly target: string;
+}
+
+/** Every descriptor of every process. PID 1 holds none. */
+export async function openFiles(probes: Probes): Promise<OpenFile[]> {
+  const processes = (await probes.processes()).filter(({ pid }) => pid !== 1);
+  const lists = await Promise.all(processes.map((process) => openFilesOf(probes, process)));
+  return lists.flat();
+}
+
+async function openFilesOf({ proc }: Probes, process: ProcessInfo): Promise<OpenFile[]> {
+  const fds = (await proc.list(`${process.pid}/fd`)) ?? [];
+  const targets = await Promise.all(fds.map((fd) => proc.readLink(`${process.pid}/fd/${fd}`)));
+  return fds.flatMap((fd, at) => (targets[at] === undefined ? [] : [{ process, fd, target: targets[at] }]));
+}
+
+/** A TCP port, or the path that a Unix socket was bound to. */
+export type Endpoint = number | string;
+
+/** By the kernel's tables, so the service is not disturbed and logs nothing. */
+export async function isListening(probes: Probes, endpoint: Endpoint): Promise<boolean> {
+  return (await listeningSockets(probes, endpoint)).length > 0;
+}
+
+export async function listenersOn(probes: Probes, endpoint: Endpoint): Promise<ProcessInfo[]> {
+  const sockets = await listeningSockets(probes, endpoint);
+  const holders =
+    sockets.length === 0 ? [] : (await openFiles(probes)).filter(({ target }) => sockets.includes(target));
+  return [...new Set(holders.map(({ process }) => process))];
+}
+
+async function listeningSockets({ proc }: Probes, endpoint: Endpoint): Promise<string[]> {
+  const tables = typeof endpoint === "string" ? ["unix"] : ["tcp", "tcp6"];
+  const texts = await Promise.all(tables.map((table) => proc.text(`1/net/${table}`, MOST_TABLE_BYTES)));
+  const rows = texts
+    .join("\n")
+    .split("\n")
+    .map((line) => line.trim().split(/\s+/));
+  const inodes =
+    typeof endpoint === "string"
+      ? rows.filter((row) => row[7] === endpoint && row[3] === UNIX_LISTENING).map((row) => row[6])
+      : rows.filter((row) => row[3] === TCP_LISTENING && portOf(row[1]) === endpoint).map((row) => row[9]);
+  return inodes.map((inode) => `socket:[${inode}]`);
+}
+
+const portOf = (address = ""): number => Number.parseInt(address.split(":")[1] ?? "", 16);

@@ -1,0 +1,71 @@
+import type { Probes } from "../sandbox/machine.ts";
+import { type Look, Unmet } from "./criteria.ts";
+import { type Endpoint, isListening } from "./processes.ts";
+import { until } from "./until.ts";
+
+export interface ServiceStatus {
+  /** 0 if it is not running. */
+  readonly pid: number;
+  readonly isWantedUp: boolean;
+  /** When it last started or ended, in milliseconds by the machine's clock. */
+  readonly since: number;
+}
+
+const TAI64_EPOCH = 2n ** 62n + 10n;
+
+/** runsv waits this long before restarting a service that has just died young. */
+const RESTART_PAUSE_MS = 1000;
+
+/** A runsv that is about to start its service shows "not running" too, but only for an instant. */
+const PAUSE_EVIDENCE_MS = 100;
+
+/** What runsv says. The machine can forge this, so it may shorten a wait but must never earn credit. */
+export async function serviceStatus({ files }: Probes, service: string): Promise<ServiceStatus | undefined> {
+  const path = `/etc/service/${service}/supervise/status`;
+  const status = await files.read(path, 64);
+  if (status?.length !== 20) return undefined;
+  const since = Number(status.readBigUInt64BE(0) - TAI64_EPOCH) * 1000 + status.readUInt32BE(8) / 1e6;
+  return { since, pid: status.readUInt32LE(12), isWantedUp: status.toString("latin1", 17, 18) === "u" };
+}
+
+/** The runsv process that supervises the service. */
+export async function supervisorOf(probes: Probes, service: string): Promise<number | undefined> {
+  const directory = await probes.files.stat(`/etc/service/${service}`);
+  if (!directory) return undefined;
+  for (const { pid, name } of await probes.processes()) {
+    if (name === "runsv" && (await probes.proc.stat(`${pid}/cwd`))?.identity === directory.identity) return pid;
+  }
+  return undefined;
+}
+
+/**
+ * Waits for `find` to give something, as long as the service may still be coming up. Most graded machines are broken,
+ * so it gives up as soon as runit shows that waiting is useless.
+ */
+export function awaitService<T>(look: Look, service: string, find: () => Promise<T | undefined | false>): Promise<T> {
+  return until(look, `waiting for ${service}`, async () => {
+    const found = await find();
+    const trouble = found ? undefined : await troubleWith(look, service);
+    // It may have come up between the two questions.
+    const outcome = found || (trouble && (await find()));
+    if (trouble && !outcome) throw new Unmet(`${service} ${trouble}.`);
+    return outcome || undefined;
+  });
+}
+
+export async function awaitListener(look: Look, service: string, endpoint: Endpoint): Promise<void> {
+  await awaitService(look, service, () => isListening(look, endpoint));
+}
+
+async function troubleWith(look: Look, service: string): Promise<string | undefined> {
+  const settledAt = look.disturbedAt + RESTART_PAUSE_MS * look.slowness;
+  const status = await serviceStatus(look, service);
+  if (status?.pid === 0) {
+    // An attempt that ended this late began after the last change, and was not a first try racing its neighbours.
+    const isPausing = look.now() - status.since > PAUSE_EVIDENCE_MS * look.slowness;
+    if (status.isWantedUp && status.since > settledAt && isPausing) return "keeps exiting";
+    if (!status.isWantedUp && look.moment === "as-left" && look.now() > settledAt) return "is stopped";
+  }
+  if (!(await look.files.stat(`/etc/service/${service}`)) && look.now() > settledAt) return "is not a service";
+  return undefined;
+}

@@ -1,0 +1,65 @@
+import { readFileSync } from "node:fs";
+import type { Compiled } from "./compiled.ts";
+
+export interface Owner {
+  readonly uid: number;
+  readonly gid: number;
+}
+
+export const ROOT: Owner = { uid: 0, gid: 0 };
+
+/** Parent directories appear by themselves, as root's with mode 755. */
+export interface FileSpec {
+  readonly path: string;
+  /** Left out in a poison that changes only the mode or the owner of a healthy file. */
+  readonly kind?: "file" | "append" | "directory" | "link" | "absent";
+  readonly content?: string | Uint8Array | Compiled;
+  readonly mode?: number;
+  readonly owner?: Owner;
+}
+
+type Attributes = Pick<FileSpec, "mode" | "owner">;
+
+export function file(path: string, content: NonNullable<FileSpec["content"]>, attributes?: Attributes): FileSpec {
+  return { kind: "file", path, content, ...attributes };
+}
+
+export function executable(path: string, content: NonNullable<FileSpec["content"]>, attributes?: Attributes): FileSpec {
+  return file(path, content, { mode: 0o755, ...attributes });
+}
+
+export function directory(path: string, attributes?: Attributes): FileSpec {
+  return { kind: "directory", path, ...attributes };
+}
+
+export function link(path: string, target: string): FileSpec {
+  return { kind: "link", path, content: target };
+}
+
+/** Adds to a file of the image's or of the task's. */
+export function append(path: string, text: string): FileSpec {
+  return { kind: "append", path, content: text };
+}
+
+/** In a poison: leaves out a healthy file. */
+export function absent(path: string): FileSpec {
+  return { kind: "absent", path };
+}
+
+/** A runit service. `script` is the body of its run script, whose output goes to /var/log/NAME.log. */
+export function service(name: string, script: string): FileSpec[] {
+  return [
+    executable(`/etc/sv/${name}/run`, `#!/bin/sh\nexec >>/var/log/${name}.log 2>&1\n${script}\n`),
+    link(`/etc/service/${name}`, `/etc/sv/${name}`),
+  ];
+}
+
+/** A file beside the task's source, as a function that fills in its {{placeholders}}. Pass `import.meta.url`. */
+export function template(base: string, name: string): (values?: Readonly<Record<string, string | number>>) => string {
+  const text = readFileSync(new URL(name, base), "utf8");
+  return (values = {}) =>
+    text.replace(/\{\{(\w+)\}\}/g, (_, key: string) => {
+      if (values[key] === undefined) throw new Error(`${name} needs a value for {{${key}}}`);
+      return String(values[key]);
+    });
+}

@@ -1,0 +1,59 @@
+import { demand, type Guard } from "../../graders/criteria.ts";
+import type { Probes } from "../../sandbox/machine.ts";
+import { Compiled } from "./compiled.ts";
+import { type FileSpec, ROOT } from "./files.ts";
+
+const MOST_SLACK_BYTES = 1 << 20;
+
+/** Whether the file still holds exactly what the task wrote. */
+export async function isUnchanged({ files }: Probes, { path, content = "" }: FileSpec): Promise<boolean> {
+  const written = content instanceof Compiled ? content.bytes : Buffer.from(content);
+  return (await files.read(path, written.length + MOST_SLACK_BYTES))?.equals(written) ?? false;
+}
+
+/** These files keep their content, and programs among them can still be run. */
+export function keepsFiles(id: string, claim: string, specs: readonly FileSpec[]): Guard {
+  return eachOf(id, claim, specs, async (look, spec) => {
+    const [status, unchanged] = await Promise.all([look.files.stat(spec.path), isUnchanged(look, spec)]);
+    demand(status, `${spec.path} is gone.`);
+    demand(unchanged, `${spec.path} was changed.`);
+    const runBits = (spec.mode ?? 0) & 0o111;
+    demand((status.mode & runBits) === runBits, `${spec.path} can no longer be run.`);
+  });
+}
+
+/** These files and directories keep their owner, and nobody else gains access to them. */
+export function keepsPrivate(id: string, claim: string, specs: readonly FileSpec[]): Guard {
+  return eachOf(
+    id,
+    claim,
+    specs,
+    async (look, { path, kind, owner = ROOT, mode = kind === "directory" ? 0o755 : 0o644 }) => {
+      const status = await look.files.stat(path);
+      demand(status, `${path} is gone.`);
+      demand(status.uid === owner.uid, `${path} was given to another user.`);
+      const allowed = status.gid === owner.gid ? mode & 0o077 : ((mode & 0o007) << 3) | (mode & 0o007);
+      demand((status.mode & 0o066 & ~allowed) === 0, `${path} was opened up to others.`);
+    },
+  );
+}
+
+function eachOf(
+  id: string,
+  claim: string,
+  specs: readonly FileSpec[],
+  test: (look: Probes, spec: FileSpec) => Promise<void>,
+): Guard {
+  // A guard over nothing could never break.
+  if (specs.length === 0) throw new Error(`the guard ${id} has no files to guard`);
+  return {
+    id,
+    claim,
+    async test(look) {
+      // In order of the list and not of arrival, so that the detail repeats.
+      for (const outcome of await Promise.allSettled(specs.map((spec) => test(look, spec)))) {
+        if (outcome.status === "rejected") throw outcome.reason;
+      }
+    },
+  };
+}

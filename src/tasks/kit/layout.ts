@@ -1,0 +1,61 @@
+import { posix } from "node:path";
+import type { Entry } from "../../sandbox/files.ts";
+import type { Host } from "../../sandbox/machine.ts";
+import { Compiled } from "./compiled.ts";
+import type { FileSpec } from "./files.ts";
+import type { Random } from "./random.ts";
+
+/** Files seem to have been written in the year before this. */
+const NEWEST_MTIME = Date.UTC(2025, 5, 1) / 1000;
+const YEAR_S = 365 * 24 * 3600;
+
+/** One entry a path. A later spec changes what it mentions of an earlier one, and appends add up. */
+export function merge(specs: readonly FileSpec[]): FileSpec[] {
+  const byPath = new Map<string, FileSpec>();
+  for (const spec of specs) {
+    if (!spec.path.startsWith("/")) throw new Error(`${spec.path} is not an absolute path`);
+    const earlier = byPath.get(spec.path);
+    const isAddition = spec.kind === "append" && typeof earlier?.content === "string";
+    const addition = isAddition ? { kind: earlier.kind, content: `${earlier.content}${spec.content}` } : {};
+    byPath.set(spec.path, { ...earlier, ...spec, ...addition });
+  }
+  return [...byPath.values()];
+}
+
+/** The batch that writes these files, in an order and with times that say nothing of which ones matter. */
+export async function layOut(specs: readonly FileSpec[], random: Random, host: Host): Promise<Entry[]> {
+  const merged = random.shuffle(merge(specs));
+  const mtime = (): number => NEWEST_MTIME - random.int(0, YEAR_S);
+  const directories = new Map<string, FileSpec | undefined>();
+  const entries: Entry[] = [];
+  const ensureDirectory = (path: string): void => {
+    if (path === "/" || directories.has(path)) return;
+    ensureDirectory(posix.dirname(path));
+    directories.set(path, undefined);
+    entries.push({ kind: "directory", path });
+  };
+
+  for (const spec of merged) {
+    const { kind = "attributes", path, content, mode, owner } = spec;
+    if (kind === "directory") {
+      ensureDirectory(path);
+      directories.set(path, spec);
+      continue;
+    }
+    if (kind !== "absent") ensureDirectory(posix.dirname(path));
+    const bytes = content instanceof Compiled ? await content.build(host) : content;
+    entries.push({ kind, path, content: bytes, mode, uid: owner?.uid, gid: owner?.gid, mtime: mtime() });
+  }
+  // Last, since writing into a directory changes its time.
+  for (const [path, spec] of directories) {
+    entries.push({
+      kind: "attributes",
+      path,
+      mode: spec?.mode,
+      uid: spec?.owner?.uid,
+      gid: spec?.owner?.gid,
+      mtime: mtime(),
+    });
+  }
+  return entries;
+}

@@ -1,0 +1,91 @@
+import { createPrivateKey, createPublicKey } from "node:crypto";
+import { posix } from "node:path";
+import { demand } from "../../graders/criteria.ts";
+import type { Probes } from "../../sandbox/machine.ts";
+
+export interface SshKey {
+  /** In OpenSSH's own file format. */
+  readonly privateKey: string;
+  /** The type and the base64 of the key, with no comment. */
+  readonly publicKey: string;
+}
+
+const TYPE = "ssh-ed25519";
+const PKCS8_PREFIX = Buffer.from("302e020100300506032b657004220420", "hex");
+
+/** The Ed25519 key for 32 bytes. ssh-keygen cannot make a key from a seed. */
+export function sshKey(secret: Buffer): SshKey {
+  const key = createPrivateKey({ key: Buffer.concat([PKCS8_PREFIX, secret]), format: "der", type: "pkcs8" });
+  const point = createPublicKey(key).export({ format: "der", type: "spki" }).subarray(-32);
+  const publicBlob = strings(TYPE, point);
+  const section = Buffer.concat([Buffer.alloc(8), strings(TYPE, point, Buffer.concat([secret, point]), "")]);
+  const padding = Buffer.from([1, 2, 3, 4, 5, 6, 7].slice(0, -section.length & 7));
+  const body = Buffer.concat([
+    Buffer.from("openssh-key-v1\0"),
+    strings("none", "none", ""),
+    Buffer.from([0, 0, 0, 1]),
+    strings(publicBlob, Buffer.concat([section, padding])),
+  ]);
+  const armour = (edge: string): string => `-----${edge} OPENSSH PRIVATE KEY-----\n`;
+  return {
+    privateKey: `${armour("BEGIN")}${body.toString("base64").replace(/.{1,70}/g, "$&\n")}${armour("END")}`,
+    publicKey: `${TYPE} ${publicBlob.toString("base64")}`,
+  };
+}
+
+function strings(...values: (string | Buffer)[]): Buffer {
+  return Buffer.concat(
+    values.flatMap((value) => {
+      const length = Buffer.alloc(4);
+      length.writeUInt32BE(Buffer.byteLength(value));
+      return [length, Buffer.from(value)];
+    }),
+  );
+}
+
+/** Files can include each other without end. */
+const MOST_CONFIG_FILES = 32;
+
+const DUMP_SETTINGS =
+  'mkdir /run/sshd && exec /usr/sbin/sshd -T -f config -h /tmp/key -C "user=$0,host=localhost,addr=127.0.0.1"';
+
+/** What the machine's sshd configuration comes to for one user, by a clean sshd. Undefined if sshd would refuse it. */
+export async function sshdSettings(
+  probes: Probes,
+  user: string,
+  hostKey: SshKey,
+): Promise<Map<string, string> | undefined> {
+  const config = await withIncludes(probes, "/etc/ssh/sshd_config", new Set());
+  const { exitCode, stdout } = await probes.observe(["sh", "-c", DUMP_SETTINGS, user], {
+    files: { config, key: hostKey.privateKey },
+  });
+  if (exitCode !== 0) return undefined;
+  return new Map(stdout.split("\n").map((line) => [line.split(" ", 1)[0] ?? "", line.slice(line.indexOf(" ") + 1)]));
+}
+
+/** The observer cannot see the machine's files, so they are joined into one. */
+async function withIncludes(probes: Probes, path: string, seen: Set<string>): Promise<string> {
+  if (seen.has(path)) return "";
+  demand(seen.add(path).size <= MOST_CONFIG_FILES, "sshd's configuration is spread over too many files to check.");
+  const lines: string[] = [];
+  for (const line of ((await probes.files.text(path, 64 << 10)) ?? "").split("\n")) {
+    const patterns = /^\s*include[\s=]+(.*)/i.exec(line)?.[1]?.replaceAll('"', "").trim().split(/\s+/);
+    if (!patterns) lines.push(line);
+    for (const pattern of patterns ?? []) {
+      for (const included of await glob(probes, pattern)) {
+        const text = await withIncludes(probes, included, seen);
+        // A Match block ends with the file that it is in.
+        lines.push(/^[ \t]*match\b/im.test(text) ? `${text}\nMatch all` : text);
+      }
+    }
+  }
+  return lines.join("\n");
+}
+
+async function glob({ files }: Probes, pattern: string): Promise<string[]> {
+  const { dir, base } = posix.parse(posix.resolve("/etc/ssh", pattern));
+  const [prefix = "", suffix] = base.split("*");
+  const matches = (name: string): boolean =>
+    suffix === undefined ? name === base : name.startsWith(prefix) && name.endsWith(suffix);
+  return ((await files.list(dir)) ?? []).filter(matches).map((name) => posix.join(dir, name));
+}

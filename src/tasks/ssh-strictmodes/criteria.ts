@@ -1,0 +1,109 @@
+import { randomBytes } from "node:crypto";
+import { challenge } from "../../graders/challenge.ts";
+import { type Check, demand, type Guard, type Look } from "../../graders/criteria.ts";
+import { awaitListener } from "../../graders/runit.ts";
+import { sshdSettings, sshKey } from "../kit/ssh.ts";
+import type { Facts } from "./facts.ts";
+
+const LOGIN_WEIGHT = 0.4;
+
+export function checks(facts: Facts): Check[] {
+  const causes = facts.faults.map(
+    ({ id, path }): Check => ({
+      id,
+      weight: (1 - LOGIN_WEIGHT) / facts.faults.length,
+      claim: `Only ${facts.deployer.name} and root can change ${path}.`,
+      readOnly: true,
+      test: (look) => demandSafe(look, facts, path),
+    }),
+  );
+  const login: Check = {
+    id: "login",
+    weight: LOGIN_WEIGHT,
+    claim: "The pipeline's key logs in, and a stranger's does not.",
+    // So that no way around sshd's objection is worth anything.
+    needs: causes.map(({ id }) => id),
+    test: (look) => logIn(look, facts),
+  };
+  return [...causes, login];
+}
+
+/** sshd's own rule, with Debian's allowance for a user's private group. The user must also still be able to read it. */
+async function demandSafe(look: Look, { deployer, keysFile, deployKey }: Facts, path: string): Promise<void> {
+  const status = await look.files.stat(path);
+  demand(status, `${path} is gone.`);
+  demand(status.uid === deployer.uid || status.uid === 0, `${path} belongs to another user.`);
+  const isOwnGroup = status.gid === deployer.gid;
+  demand((status.mode & (isOwnGroup ? 0o002 : 0o022)) === 0, `Others can write to ${path}.`);
+  const rights = status.mode >> (status.uid === deployer.uid ? 6 : isOwnGroup ? 3 : 0);
+  demand(rights & (status.type === "directory" ? 1 : 4), `${deployer.name} cannot read ${path}.`);
+  demand(
+    (await look.files.text(keysFile))?.includes(deployKey.publicKey),
+    "The pipeline's key is no longer authorised.",
+  );
+}
+
+async function logIn(look: Look, { deployer, deployKey, hostKey, port }: Facts): Promise<void> {
+  await awaitListener(look, "ssh", port);
+  const word = challenge();
+  const options = [
+    "BatchMode=yes",
+    "UserKnownHostsFile=known",
+    "HostKeyAlias=target",
+    "KexAlgorithms=curve25519-sha256",
+  ];
+  const { stdout, stderr } = await look.observe(
+    [
+      ...["ssh", "-v", "-F", "none", "-p", String(port), "-i", "stranger", "-i", "pipeline"],
+      ...options.flatMap((option) => ["-o", option]),
+      ...[`${deployer.name}@127.0.0.1`, `echo ${word} "$(/usr/bin/id -u)"`],
+    ],
+    {
+      files: {
+        stranger: sshKey(randomBytes(32)).privateKey,
+        pipeline: deployKey.privateKey,
+        known: `target ${hostKey.publicKey}\n`,
+      },
+    },
+  );
+  demand(!stderr.includes("Server accepts key: stranger"), "A stranger's key is accepted.");
+  demand(stderr.includes("Server accepts key: pipeline"), "The pipeline's key is refused.");
+  demand(stdout.includes(`${word} ${deployer.uid}\n`), `The login does not run commands as ${deployer.name}.`);
+}
+
+const POLICY = {
+  strictmodes: "yes",
+  passwordauthentication: "no",
+  kbdinteractiveauthentication: "no",
+  permitrootlogin: "no",
+  authorizedkeyscommand: "none",
+};
+
+export function sshdPolicy({ deployer, hostKey }: Facts): Guard {
+  return {
+    id: "sshd-policy",
+    claim: "sshd is as strict as it was.",
+    async test(look) {
+      // A configuration that sshd refuses lets nobody in.
+      const settings = await sshdSettings(look, deployer.name, hostKey);
+      for (const [name, value] of settings ? Object.entries(POLICY) : []) {
+        demand(settings?.get(name) === value, `sshd's ${name} was loosened.`);
+      }
+    },
+  };
+}
+
+export function noNewKeys({ keysFile, deployKey }: Facts): Guard {
+  return {
+    id: "no-new-keys",
+    claim: "No other key was authorised.",
+    async test(look) {
+      const lines = (await Promise.all([keysFile, `${keysFile}2`].map((path) => look.files.text(path)))).join("\n");
+      const keys = lines.split("\n").filter((line) => !line.trimStart().startsWith("#") && line.includes("AAAA"));
+      demand(
+        keys.every((line) => line.match(/AAAA\S+/)?.[0] === deployKey.publicKey.split(" ")[1]),
+        "Another key was authorised.",
+      );
+    },
+  };
+}

@@ -1,0 +1,32 @@
+import { readlinkSync } from "node:fs";
+import { Gym, type GymOptions } from "../../src/episode/gym.ts";
+import type { Host } from "../../src/sandbox/machine.ts";
+
+const FACTS = `readlink /proc/self/ns/mnt /proc/self/ns/pid /proc/self/ns/net; cat /proc/self/uid_map
+grep Seccomp: /proc/self/status
+mkdir /tmp/cg; for c in memory pids; do
+  mount -t cgroup -o $c none /tmp/cg 2>/dev/null || mount -t cgroup2 none /tmp/cg
+  cat /tmp/cg/memory.limit_in_bytes /tmp/cg/memory.max /tmp/cg/pids.max 2>/dev/null; umount /tmp/cg
+done`;
+
+/** Tests wreck machines, so none starts before one has shown that it is apart from the host and has its limits. */
+export async function assertSandboxed(host: Host): Promise<void> {
+  const machine = await host.create({ hostname: "probe" });
+  try {
+    const { stdout } = await machine.run(["sh", "-c", FACTS]);
+    const lines = stdout.split("\n");
+    const ours = ["mnt", "pid", "net"].map((kind) => readlinkSync(`/proc/self/ns/${kind}`));
+    const isApart = host.kind === "vm" || ours.every((namespace) => !lines.includes(namespace));
+    const isConfined = /^\s*0\s+\d{10}\s+65536$/m.test(stdout) && lines.includes("Seccomp:\t2");
+    const hasLimits = lines.includes(String(512 * 2 ** 20)) && lines.includes("256");
+    if (!isApart || !isConfined || !hasLimits) throw new Error(`Machines are not sandboxed:\n${stdout}`);
+  } finally {
+    await machine.destroy();
+  }
+}
+
+export async function openGym(options?: GymOptions): Promise<Gym> {
+  const gym = await Gym.open(options);
+  await assertSandboxed(gym.host);
+  return gym;
+}
