@@ -1,0 +1,62 @@
+import { expect, test } from "vitest";
+import { useMachines } from "../support/machine.ts";
+
+const { start } = useMachines();
+
+const MARKS = `touch /root/disk /data/volume /run/runtime /tmp/scratch; mount -t tmpfs x /mnt; touch /mnt/mounted
+ip addr add 10.9.9.9/32 dev lo; hostname changed; cd /etc; kept=1; setsid -f sleep 1000`;
+const SURVIVORS =
+  "echo $PWD $kept $(hostname) $(pgrep -c sleep) $(ip a | grep -c 10.9.9.9) $(ls /root/disk /data/* /run/runtime /tmp/* /mnt/* 2>/dev/null)";
+const volumes = [{ path: "/data", megabytes: 2, inodes: 100 }];
+
+test.each(["reboot", "reboot; echo unreached", "sudo shutdown -r now 2>/dev/null", "busybox reboot -f"])(
+  "`%s` keeps the disk and the volumes, and nothing else",
+  async (command) => {
+    const { run, out } = await start({ volumes });
+    await run(MARKS);
+    expect(await run(command)).toMatchObject({ stdout: "", stderr: "The machine has rebooted.\n", exitCode: 0 });
+    expect(await out(SURVIVORS)).toBe("/root box 0 0 /data/volume /root/disk\n");
+  },
+);
+
+test("a volume has its own size", async () => {
+  const { out } = await start({ volumes });
+  expect(await out("head -c 3M /dev/zero >/data/f; stat -c %s /data/f")).toBe(`${2 * 2 ** 20}\n`);
+});
+
+test("processes get TERM first, and one that ignores it is killed", async () => {
+  const { machine, run, out } = await start();
+  await run(`mkfifo /tmp/ready
+setsid -f sh -c 'trap "echo polite >/root/farewell; exit" TERM; echo >/tmp/ready; sleep 1000 & wait'; read </tmp/ready
+setsid -f sh -c 'trap "" TERM; echo >/tmp/ready; exec sleep 1000'; read </tmp/ready`);
+  await machine.reboot();
+  expect(await out("cat /root/farewell; pgrep -c sleep")).toBe("polite\n0\n");
+});
+
+test("services, boot hooks and tmpfiles rules run at boot", async () => {
+  const { machine, out } = await start();
+  await machine.install([
+    { kind: "directory", path: "/etc/service/idler" },
+    { kind: "file", path: "/etc/service/idler/run", mode: 0o755, content: "#!/bin/sh\nexec sleep 1000\n" },
+    { kind: "file", path: "/etc/boot.d/hook", mode: 0o755, content: "#!/bin/sh\ntouch /run/made/hooked\n" },
+    { kind: "file", path: "/etc/tmpfiles.d/made.conf", content: "d /run/made 0750 www-data www-data\n" },
+  ]);
+  await machine.reboot();
+  expect(await out("stat -c '%U %a' /run/made; ls /run/made")).toBe("www-data 750\nhooked\n");
+  await expect.poll(() => out("sv status idler"), { timeout: 30_000 }).toMatch(/^run: idler/);
+});
+
+test("a reboot between steps is finished by the next one", async () => {
+  const { machine, run, out } = await start();
+  await run("mkfifo /tmp/go; (read </tmp/go; reboot) &");
+  await machine.run(["sh", "-c", "echo >/tmp/go"]).catch(() => {});
+  await expect.poll(() => machine.isUp, { timeout: 30_000 }).toBe(false);
+  expect(await out("pgrep -c runsvdir")).toBe("1\n");
+});
+
+test.each(["exec reboot", "exec sleep 999"])("a boot hook that does `%s` cannot hold a step for ever", async (hook) => {
+  const { machine, run } = await start();
+  await machine.install([{ kind: "file", path: "/etc/boot.d/hook", mode: 0o755, content: `#!/bin/sh\n${hook}\n` }]);
+  expect((await run("reboot")).stderr).toBe("The machine has rebooted.\n");
+  expect((await run("pgrep -c runsvdir")).stdout).toMatch(/^(0\n)?$/);
+});
