@@ -1,6 +1,8 @@
+import type { Readable } from "node:stream";
 import websocket from "@fastify/websocket";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import { GymError, invalid, messageOf } from "../protocol/errors.ts";
+import { readBody } from "./body.ts";
 import type { Context } from "./context.ts";
 import { DOCS_POLICY, docsPage } from "./docs-page.ts";
 import { EPISODE_ROUTES } from "./episode-routes.ts";
@@ -16,7 +18,6 @@ const ROUTES = [...EPISODE_ROUTES, ...INFO_ROUTES];
 /** Puts the routes and sockets on Fastify. Upgrades pass through its hooks like any other request. */
 export async function buildApp(context: Context): Promise<FastifyInstance> {
   const app = Fastify({
-    bodyLimit: context.maxMessageBytes,
     requestTimeout: REQUEST_ARRIVAL_MS,
     // A stopping server's refusals come from its sessions, in our own shape.
     return503OnClosing: false,
@@ -31,7 +32,7 @@ export async function buildApp(context: Context): Promise<FastifyInstance> {
 
   // Every body is read as JSON whatever its label, because `curl -d` labels it as a form.
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser("*", { parseAs: "string" }, (_request, body, done) => done(null, body));
+  app.addContentTypeParser("*", (_request: FastifyRequest, body: Readable) => readBody(body, context.maxMessageBytes));
   app.setErrorHandler((error, _request, reply) => sendError(reply, explain(error, context)));
   app.setNotFoundHandler(refuseRoute);
 
@@ -90,9 +91,8 @@ function refuseRoute({ method, url }: FastifyRequest, reply: FastifyReply): Fast
 }
 
 /** Gives Fastify's own refusals our codes. */
-function explain(error: unknown, { maxMessageBytes, log }: Context): GymError {
+function explain(error: unknown, { log }: Context): GymError {
   const status = error instanceof Error && "statusCode" in error ? Number(error.statusCode) : 500;
-  if (status === 413) return new GymError("TOO_LARGE", `body: the limit is ${maxMessageBytes} bytes`);
   return status < 500 ? invalid("request", messageOf(error)) : asGymError(error, log);
 }
 

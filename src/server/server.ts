@@ -1,3 +1,4 @@
+import { lookup } from "node:dns/promises";
 import { type AddressInfo, isIPv6, type Socket } from "node:net";
 import type { FastifyInstance } from "fastify";
 import type { Gym } from "../episode/gym.ts";
@@ -66,7 +67,8 @@ function trackConnections(app: FastifyInstance): Set<Socket> {
 
 async function listen(app: FastifyInstance, host: string, port: number): Promise<void> {
   try {
-    await app.listen({ host, port });
+    // Given "localhost", Fastify would open a second listener, outside our limits.
+    await app.listen({ host: (await lookup(host)).address, port });
   } catch (error) {
     await app.close();
     if ((error as NodeJS.ErrnoException).code === "EADDRINUSE") {
