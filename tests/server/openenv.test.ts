@@ -1,0 +1,87 @@
+import { copyFile, mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { type Python, pythonWith } from "../support/python.ts";
+import { INCIDENT, REPAIR, useGym } from "../support/server.ts";
+
+const CLIENT = fileURLToPath(new URL("openenv_client.py", import.meta.url));
+const MANIFEST = new URL("../../openenv.yaml", import.meta.url);
+
+const serve = useGym();
+
+describe.each(["openenv", "openenv-core==0.3.0"])("%s", (requirement) => {
+  let python: Python;
+  beforeAll(async () => {
+    python = await pythonWith(requirement);
+  });
+
+  let reports: Promise<Record<string, unknown>> | undefined;
+  async function play(scenario: string): Promise<unknown> {
+    reports ??= serve({ maxEpisodes: 1 })
+      .then(({ url }) => python(CLIENT, url, JSON.stringify(INCIDENT), JSON.stringify(REPAIR)))
+      .then(JSON.parse);
+    return (await reports)[scenario];
+  }
+
+  test("its client solves an episode and reads the score's breakdown", async () => {
+    const passedCheck = {
+      id: expect.any(String),
+      weight: expect.any(Number),
+      passed: true,
+      detail: expect.any(String),
+    };
+    expect(await play("solve")).toMatchObject({
+      first: { reward: null, done: false, observation: { ticket: expect.stringMatching(/\w/) } },
+      mistake: expect.stringMatching(/command: .*"cmd".*VALIDATION_ERROR/),
+      last: {
+        reward: 1,
+        done: true,
+        observation: { score: 1, solved: true, harm: false, checks: expect.arrayContaining([passedCheck]) },
+      },
+      state: { episode_id: "e1", task_name: INCIDENT.task, step_count: REPAIR.length + 1, done: true },
+    });
+  });
+
+  test("its MCP client solves an episode, and only the trainer learns the score", async () => {
+    expect(await play("solve_with_tools")).toEqual({
+      tools: ["bash", "submit"],
+      greeting: expect.stringContaining("42"),
+      mistake: expect.stringContaining('there is no tool "reset"'),
+      farewell: "Submitted. The episode is over.",
+      reward: 1,
+      done: true,
+    });
+  });
+
+  test("its client can read why a full server refused it, and can try again", async () => {
+    expect(await play("crowd")).toMatchObject({
+      refused: expect.stringMatching(/at capacity: 1 of 1.*CAPACITY_REACHED/),
+      retried: { observation: { step: 0 } },
+    });
+  });
+
+  test("its client gets an error, not a score, after reconnecting", async () => {
+    expect(await play("reconnect")).toEqual({
+      refused: expect.stringMatching(/Reset first.*EXECUTION_ERROR/),
+    });
+  });
+
+  test("`openenv validate --url` passes", async () => {
+    const { url } = await serve();
+    const report = JSON.parse(await python("-m", "openenv.cli", "validate", "--url", url, "--json"));
+    expect(report).toMatchObject({ passed: true, standard_profile: "openenv-http/1.x", mode: "simulation" });
+  });
+});
+
+test("openenv.yaml passes the current release's static validation", { timeout: 600_000 }, async () => {
+  const python = await pythonWith("openenv");
+  // The validator refuses a directory with symbolic links, which node_modules has.
+  const directory = await mkdtemp(join(tmpdir(), "rootgym-manifest-"));
+  onTestFinished(() => rm(directory, { recursive: true }));
+  await copyFile(MANIFEST, join(directory, "openenv.yaml"));
+  const flags = ["--level", "static", "--skip-build", "--json"];
+  const report = JSON.parse(await python("-m", "openenv.cli", "validate", directory, ...flags));
+  expect(report.results).toContainEqual(expect.objectContaining({ check_id: "static.manifest", status: "pass" }));
+});
