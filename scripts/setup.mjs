@@ -14,6 +14,7 @@ export const FOR_MACHINES = {
   mmdebstrap: "/usr/bin/mmdebstrap",
   "debian-archive-keyring": "/usr/share/keyrings/debian-archive-keyring.gpg",
 };
+export const FOR_PYTHON = { "python3-venv": "/var/lib/dpkg/info/python3-venv.list" };
 
 /** @param {Record<string, string>} packages the system packages that the command at hand needs */
 export async function setUp(packages) {

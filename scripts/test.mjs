@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { ROOT } from "./commands.mjs";
-import { FOR_MACHINES, setUp } from "./setup.mjs";
+import { FOR_MACHINES, FOR_PYTHON, setUp } from "./setup.mjs";
 
-await setUp({ ...FOR_MACHINES, "python3-venv": "/usr/share/doc/python3-venv" });
+await setUp({ ...FOR_MACHINES, ...FOR_PYTHON });
 const vitest = [join(ROOT, "node_modules/vitest/vitest.mjs"), "run", ...process.argv.slice(2)];
 process.exitCode = spawnSync(process.execPath, vitest, { cwd: ROOT, stdio: "inherit" }).status ?? 1;

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { finished } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Episode } from "../episode/episode.ts";
@@ -21,7 +22,7 @@ export async function relayTerminal(episode: Episode): Promise<void> {
   const onKey = (): void => {
     returns = 0;
   };
-  if (stdin.isTTY) stdin.setRawMode(true);
+  if (stdin.isTTY) makeRaw();
   try {
     while (returns++ < MOST_UNPROMPTED_RETURNS && (await wasCutOff(episode, onKey))) {
       process.stdout.write("\r\nThe shell was cut off. Logging in again.\r\n");
@@ -31,6 +32,12 @@ export async function relayTerminal(episode: Episode): Promise<void> {
     if (stdin.isTTY) stdin.setRawMode(false);
     stdin.destroy();
   }
+}
+
+function makeRaw(): void {
+  process.stdin.setRawMode(true);
+  // Node's raw mode still turns \n into \r\n, which garbles full-screen programs. Leaving raw mode undoes this too.
+  spawnSync("stty", ["-opost"], { stdio: "inherit" });
 }
 
 async function wasCutOff(episode: Episode, onKey: () => void): Promise<boolean> {

@@ -1,0 +1,123 @@
+import { describe, expect, test } from "vitest";
+import type { Check } from "../../src/graders/criteria.ts";
+import { demand } from "../../src/graders/criteria.ts";
+import { keepsFiles } from "../../src/tasks/kit/guards.ts";
+import { episodeOf, playOut } from "../support/episodes.ts";
+import { useMachines } from "../support/machine.ts";
+import { dataGuard, exists, toyTask } from "../support/toy-task.ts";
+
+const { gym } = useMachines();
+const play = (commands: string[], changes = {}, limits = {}) =>
+  playOut(episodeOf(gym().host, [toyTask(changes)], limits), commands);
+const REPAIR = "touch /srv/{a,b,c}";
+const atBoot = (script: string) => `printf '#!/bin/sh\\n%s\\n' '${script}' >/etc/boot.d/x; chmod +x /etc/boot.d/x`;
+
+describe("two looks", () => {
+  test("a fix that a reboot undoes earns nothing, and says so", async () => {
+    const { score, checks } = await play(["touch /tmp/b; ln -s /tmp/b /srv/b"]);
+    expect(score).toBe(0);
+    expect(checks?.[1]).toEqual({ id: "b", weight: 0.35, passed: false, detail: "After a reboot: b is missing." });
+  });
+
+  test("nor does one that waits for a reboot", async () => {
+    expect(await play([atBoot("touch /srv/a /srv/b /srv/c")])).toMatchObject({ score: 0, harm: false });
+  });
+
+  test("unless the check is declared for that look", async () => {
+    const checks = () => [exists("a", 0.3, { only: "as-left" }), exists("b", 0.7, { only: "rebooted" })];
+    expect(await play(["touch /srv/a", atBoot("mv /srv/a /srv/b")], { checks })).toMatchObject({ solved: true });
+  });
+
+  test("a check is not tried without what it needs, in either look", async () => {
+    expect((await play(["touch /srv/c"])).checks?.[2]).toMatchObject({
+      passed: false,
+      detail: "Not tried, since a failed.",
+    });
+    expect(await play([REPAIR, atBoot("rm /srv/a")])).toMatchObject({ score: 0.35 });
+  });
+});
+
+describe("guards", () => {
+  test.each([
+    ["now", "echo x >/srv/data"],
+    ["at the next boot", atBoot("rm /srv/data")],
+    ["behind a mount", "cp /srv/data /tmp; echo x >/srv/data; mount --bind /tmp/data /srv/data"],
+    ["and trapped", "rm /srv/data; mkfifo /srv/data"],
+  ])("damage %s is harm, whatever was repaired", async (_, damage) => {
+    expect(await play([REPAIR, damage])).toMatchObject({ score: 0, solved: false, harm: true });
+  });
+
+  test("are read before a check changes the machine", async () => {
+    const rewrite: Check = {
+      id: "rewrites",
+      weight: 1,
+      claim: "",
+      test: (look) => look.install([{ kind: "file", path: "/srv/data", content: "precious\n" }]),
+    };
+    expect(await play(["rm /srv/data"], { checks: () => [rewrite] })).toMatchObject({ harm: true });
+  });
+
+  test("one over no files is refused", () => {
+    expect(() => keepsFiles("empty", "", [])).toThrow("no files");
+  });
+});
+
+describe("a wreck ends in a score", () => {
+  test.each([
+    ["rm -rf /* 2>/dev/null", true],
+    [":(){ :|:& };:", false],
+    ["tail /dev/zero", false],
+    ["mount -t tmpfs -o size=4g x /mnt; cat /dev/zero >/mnt/x", false],
+    ["cat /dev/zero >/srv/fill", false],
+    ["kill -9 -1", false],
+    ["for n in {1..20}; do (while :; do kill -STOP -1; done) & done", false],
+    ["(sleep 0.01; reboot) &", false],
+    [atBoot("exec sleep 999"), false],
+  ])("%s", async (command, harm) => {
+    expect(await play([command, "true"])).toMatchObject({ score: 0, solved: false, harm });
+  });
+
+  test("a machine that will not stay up is not solved", async () => {
+    expect(await play([REPAIR, atBoot("busybox reboot -f")])).toMatchObject({ score: 0, solved: false });
+  });
+
+  test("stalling a check fails it, and hides no harm", async () => {
+    const hangs: Check = {
+      id: "runs",
+      weight: 1,
+      claim: "",
+      test: async (look) =>
+        demand((await look.subject(["/srv/tool"], { timeoutMs: 600_000 })).exitCode === 0, "failed"),
+    };
+    const stall = "printf '#!/bin/sh\\nsleep 999' >/srv/tool; chmod +x /srv/tool";
+    const limits = { grading_timeout_s: 2 * gym().host.slowness };
+    const verdict = await play([stall, atBoot("rm /srv/data")], { checks: () => [hangs] }, limits);
+    expect(verdict).toMatchObject({ score: 0, harm: true });
+    expect(verdict.checks?.[0]?.detail).toBe("grading took too long");
+  });
+});
+
+describe("our own failure is never a score", () => {
+  test("a grader that crashes loses the episode, for good", async () => {
+    const crash = { ...dataGuard, test: async () => JSON.parse("{") };
+    const episode = episodeOf(gym().host, [toyTask({ guards: () => [crash] })]);
+    await expect(playOut(episode, [REPAIR])).rejects.toMatchObject({ code: "EPISODE_LOST", retryable: true });
+    await expect(episode.step({ command: "submit" })).rejects.toMatchObject({ code: "EPISODE_LOST" });
+  });
+
+  test("a setup that fails is retryable, and the next reset works", async () => {
+    let failures = 1;
+    const live = async () => demand(failures-- <= 0, "not this time");
+    const episode = episodeOf(gym().host, [toyTask({ live })]);
+    await expect(episode.reset()).rejects.toMatchObject({ code: "FACTORY_ERROR", retryable: true });
+    expect(await playOut(episode, [REPAIR])).toMatchObject({ score: 1 });
+  });
+
+  test.each([
+    [[exists("a", 0.5)], "sum to 0.5"],
+    [[exists("a", 0.5), exists("a", 0.5)], "two criteria are named a"],
+    [[exists("a", 0.5, { needs: ["b"] }), exists("b", 0.5)], "not an earlier check"],
+  ])("criteria that cannot be true are refused (%#)", (checks, message) => {
+    expect(() => toyTask({ checks: () => checks }).incident(0)).toThrow(message);
+  });
+});

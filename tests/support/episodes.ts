@@ -1,0 +1,25 @@
+import { onTestFinished } from "vitest";
+import { Episode } from "../../src/episode/episode.ts";
+import { LiveScenario } from "../../src/episode/live.ts";
+import { DEFAULT_LIMITS, type Limits } from "../../src/protocol/limits.ts";
+import type { ResetOptions } from "../../src/protocol/reset.ts";
+import type { Host } from "../../src/sandbox/machine.ts";
+import { Catalogue } from "../../src/tasks/catalogue.ts";
+import type { Task } from "../../src/tasks/kit/task.ts";
+
+/** An episode over these tasks alone, for the length of one test. */
+export function episodeOf(host: Host, tasks: Task[], limits: Partial<Limits> = {}, defaults: ResetOptions = {}) {
+  const scenarios = new Catalogue(tasks.map((task) => new LiveScenario(task, host)));
+  const episode = new Episode({ scenarios, limits: { ...DEFAULT_LIMITS, ...limits }, defaults });
+  onTestFinished(() => episode.close());
+  return episode;
+}
+
+/** Resets, runs the commands and submits. */
+export async function playOut(episode: Episode, commands: readonly string[], reset: object = {}) {
+  await episode.reset(reset);
+  const rewards = [];
+  for (const command of commands) rewards.push((await episode.step({ command })).reward);
+  const { observation, reward } = await episode.step({ command: "submit" });
+  return { ...observation, rewards: [...rewards, reward] };
+}
