@@ -1,3 +1,4 @@
+import { messageOf } from "../protocol/errors.ts";
 import { HostFailure, MachineFault } from "./failures.ts";
 import { type Channel, failureOf } from "./stream/channel.ts";
 import type { Field } from "./stream/message.ts";
@@ -83,7 +84,8 @@ export class Keeper {
         else this.#asked.shift()?.resolve();
       }
     } catch (error) {
-      this.#fail(error as Error);
+      // Whatever ends a keeper, it is out of the machine's reach.
+      this.#fail(error instanceof HostFailure ? error : new HostFailure(messageOf(error)));
     }
   }
 

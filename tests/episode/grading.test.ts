@@ -81,6 +81,23 @@ describe("a wreck ends in a score", () => {
     expect(await play([REPAIR, atBoot("busybox reboot -f")])).toMatchObject({ score: 0, solved: false });
   });
 
+  test("going down at any moment of grading is never an error", async () => {
+    const everyProbe: Check = {
+      id: "probes",
+      weight: 1,
+      claim: "",
+      async test(look) {
+        await Promise.all([look.processes(), look.observe(["true"]), look.subject(["true"]), look.files.list("/")]);
+        await look.connect({ port: 1 });
+      },
+    };
+    const { slowness } = gym().host;
+    for (let ms = 0; ms < 60 * slowness; ms += 2 * slowness ** 2) {
+      const bomb = `(sleep ${ms / 1000}; busybox reboot -f) &`;
+      expect(await play([atBoot(bomb), bomb], { checks: () => [everyProbe] })).toMatchObject({ score: 0 });
+    }
+  });
+
   test("stalling a check fails it, and hides no harm", async () => {
     const hangs: Check = {
       id: "runs",

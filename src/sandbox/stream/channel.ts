@@ -8,8 +8,12 @@ const MACHINE_ERRORS: ReadonlySet<number> = new Set(
   (["EAGAIN", "ENOMEM", "ENOSPC", "ESRCH"] as const).map((code) => constants.errno[code]),
 );
 
+const CANCELLED = new MachineFault("cancelled");
+const ENDED_UNASKED = new HostFailure("a process of the launcher's ended unexpectedly");
+
 /** A "failed" message as the error it stands for. */
-export function failureOf(message: Message): Error {
+export function failureOf(failed: Message): Error {
+  const message = failed.fromTheStart();
   return MACHINE_ERRORS.has(message.number()) ? new MachineFault(message.text()) : new HostFailure(message.text());
 }
 
@@ -28,6 +32,7 @@ export class Channel {
   #credit = WINDOW_BYTES;
   #unacknowledged = 0;
   #endReason: Error | undefined;
+  #lastFailure: Message | undefined;
   #markEnded = (): void => {};
   readonly ended = new Promise<void>((resolve) => {
     this.#markEnded = resolve;
@@ -77,6 +82,7 @@ export class Channel {
 
   takeData(payload: Buffer): void {
     for (const message of this.#splitter.push(payload)) {
+      this.#lastFailure = message.verb === "failed" ? message : undefined;
       const reader = this.#readers.shift();
       if (reader) reader.resolve(message);
       else this.#inbox.push(message);
@@ -88,6 +94,11 @@ export class Channel {
   takeCredit(bytes: number): void {
     this.#credit += bytes;
     this.#flush();
+  }
+
+  /** If a worker's last word was a failure, that is also the answer to every request that was queued behind it. */
+  takeClose(): void {
+    this.end(this.#lastFailure ? failureOf(this.#lastFailure) : ENDED_UNASKED);
   }
 
   end(reason: Error): void {
@@ -116,5 +127,3 @@ export class Channel {
     if (this.#outbox.length === 0) for (const notify of this.#onFlushed.splice(0)) notify();
   }
 }
-
-const CANCELLED = new MachineFault("cancelled");

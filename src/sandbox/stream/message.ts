@@ -34,6 +34,10 @@ export class Message {
     this.verb = this.text();
   }
 
+  fromTheStart(): Message {
+    return new Message(this.body);
+  }
+
   bytes(): Buffer {
     const start = this.#at + 4;
     const end = start + this.body.readUInt32LE(this.#at);

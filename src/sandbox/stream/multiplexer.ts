@@ -4,8 +4,6 @@ import { Channel } from "./channel.ts";
 import { encodeFrame, FrameType, HEADER_BYTES } from "./frame.ts";
 import { encodeMessage, type Field, Message } from "./message.ts";
 
-const ENDED_UNASKED = new HostFailure("a process of the launcher's ended unexpectedly");
-
 /** Our end of the one byte stream to a launcher. It does not know where the stream leads. */
 export class Multiplexer {
   /** The launcher's reply to the settings. */
@@ -105,7 +103,7 @@ export class Multiplexer {
     const channel = this.#channels.get(frame.readUInt32LE(4));
     if (type === FrameType.data) channel?.takeData(frame.subarray(HEADER_BYTES));
     else if (type === FrameType.credit) channel?.takeCredit(frame.readUInt32LE(8));
-    else if (type === FrameType.close) channel?.end(ENDED_UNASKED);
+    else if (type === FrameType.close) channel?.takeClose();
     else throw new Error(`frame of type ${type}`);
     return true;
   }
