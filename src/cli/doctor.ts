@@ -1,11 +1,14 @@
 import { Command } from "commander";
+import { diagnose } from "../sandbox/diagnose.ts";
 import { type HostFlags, hostOptions, withHostFlags } from "./options.ts";
 
 export const doctorCommand = withHostFlags(new Command("doctor"))
   .description("say what this host can do, and how to mend what it cannot")
   .action(async (flags: HostFlags) => {
-    const findings = await (await import("../sandbox/diagnose.ts")).diagnose(hostOptions(flags));
-    for (const { subject, isFine, detail } of findings)
-      console.log(`${isFine ? "ok  " : "FAIL"}  ${subject.padEnd(8)}  ${detail}`);
-    if (findings.some(({ isFine }) => !isFine)) process.exitCode = 1;
+    const findings = await diagnose(hostOptions(flags));
+    for (const { subject, verdict, detail } of findings)
+      console.log(`${subject.padEnd(9)}  ${verdict.padEnd(7)}  ${detail}`);
+    const chosen = findings.find(({ verdict }) => verdict !== "fails");
+    console.log(chosen ? `\nMachines will run on: ${chosen.subject}` : "\nNo machine can be started here.");
+    if (!chosen) process.exitCode = 1;
   });

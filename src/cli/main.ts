@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command } from "commander";
 import { messageOf } from "../protocol/errors.ts";
+import { buildCommand } from "./build.ts";
 import { checkCommand } from "./check.ts";
 import { doctorCommand } from "./doctor.ts";
 import { inferenceCommand } from "./inference.ts";
@@ -17,6 +18,7 @@ for (const command of [
   shellCommand,
   tasksCommand,
   checkCommand,
+  buildCommand,
   doctorCommand,
 ]) {
   program.addCommand(command.showHelpAfterError("(add --help for usage)"));

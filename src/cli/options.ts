@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type HostOptions, SANDBOXES } from "../sandbox/hosts.ts";
+import { LEAST_VM_MEGABYTES } from "../sandbox/vm.ts";
 
 /** A parser for a flag that takes a whole number. */
 export function integer(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
@@ -9,15 +10,26 @@ export function integer(least: number, most = Number.MAX_SAFE_INTEGER): (text: s
   };
 }
 
+export const CACHE_DIR_FLAG = new Option(
+  "--cache-dir <dir>",
+  "where the image is kept (default: $ROOTGYM_CACHE_DIR, or ~/.cache/rootgym)",
+);
+
 /** Adds the flags of every command that starts machines. */
 export function withHostFlags(command: Command): Command {
   return command
     .addOption(new Option("--sandbox <host>", "where machines run").choices(SANDBOXES).default("auto"))
-    .option("--cache-dir <dir>", "where the image is kept (default: $ROOTGYM_CACHE_DIR, or ~/.cache/rootgym)");
+    .addOption(CACHE_DIR_FLAG)
+    .option("--vm-cpus <n>", "the guest's cores (default: all that this process may use)", integer(1, 255))
+    .option(
+      "--vm-memory <mb>",
+      "the guest's memory (default: what its cores can use)",
+      integer(LEAST_VM_MEGABYTES, 2 ** 22),
+    );
 }
 
 export type HostFlags = Omit<HostOptions, "progress">;
 
-export function hostOptions({ sandbox, cacheDir }: HostFlags): HostOptions {
-  return { sandbox, cacheDir, progress: (line) => console.error(line) };
+export function hostOptions({ sandbox, cacheDir, vmCpus, vmMemory }: HostFlags): HostOptions {
+  return { sandbox, cacheDir, vmCpus, vmMemory, progress: (line) => console.error(line) };
 }

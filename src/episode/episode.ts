@@ -6,9 +6,13 @@ import { Action, isSubmit, type Observation, type StepResult } from "../protocol
 import type { TerminalSize } from "../sandbox/machine.ts";
 import type { CommandResult } from "../sandbox/shell.ts";
 import type { Tunnel } from "../sandbox/tunnel.ts";
+import { LATE, within } from "../sandbox/waiting.ts";
 import { type Plan, planEpisode, type Rules } from "./plan.ts";
 import { rounded, scaled } from "./rewards.ts";
 import type { Play } from "./scenario.ts";
+
+/** Within the 60 s that OpenEnv's client waits. */
+const RESET_TIMEOUT_MS = 50_000;
 
 interface Game {
   readonly plan: Plan;
@@ -105,9 +109,13 @@ export class Episode implements Env {
 }
 
 async function start({ scenario, seed, limits }: Plan): Promise<Play> {
+  const starting = scenario.start(seed, limits);
   try {
-    return await scenario.start(seed, limits);
+    const play = await within(RESET_TIMEOUT_MS, starting);
+    if (play === LATE) throw new Error(`it took over ${RESET_TIMEOUT_MS / 1000} s`);
+    return play;
   } catch (error) {
+    starting.then((late) => late.close()).catch(() => {});
     throw new GymError("FACTORY_ERROR", `The machine could not be started: ${messageOf(error)}`);
   }
 }
@@ -121,6 +129,7 @@ async function advance(game: Game, action: Action): Promise<StepResult> {
   const { limits, options } = game.plan;
   const submitted = isSubmit(action.command);
   const timeoutS = Math.min(action.timeout_s ?? Number.POSITIVE_INFINITY, limits.command_timeout_s);
+  const replyBy = performance.now() + (limits.command_timeout_s + limits.grading_timeout_s) * 1000;
   const result = submitted ? undefined : await game.play.run(action.command, timeoutS * 1000);
   game.steps += 1;
   const observation = observe(game, result);
@@ -130,7 +139,9 @@ async function advance(game: Game, action: Action): Promise<StepResult> {
     return { observation, reward: payUpTo(game, earned), done: false };
   }
 
-  const grade = await game.play.grade();
+  // Time that the last command overran comes out of grading, so that the reply is still in time.
+  const limitMs = limits.grading_timeout_s * 1000;
+  const grade = await game.play.grade(Math.max(limitMs / 2, Math.min(limitMs, replyBy - performance.now())));
   // A grade taken while the machine was being discarded says nothing about the agent.
   if (game.over) throw game.over;
   game.over = new GymError("EXECUTION_ERROR", "The episode is over. Reset to start another.");

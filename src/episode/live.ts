@@ -28,18 +28,17 @@ export class LiveScenario implements Scenario {
       shell = booting.openShell(limits.max_output_bytes);
       shell.warmUp();
     });
-    return new LivePlay(machine, shell, incident, limits);
+    return new LivePlay(machine, shell, incident);
   }
 }
 
 class LivePlay implements Play {
-  #disturbedAt = 0;
+  #disturbedAt = Number.NEGATIVE_INFINITY;
 
   constructor(
     private readonly machine: Machine,
     private readonly shell: Shell,
     private readonly incident: Incident,
-    private readonly limits: Limits,
   ) {}
 
   get ticket(): string {
@@ -52,15 +51,15 @@ class LivePlay implements Play {
 
   async run(command: string, timeoutMs: number): Promise<CommandResult> {
     const result = await this.shell.run(command, timeoutMs);
-    this.#disturbedAt = this.machine.now();
+    this.#disturbedAt = performance.now();
     return result;
   }
 
   async openTerminal(size: TerminalSize): Promise<Tunnel> {
-    if (!this.machine.isUp) await this.machine.reboot();
+    await this.machine.ensureUp();
     const terminal = await this.machine.openTerminal(size);
     return terminal.once("close", () => {
-      this.#disturbedAt = this.machine.now();
+      this.#disturbedAt = performance.now();
     });
   }
 
@@ -68,8 +67,8 @@ class LivePlay implements Play {
     return glance(this.machine, this.incident);
   }
 
-  grade(): Promise<Grade> {
-    return grade(this.machine, this.incident, this.#disturbedAt, this.limits.grading_timeout_s * 1000);
+  grade(limitMs: number): Promise<Grade> {
+    return grade(this.machine, this.incident, performance.now() - this.#disturbedAt, limitMs);
   }
 
   close(): Promise<void> {

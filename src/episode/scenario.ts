@@ -22,6 +22,6 @@ export interface Play {
   openTerminal(size: TerminalSize): Promise<Tunnel>;
   /** The part of the score that can be seen without disturbing anything. */
   glance(): Promise<number>;
-  grade(): Promise<Grade>;
+  grade(limitMs: number): Promise<Grade>;
   close(): Promise<void>;
 }

@@ -20,19 +20,18 @@ const SHARE_PER_LOOK = 0.42;
 const GLANCE_TIMEOUT_MS = 2000;
 const MOST_DETAIL_CHARACTERS = 300;
 
-/** Leaves the machine rebooted and changed. Rejects only if the failure is ours. */
-export async function grade(
-  machine: Machine,
-  criteria: Criteria,
-  disturbedAt: number,
-  limitMs: number,
-): Promise<Grade> {
+/**
+ * `quietMs` is how long ago the agent last did anything. Leaves the machine rebooted and changed, and rejects only if
+ * the failure is ours.
+ */
+export async function grade(machine: Machine, criteria: Criteria, quietMs: number, limitMs: number): Promise<Grade> {
   const jury = new Jury(machine);
   await machine.prioritise();
+  const disturbedAt = Math.max(0, machine.now() - quietMs);
   for (const moment of ["as-left", "rebooted"] as const) {
     const deadline = performance.now() + limitMs * SHARE_PER_LOOK;
     const needsBoot = moment === "rebooted" || !machine.isUp;
-    if (needsBoot) await jury.attempt(() => machine.reboot(), deadline);
+    await jury.attempt(() => (moment === "rebooted" ? machine.reboot() : machine.ensureUp()), deadline);
     await jury.examine(lookAt(machine, moment, needsBoot ? machine.now() : disturbedAt), criteria, deadline);
   }
   return summarise(criteria, jury.failures);

@@ -1,11 +1,12 @@
 import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
-import { HostFailure } from "./failures.ts";
+import { BuildFailure } from "./failures.ts";
+import { BUILD_TOOLS, missingPackages } from "./tools.ts";
 
 const BUILD_ONCE = fileURLToPath(new URL("build-once.sh", import.meta.url));
 const BUILD_TIMEOUT_MS = 60 * 60_000;
@@ -14,9 +15,14 @@ const LINES_IN_ERROR = 15;
 /** The convention of mmdebstrap, which our own scripts follow. */
 const PROGRESS_LINE = /^I: /;
 
+export class NotBuilt extends Error {}
+
+type Command = readonly string[];
+
 /** Things that are slow to build, each under a name that holds the hash of its recipe. */
 export class Cache {
   readonly directory: string;
+  #mayBuild = true;
 
   constructor(
     directory = process.env.ROOTGYM_CACHE_DIR ||
@@ -26,15 +32,37 @@ export class Cache {
     this.directory = resolve(directory);
   }
 
+  /** From now on a missing entry is a NotBuilt. */
+  withoutBuilding(): this {
+    this.#mayBuild = false;
+    return this;
+  }
+
   has(name: string): boolean {
     return existsSync(join(this.directory, name));
   }
 
-  /** The entry's directory. If it is missing, `command` is run in an empty directory, which then becomes the entry. */
-  async entry(name: string, what: string, command: readonly string[]): Promise<string> {
+  /** Makes the directory if it can. */
+  isWritable(): boolean {
+    try {
+      mkdirSync(this.directory, { recursive: true });
+      accessSync(this.directory, constants.W_OK);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  /** The entry's directory. If it is missing, the recipe is run in an empty directory, which then becomes the entry. */
+  async entry(name: string, what: string, recipe: Command | (() => Promise<Command>)): Promise<string> {
     const path = join(this.directory, name);
     if (this.has(name)) return path;
-    mkdirSync(this.directory, { recursive: true });
+    if (!this.#mayBuild) throw new NotBuilt(name);
+    const missing = missingPackages(BUILD_TOOLS);
+    if (missing.length > 0) throw new BuildFailure(`Building ${what} needs: apt-get install ${missing.join(" ")}`);
+    if (!this.isWritable())
+      throw new BuildFailure(`${what} is not in ${this.directory}, which cannot be written. Give another --cache-dir.`);
+    const command = typeof recipe === "function" ? await recipe() : recipe;
     this.progress(`Building ${what} in ${this.directory}`);
 
     const builder = spawn("sh", [BUILD_ONCE, path, ...command], { timeout: BUILD_TIMEOUT_MS, detached: true });
@@ -46,7 +74,7 @@ export class Cache {
       });
     }
     await new Promise((done, fail) => builder.on("close", done).on("error", fail));
-    if (!this.has(name)) throw new HostFailure(`Building ${what} failed:\n${lastLines.join("\n")}`);
+    if (!this.has(name)) throw new BuildFailure(`Building ${what} failed:\n${lastLines.join("\n")}`);
     return path;
   }
 }

@@ -1,6 +1,10 @@
 /** Our own failure: a dead launcher, or a host that is starved or lacks something. It is never a score. */
 export class HostFailure extends Error {
-  override readonly name = "HostFailure";
+  override readonly name: string = "HostFailure";
+}
+
+export class BuildFailure extends HostFailure {
+  override readonly name = "BuildFailure";
 }
 
 /** The machine hung, went down or had no room, which whoever is root in it can bring about. */

@@ -1,10 +1,15 @@
+import { messageOf } from "../protocol/errors.ts";
 import { Cache } from "./cache.ts";
+import { BuildFailure, HostFailure } from "./failures.ts";
+import type { LauncherHost } from "./launcher-host.ts";
 import type { Host } from "./machine.ts";
-import { openNativeHost } from "./native.ts";
+import { nativeHost } from "./native.ts";
+import { canOpenKvm } from "./qemu.ts";
+import { type VmOptions, vmHost } from "./vm.ts";
 
-export const SANDBOXES = ["auto", "native"] as const;
+export const SANDBOXES = ["auto", "native", "vm"] as const;
 
-export interface HostOptions {
+export interface HostOptions extends VmOptions {
   readonly sandbox?: (typeof SANDBOXES)[number];
   /** Where the image and the C program are kept. */
   readonly cacheDir?: string;
@@ -12,15 +17,48 @@ export interface HostOptions {
   readonly progress?: (line: string) => void;
 }
 
-/** Builds what is missing from the cache, and proves the host by starting a machine on it. */
-export async function openHost({ cacheDir, progress }: HostOptions = {}): Promise<Host> {
-  const host = await openNativeHost(new Cache(cacheDir, progress));
-  try {
-    const machine = await host.create({ hostname: "trial" });
-    void machine.destroy();
-  } catch (error) {
-    await host.close();
-    throw error;
+export interface Candidate {
+  readonly name: string;
+  /** What it would take to have it. */
+  readonly advice: string;
+  /** Builds what is missing from the cache, and starts nothing. */
+  prepare(): Promise<LauncherHost>;
+}
+
+/** The hosts that `options` allow, fastest first. */
+export function candidates(options: HostOptions, cache: Cache): Candidate[] {
+  if (process.platform !== "linux") throw new HostFailure("Machines need Linux. Play on a server with --url.");
+  const native = {
+    name: "native",
+    advice: "run as root, or in a privileged container",
+    prepare: () => nativeHost(cache),
+  };
+  const kvm = {
+    name: "KVM",
+    advice: "join the group kvm, or give a container --device /dev/kvm",
+    async prepare() {
+      if (!canOpenKvm()) throw new HostFailure("/dev/kvm does not open");
+      return vmHost(cache, options, true);
+    },
+  };
+  const emulation = { name: "emulation", advice: "", prepare: () => vmHost(cache, options, false) };
+  const guests = process.env.ROOTGYM_NO_KVM ? [emulation] : [kvm, emulation];
+  return { native: [native], vm: guests, auto: [native, ...guests] }[options.sandbox ?? "auto"];
+}
+
+/** The fastest host on which a machine really starts. Builds what is missing from the cache. */
+export async function openHost(options: HostOptions = {}): Promise<Host> {
+  const passedOver: string[] = [];
+  for (const { name, advice, prepare } of candidates(options, new Cache(options.cacheDir, options.progress))) {
+    try {
+      const host = await prepare();
+      await host.open(passedOver);
+      return host;
+    } catch (error) {
+      // Another host would need the same build, and fail in the same way.
+      if (!(error instanceof HostFailure) || error instanceof BuildFailure) throw error;
+      passedOver.push(`Not ${name}: ${messageOf(error)}${advice && ` (${advice})`}.`);
+    }
   }
-  return host;
+  throw new HostFailure(`No machine can be started here.\n${passedOver.join("\n")}`);
 }

@@ -9,7 +9,7 @@ const WENT_DOWN = new MachineFault("the machine went down");
 const REMOVED = new HostFailure("the machine was removed");
 
 /** Nothing in a machine can delay its keeper for long, so silence past this means that the host is in trouble. */
-const PATIENCE_MS = 15_000;
+const PATIENCE_MS = 20_000;
 
 /** Our end of one machine's keeper process: its requests, its jobs, and whether the machine is up. */
 export class Keeper {
@@ -20,17 +20,19 @@ export class Keeper {
   #whenDown: (() => void)[] = [];
   #failure: Error | undefined;
   #isUp = false;
+  #clockOffset = 0;
 
-  constructor(
-    private readonly stream: Multiplexer,
-    readonly slowness: number,
-  ) {
+  constructor(private readonly stream: Multiplexer) {
     this.#channel = stream.open();
     this.#gone = this.#listen();
   }
 
   get isUp(): boolean {
     return this.#isUp;
+  }
+
+  now(): number {
+    return performance.now() + this.#clockOffset;
   }
 
   async ask(request: readonly Field[]): Promise<void> {
@@ -56,7 +58,7 @@ export class Keeper {
     this.#closeJobs(WENT_DOWN);
     const down = new Promise<void>((resolve) => this.#whenDown.push(resolve));
     this.#channel.send(["halt"]);
-    if ((await within(graceMs, down)) !== LATE) return;
+    if (graceMs > 0 && (await within(graceMs, down)) !== LATE) return;
     this.#channel.send(["kill"]);
     await this.#patiently(down);
   }
@@ -65,11 +67,13 @@ export class Keeper {
   async remove(): Promise<void> {
     this.#fail(REMOVED);
     this.#channel.send(["remove"]);
-    await within(PATIENCE_MS * this.slowness, this.#gone);
+    await within(PATIENCE_MS, this.#gone);
   }
 
   async #patiently(reply: Promise<void>): Promise<void> {
-    if ((await within(PATIENCE_MS * this.slowness, reply)) !== LATE) return;
+    if ((await within(PATIENCE_MS, reply)) !== LATE) return;
+    // A keeper may be stuck by itself. If nothing at all has come, so is the launcher, and it is replaced.
+    if (this.stream.silentForMs >= PATIENCE_MS) this.stream.fail(new HostFailure("the launcher does not answer"));
     this.#channel.close(new HostFailure("the machine's keeper does not answer"));
     await reply;
   }
@@ -81,12 +85,18 @@ export class Keeper {
         if (message.verb === "up") this.#isUp = this.#failure === undefined;
         if (message.verb === "down") this.#goDown(WENT_DOWN);
         else if (message.verb === "failed") this.#asked.shift()?.reject(failureOf(message));
-        else this.#asked.shift()?.resolve();
+        else this.#takeReply(message.number());
       }
     } catch (error) {
       // Whatever ends a keeper, it is out of the machine's reach.
       this.#fail(error instanceof HostFailure ? error : new HostFailure(messageOf(error)));
     }
+  }
+
+  /** A guest's clock drifts from ours, so each reply carries the time. */
+  #takeReply(time: number): void {
+    this.#clockOffset = time - performance.now();
+    this.#asked.shift()?.resolve();
   }
 
   #fail(reason: Error): void {

@@ -37,22 +37,17 @@ export interface Launcher {
   readonly stream: Multiplexer;
   readonly cgroupVersion: CgroupVersion;
   readonly slowness: number;
-  /** Its clock less ours, in milliseconds. */
-  readonly clockOffset: number;
+  assertResponsive(): Promise<void>;
 }
 
 const BOOT_SCRIPT = "/etc/rc.boot";
+const SUPERVISOR = "runsv";
 const SHUTDOWN_GRACE_MS = 1000;
 const RUN_TIMEOUT_MS = 5000;
 const CONNECT_TIMEOUT_MS = 2000;
 const RUN_OUTPUT_BYTES = 256 << 10;
 const INODES_PER_MEGABYTE = 256;
 const BOOT_ATTEMPTS = 5;
-
-/** Graders allow some fifty times the time that honest work needs, so up to this a busy host changes no verdict. */
-const MOST_SLOWDOWN = 10;
-const YARDSTICK = 'TIMEFORMAT="%R %U %S"; time for ((i = 0; i < $0; i++)); do :; done';
-const YARDSTICK_LOOPS = 20_000;
 
 export class LaunchedMachine implements Machine {
   readonly slowness: number;
@@ -62,13 +57,14 @@ export class LaunchedMachine implements Machine {
   readonly #worker: FileWorker;
   readonly #resources: Resources;
   readonly #cgroups = new Map<CgroupName, Promise<void>>();
+  #booting: Promise<void> | undefined;
 
   private constructor(
     private readonly launcher: Launcher,
     private readonly spec: MachineSpec,
   ) {
     this.slowness = launcher.slowness;
-    this.#keeper = new Keeper(launcher.stream, launcher.slowness);
+    this.#keeper = new Keeper(launcher.stream);
     this.#worker = new FileWorker(this.#keeper);
     this.#resources = { ...DEFAULT_RESOURCES, ...spec.resources };
     this.files = new Files(this.#worker, "root");
@@ -91,7 +87,7 @@ export class LaunchedMachine implements Machine {
   }
 
   now(): number {
-    return Date.now() + this.launcher.clockOffset;
+    return this.#keeper.now();
   }
 
   async startServices(): Promise<void> {
@@ -100,12 +96,30 @@ export class LaunchedMachine implements Machine {
     } catch (error) {
       // A boot that hangs or fails leaves a machine without services, as it would anywhere.
       if (!(error instanceof MachineFault)) throw error;
-      await this.assertHostResponsive();
+      if (error instanceof Timeout) await this.assertHostResponsive();
     }
   }
 
   async reboot(): Promise<void> {
+    await this.#booting?.catch(() => {});
     await this.#keeper.halt(SHUTDOWN_GRACE_MS * this.slowness);
+    await this.ensureUp();
+  }
+
+  async ensureUp(): Promise<void> {
+    if (!this.isUp) {
+      this.#booting ??= this.#boot().finally(() => {
+        this.#booting = undefined;
+      });
+    }
+    await this.#booting;
+  }
+
+  powerOff(): Promise<void> {
+    return this.#keeper.halt(0);
+  }
+
+  async #boot(): Promise<void> {
     for (let attempt = 1; !this.isUp; attempt++) {
       try {
         await this.#powerOn();
@@ -170,21 +184,8 @@ export class LaunchedMachine implements Machine {
     await this.#keeper.ask(["cgroup", "main", ...prioritySettings(this.launcher.cgroupVersion, GRADING_PRIORITY)]);
   }
 
-  async assertHostResponsive(): Promise<void> {
-    // On a machine of its own, since this one may be down.
-    const spare = await LaunchedMachine.create(this.launcher, { hostname: "yardstick" });
-    try {
-      await spare.prioritise();
-      const loops = String(Math.ceil(YARDSTICK_LOOPS / this.slowness));
-      const { stderr } = await spare.run(["bash", "-c", YARDSTICK, loops]);
-      const [elapsed = Number.NaN, user = 0, system = 0] = stderr.split(" ").map(Number);
-      const slowdown = elapsed / (user + system);
-      if (!(slowdown <= MOST_SLOWDOWN)) throw new MachineFault(`work takes ${slowdown.toFixed(0)} times as long`);
-    } catch (error) {
-      throw error instanceof MachineFault ? new HostFailure(`the host is starved: ${error.message}`) : error;
-    } finally {
-      void spare.destroy();
-    }
+  assertHostResponsive(): Promise<void> {
+    return this.launcher.assertResponsive();
   }
 
   destroy(): Promise<void> {
@@ -196,7 +197,7 @@ export class LaunchedMachine implements Machine {
     const tmpfs = (megabytes: number, inodes: number): string => `size=${megabytes}m,nr_inodes=${inodes},mode=755`;
     const { diskMegabytes } = this.#resources;
     return this.#keeper.ask([
-      ...["boot", hostname, Math.round(SHUTDOWN_GRACE_MS * this.slowness)],
+      ...["boot", hostname, SHUTDOWN_GRACE_MS * this.slowness, SUPERVISOR],
       tmpfs(diskMegabytes, diskMegabytes * INODES_PER_MEGABYTE),
       ...volumes.flatMap(({ path, megabytes, inodes }) => [path, tmpfs(megabytes, inodes)]),
     ]);

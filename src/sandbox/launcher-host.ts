@@ -1,8 +1,11 @@
 import type { Readable, Writable } from "node:stream";
+import { messageOf } from "../protocol/errors.ts";
 import { type CgroupVersion, launcherSettings } from "./cgroup-settings.ts";
-import { HostFailure } from "./failures.ts";
-import { LaunchedMachine, type Launcher } from "./launched-machine.ts";
+import { HostFailure, MachineFault } from "./failures.ts";
+import { LaunchedMachine } from "./launched-machine.ts";
 import type { Host, Machine, MachineSpec } from "./machine.ts";
+import { assertNotStarved, MOST_SLOWNESS, measurePace, type Pace, slownessAt } from "./pace.ts";
+import { failureOf } from "./stream/channel.ts";
 import { counted } from "./stream/message.ts";
 import { Multiplexer } from "./stream/multiplexer.ts";
 import { LATE, within } from "./waiting.ts";
@@ -14,65 +17,123 @@ export interface Link {
   readonly imagePath: string;
   readonly cgroups: { readonly version: CgroupVersion; readonly parents: readonly string[] };
   readonly startTimeoutMs: number;
-  /** Called after the stream has ended. Resolves when the other side is gone. */
-  stop(): Promise<void>;
+  /** Called after the stream has ended. Resolves when the other side is gone, with whatever it last printed. */
+  stop(): Promise<string>;
 }
 
-interface Running {
+interface Launcher {
   readonly link: Link;
-  readonly launcher: Launcher;
+  readonly stream: Multiplexer;
 }
 
-/** A host is a launcher at the far end of a link. If it dies, its machines are lost and the next one gets a new launcher. */
+const CALIBRATION_PROGRAMS = 10;
+const YARDSTICK_CPU_MS = 60;
+const YARDSTICK_PATIENCE_MS = 4000;
+
+/** A host is a launcher at the far end of a link. If that dies or hangs, its machines are lost and another is started. */
 export class LauncherHost implements Host {
-  #running: Promise<Running> | undefined;
+  readonly kind: Host["kind"];
+  readonly image: string;
+  readonly capacity: number;
+  description: string;
+  /** Until it has been measured, the worst is assumed. */
+  slowness = MOST_SLOWNESS;
+  #usualPace!: Pace;
+  #launcher: Promise<Launcher> | undefined;
+  #yardstick: Promise<void> | undefined;
   #isClosed = false;
 
   constructor(
-    readonly kind: Host["kind"],
-    readonly image: string,
-    readonly slowness: number,
-    private readonly connect: () => Promise<Link>,
-  ) {}
+    facts: Pick<Host, "kind" | "image" | "capacity" | "description">,
+    private readonly connect: () => Link,
+  ) {
+    this.kind = facts.kind;
+    this.image = facts.image;
+    this.capacity = facts.capacity;
+    this.description = `${facts.kind} sandbox${facts.description && ` (${facts.description})`}.`;
+  }
+
+  /** Proves the host by running a machine on it, and measures its speed. */
+  async open(passedOver: readonly string[]): Promise<void> {
+    this.description = [this.description, ...passedOver].join(" ");
+    try {
+      this.#usualPace = await this.#measure(CALIBRATION_PROGRAMS);
+      this.slowness = slownessAt(this.#usualPace);
+    } catch (error) {
+      await this.close();
+      throw error;
+    }
+  }
 
   async create(spec: MachineSpec): Promise<Machine> {
-    return LaunchedMachine.create(await this.#launcher(), spec);
+    const { stream, link } = await this.#liveLauncher();
+    const assertResponsive = (): Promise<void> => this.#assertResponsive();
+    return LaunchedMachine.create(
+      { stream, cgroupVersion: link.cgroups.version, slowness: this.slowness, assertResponsive },
+      spec,
+    );
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    const running = await this.#running?.catch(() => undefined);
-    running?.launcher.stream.fail(new HostFailure("the sandbox was shut down"));
-    await running?.link.stop();
+    const launcher = await this.#launcher?.catch(() => undefined);
+    launcher?.stream.fail(new HostFailure("the sandbox was shut down"));
+    await launcher?.link.stop();
   }
 
-  async #launcher(): Promise<Launcher> {
-    const known = this.#running;
-    const running = await known?.catch(() => undefined);
+  /** Callers share one measurement, so that measuring does not add to the load. */
+  #assertResponsive(): Promise<void> {
+    const programs = Math.ceil(
+      (YARDSTICK_CPU_MS * this.slowness * this.#usualPace.programs) / (this.#usualPace.cpuMs || 10),
+    );
+    this.#yardstick ??= within(YARDSTICK_PATIENCE_MS, this.#measure(programs))
+      .then((pace) => {
+        if (pace === LATE) throw new HostFailure("the host is starved: a new machine does not start in time");
+        assertNotStarved(pace, this.#usualPace);
+      })
+      .finally(() => {
+        this.#yardstick = undefined;
+      });
+    return this.#yardstick;
+  }
+
+  /** On a machine of its own, which no agent has touched. */
+  async #measure(programs: number): Promise<Pace> {
+    const machine = await this.create({ hostname: "yardstick" });
+    try {
+      await machine.prioritise();
+      return await measurePace(machine, programs);
+    } catch (error) {
+      throw error instanceof MachineFault ? new HostFailure(`the host is starved: ${error.message}`) : error;
+    } finally {
+      void machine.destroy();
+    }
+  }
+
+  async #liveLauncher(): Promise<Launcher> {
+    const known = this.#launcher;
+    const launcher = await known?.catch(() => undefined);
     if (this.#isClosed) throw new HostFailure("the sandbox was shut down");
-    if (running?.launcher.stream.isAlive) return running.launcher;
+    if (launcher?.stream.isAlive) return launcher;
     // Of all who find it dead, only the first starts another.
-    if (!this.#running || this.#running === known) this.#running = this.#launch(running);
-    return (await this.#running).launcher;
+    if (!this.#launcher || this.#launcher === known) this.#launcher = this.#launch(launcher);
+    return this.#launcher;
   }
 
-  async #launch(dead: Running | undefined): Promise<Running> {
+  async #launch(dead: Launcher | undefined): Promise<Launcher> {
     await dead?.link.stop();
-    const link = await this.connect();
+    const link = this.connect();
     const { version, parents } = link.cgroups;
     const settings = [link.imagePath, version, ...counted(parents), ...launcherSettings(version)];
     const stream = new Multiplexer(link.input, link.output, settings);
     try {
       const greeting = await within(link.startTimeoutMs, stream.greeting);
       if (greeting === LATE) throw new HostFailure("the launcher did not start in time");
-      const number = greeting.number();
-      if (greeting.verb !== "ready") throw new HostFailure(`the launcher could not ${greeting.text()}`);
-      const launcher = { stream, cgroupVersion: version, slowness: this.slowness, clockOffset: number - Date.now() };
-      return { link, launcher };
+      if (greeting.verb !== "ready") throw new HostFailure(`the launcher could not ${failureOf(greeting).message}`);
+      return { link, stream };
     } catch (error) {
       stream.fail(error as Error);
-      await link.stop();
-      throw error;
+      throw new HostFailure([messageOf(error), await link.stop()].filter(Boolean).join(": "));
     }
   }
 }

@@ -9,8 +9,12 @@ export interface Host {
   readonly kind: "native" | "vm";
   /** The hash of the image's recipe. */
   readonly image: string;
-  /** How many times longer things take here than on bare metal. Every wait on a machine is stretched by it. */
+  /** Every wait on a machine is stretched by this, which is measured when the host is opened: 1 on bare metal. */
   readonly slowness: number;
+  /** How many episodes it can be trusted with at once. */
+  readonly capacity: number;
+  /** What it is and, if it is not the fastest kind, why not and how to get that. */
+  readonly description: string;
   /** A machine with its disk mounted and nothing running but PID 1. */
   create(spec: MachineSpec): Promise<Machine>;
   /** Destroys every machine. */
@@ -97,12 +101,16 @@ export interface TerminalSize {
 }
 
 export interface Machine extends Probes {
-  /** False between a shutdown and the next `reboot`. */
+  /** False between a shutdown and the next boot. */
   readonly isUp: boolean;
-  /** Runs the machine's boot script, which starts its services. `reboot` does this by itself. */
+  /** Runs the machine's boot script, which starts its services. Every later boot does this by itself. */
   startServices(): Promise<void>;
   /** TERM, then KILL. Mounts, /run, /tmp and the network start afresh; the disk and the volumes stay. */
   reboot(): Promise<void>;
+  /** Boots it if it is down, or waits for the boot that is under way. */
+  ensureUp(): Promise<void>;
+  /** Kills every process at once, and leaves the machine down. */
+  powerOff(): Promise<void>;
   /** Runs a program as part of the machine, inside its cgroup. */
   run(argv: readonly string[], options?: RunOptions): Promise<RunResult>;
   openShell(maxOutputBytes: number): Shell;

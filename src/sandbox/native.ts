@@ -1,24 +1,38 @@
 import { spawn } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { release } from "node:os";
 import type { Cache } from "./cache.ts";
 import { HostFailure } from "./failures.ts";
-import { imageHash, imageTree } from "./image.ts";
+import { formForNative, imageAs, imageHash } from "./image.ts";
 import { initBinary } from "./init-binary.ts";
 import { LauncherHost, type Link } from "./launcher-host.ts";
-import type { Host } from "./machine.ts";
 import { findCgroupParents } from "./own-cgroups.ts";
 import { LATE, within } from "./waiting.ts";
 
 const START_TIMEOUT_MS = 20_000;
 const STOP_TIMEOUT_MS = 8000;
 
+/** An idle Gauntlet machine takes a few megabytes, so memory is seldom what limits this. */
+const CAPACITY = 256;
+
+/** Idmapped mounts as the lower layer of an overlay. */
+const LEAST_KERNEL = "5.19";
+const CAP_SYS_ADMIN = 1n << 21n;
+
 /** Machines share this kernel. Needs root, or a privileged container. */
-export async function openNativeHost(cache: Cache): Promise<Host> {
-  if (process.platform !== "linux") throw new HostFailure("machines need Linux; use --url to play on a server");
-  if (process.geteuid?.() !== 0) throw new HostFailure("the native sandbox needs root");
+export async function nativeHost(cache: Cache): Promise<LauncherHost> {
+  // These are asked first only to save building an image that would be of no use.
+  if (process.geteuid?.() !== 0) throw new HostFailure("this user is not root");
+  const capabilities = /^CapEff:\s*(\w+)/m.exec(readFileSync("/proc/self/status", "utf8"))?.[1] ?? "0";
+  if (!(BigInt(`0x${capabilities}`) & CAP_SYS_ADMIN)) throw new HostFailure("root lacks CAP_SYS_ADMIN here");
+  if (release().localeCompare(LEAST_KERNEL, "en", { numeric: true }) < 0) {
+    throw new HostFailure(`Linux ${release()} is older than ${LEAST_KERNEL}`);
+  }
   const cgroups = findCgroupParents();
   const binary = await initBinary(cache);
-  const imagePath = await imageTree(cache);
-  return new LauncherHost("native", imageHash(), 1, async () => startLauncher(binary, imagePath, cgroups));
+  const imagePath = await imageAs(formForNative(cache), cache);
+  const facts = { kind: "native", image: imageHash(), capacity: CAPACITY, description: "" } as const;
+  return new LauncherHost(facts, () => startLauncher(binary, imagePath, cgroups));
 }
 
 function startLauncher(binary: string, imagePath: string, cgroups: Link["cgroups"]): Link {
@@ -38,6 +52,7 @@ function startLauncher(binary: string, imagePath: string, cgroups: Link["cgroups
     startTimeoutMs: START_TIMEOUT_MS,
     async stop() {
       if ((await within(STOP_TIMEOUT_MS, exited)) === LATE) child.kill("SIGKILL");
+      return "";
     },
   };
 }

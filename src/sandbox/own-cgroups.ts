@@ -16,15 +16,6 @@ interface CgroupMount {
 /** Where the launcher may make its cgroups: below this process's own, where the kernel allows that. */
 export function findCgroupParents(): Link["cgroups"] {
   const mounts = cgroupMounts();
-  const memberships = lines("/proc/self/cgroup").map((line) => {
-    const [, controllers = "", ...path] = line.split(":");
-    return { controllers: controllers.split(","), path: path.join(":") };
-  });
-  const ownDirectory = (mount: CgroupMount, controller: string): string => {
-    const path = memberships.find(({ controllers }) => controllers.includes(controller))?.path ?? mount.root;
-    return join(mount.point, relative(mount.root, path));
-  };
-
   const legacy = CONTROLLERS.flatMap((controller) => {
     const mount = mounts.find(({ type, options }) => type === "cgroup" && options.includes(controller));
     return mount ? [ownDirectory(mount, controller)] : [];
@@ -40,7 +31,7 @@ export function findCgroupParents(): Link["cgroups"] {
 
 /** In v2 a cgroup that holds processes cannot hand controllers to children, so the parent is the nearest that can. */
 function unifiedParent(top: string, own: string): string {
-  for (let directory = own; directory.startsWith(top); directory = dirname(directory)) {
+  for (const directory of upFrom(own, top)) {
     if (listsControllers(directory, "cgroup.subtree_control")) return directory;
     // A container's top cgroup is ours to arrange. Only the host's true root has no type.
     if (directory === top && existsSync(join(top, "cgroup.type"))) moveProcessesToLeaf(top);
@@ -69,6 +60,33 @@ function moveProcessesToLeaf(cgroup: string): void {
 function listsControllers(cgroup: string, file: string): boolean {
   const listed = readFileSync(join(cgroup, file), "utf8").split(/\s+/);
   return CONTROLLERS.every((controller) => listed.includes(controller));
+}
+
+/** How many cores' worth of time this process's cgroups allow it. */
+export function cpuQuota(): number {
+  const quotas = cgroupMounts().flatMap((mount) => {
+    const isUnified = mount.type === "cgroup2";
+    if (!isUnified && !mount.options.includes("cpu")) return [];
+    const files = isUnified ? ["cpu.max"] : ["cpu.cfs_quota_us", "cpu.cfs_period_us"];
+    return upFrom(ownDirectory(mount, isUnified ? "" : "cpu"), mount.point).map((directory) => {
+      const words = files.map((file) => join(directory, file)).flatMap((path) => (existsSync(path) ? lines(path) : []));
+      const [quota = 0, period = 1] = words.join(" ").split(" ").map(Number);
+      return quota > 0 ? quota / period : Number.POSITIVE_INFINITY;
+    });
+  });
+  return Math.min(...quotas);
+}
+
+/** In v2 the controller's name is empty. */
+function ownDirectory(mount: CgroupMount, controller: string): string {
+  const own = lines("/proc/self/cgroup")
+    .map((line) => line.split(":"))
+    .find(([, controllers = ""]) => controllers.split(",").includes(controller));
+  return join(mount.point, relative(mount.root, own?.slice(2).join(":") ?? mount.root));
+}
+
+function upFrom(directory: string, top: string): string[] {
+  return directory.startsWith(top) ? [directory, ...(directory === top ? [] : upFrom(dirname(directory), top))] : [];
 }
 
 function cgroupMounts(): CgroupMount[] {

@@ -22,6 +22,8 @@ const TIMED_OUT = 124;
 const START_TIMEOUT_MS = 1500;
 const SIGNAL_GRACE_MS = 200;
 const KILL_TIMEOUT_MS = 1000;
+/** For booting, logging in and stopping what timed out. */
+const OVERRUN_MS = 12_000;
 
 const notice = (text: string, exitCode: number, timedOut = false): CommandResult => {
   return { stdout: "", stderr: `${text}\n`, truncated: false, exitCode, timedOut };
@@ -50,21 +52,28 @@ export class Shell {
     this.#starting = this.#start().catch(() => {});
   }
 
-  /** Resolves whatever the command does to the shell or the machine. */
+  /** Resolves whatever the command does to the shell or the machine, and at most OVERRUN_MS after its limit. */
   async run(command: string, timeoutMs: number): Promise<CommandResult> {
     if (command.includes("\0")) return notice("bash: a command cannot contain a NUL byte", 2);
+    const deadline = performance.now() + timeoutMs + OVERRUN_MS;
     try {
-      await this.#starting;
-      if (!this.machine.isUp) await this.machine.reboot();
-      const result = await this.#runInLiveShell(Buffer.from(command).toString("latin1"), timeoutMs);
-      this.#status = result.exitCode;
-      // The shell's death is heard a moment before that of a machine which is going down.
-      if (result.exitCode === 128 + constants.signals.SIGKILL && !this.#isAlive) await this.#assertMachineStaysUp();
+      const result = await within(deadline - performance.now(), this.#attempt(command, timeoutMs));
+      if (result === LATE) throw new Timeout("the step");
       return result;
     } catch (error) {
       if (!(error instanceof MachineFault)) throw error;
-      return this.#recover(error);
+      return this.#recover(error, deadline);
     }
+  }
+
+  async #attempt(command: string, timeoutMs: number): Promise<CommandResult> {
+    await this.#starting;
+    await this.machine.ensureUp();
+    const result = await this.#runInLiveShell(Buffer.from(command).toString("latin1"), timeoutMs);
+    this.#status = result.exitCode;
+    // The shell's death is heard a moment before that of a machine which is going down.
+    if (result.exitCode === 128 + constants.signals.SIGKILL && !this.#isAlive) await this.#assertMachineStaysUp();
+    return result;
   }
 
   async #runInLiveShell(command: string, timeoutMs: number): Promise<CommandResult> {
@@ -76,14 +85,13 @@ export class Shell {
     throw new MachineFault("it exits at once");
   }
 
-  async #recover(fault: MachineFault): Promise<CommandResult> {
+  async #recover(fault: MachineFault, deadline: number): Promise<CommandResult> {
     const isHung = fault instanceof Timeout;
-    if (isHung) await this.machine.assertHostResponsive();
+    if (isHung) await Promise.all([this.machine.assertHostResponsive(), this.machine.powerOff()]);
     else if (!(await this.#goesDown())) return notice(`No shell can be started: ${fault.message}`, 126);
     this.#memo = undefined;
-    await this.machine.reboot().catch((error: unknown) => {
-      if (!(error instanceof MachineFault)) throw error;
-    });
+    // A boot that is slow or fails is the next step's problem.
+    await within(deadline - performance.now(), this.machine.ensureUp()).catch(() => {});
     return isHung
       ? notice("The machine stopped responding, and was rebooted.", TIMED_OUT, true)
       : notice("The machine has rebooted.", 0);

@@ -1,20 +1,33 @@
 #!/bin/sh
-# Usage: build.sh tree
-# Builds the machine image, Debian 12, as ./rootfs.
+# Builds the machine image, Debian 12, as ./rootfs.tar. Any user can, with or without namespaces.
 set -eu
 RECIPE=$(dirname "$0")
 export RECIPE
 umask 022
 
-# The tree holds setuid programs, which no other user of the host should reach.
-chmod 700 .
+# A killed mmdebstrap leaves its tree behind. Here it is swept away with the rest of an unfinished build.
+mkdir work
+TMPDIR=$PWD/work
+export TMPDIR
 
-# mmdebstrap mounts /proc and /dev in the tree. In namespaces of its own, no mount or process outlives an interruption.
-unshare --mount --pid --fork --kill-child --mount-proc \
-  mmdebstrap --mode=root --variant=minbase --include="$(paste -sd, "$RECIPE/packages")" \
+if [ "$(id -u)" = 0 ]; then
+  # It mounts /proc and /dev in the tree if it can. In namespaces of its own, no mount or process outlives it.
+  set -- unshare --mount --pid --fork --kill-child --mount-proc
+  "$@" true 2>/dev/null || set --
+  set -- "$@" mmdebstrap --mode=root
+elif [ "$(. /etc/os-release && echo "${VERSION_CODENAME-}")" = bookworm ]; then
+  # fakechroot runs the image's programs against the host's C library, so the two must match.
+  set -- mmdebstrap --mode=fakechroot
+else
+  # This needs user namespaces, uidmap and a range in /etc/subuid, whose ids may not be able to enter the cache.
+  TMPDIR=/tmp
+  set -- mmdebstrap --mode=unshare
+fi
+
+# The recipe is copied in, since a hook may run as a user who cannot reach it.
+"$@" --variant=minbase --include="$(paste -sd, "$RECIPE/packages")" \
   --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/locale/*' \
-  --customize-hook='sh "$RECIPE/customize.sh" "$1"' \
-  bookworm rootfs ${ROOTGYM_DEBIAN_MIRROR:+"$ROOTGYM_DEBIAN_MIRROR"}
-
-# A machine gets its own /dev, and must find no device of the host's beneath it.
-find rootfs/dev -mindepth 1 -delete
+  --customize-hook='mkdir "$1/recipe"' --customize-hook="sync-in '$RECIPE' /recipe" \
+  --customize-hook='chroot "$1" sh /recipe/customize.sh' \
+  bookworm rootfs.tar ${ROOTGYM_DEBIAN_MIRROR:+"$ROOTGYM_DEBIAN_MIRROR"}
+rmdir work

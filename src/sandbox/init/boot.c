@@ -51,12 +51,15 @@ static bool await_init(struct machine *machine, int link) {
 }
 
 void boot_machine(struct machine *machine, struct message *request) {
-  const char *hostname = take_text(request);
-  int grace_ms = take_number(request), link[2];
+  struct boot_settings settings;
+  settings.hostname = take_text(request);
+  settings.grace_ms = take_number(request);
+  settings.supervisor = take_text(request);
+  int link[2];
   must(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link), "socketpair");
   int dev = new_dev(machine->first_id);
   pid_t pid = must(fork_init(machine), "create a machine's namespaces");
-  if (pid == 0) run_init(link[1], dev, hostname, grace_ms);
+  if (pid == 0) run_init(link[1], dev, &settings);
   close(link[1]);
   close(dev);
 
@@ -67,7 +70,7 @@ void boot_machine(struct machine *machine, struct message *request) {
   machine->has_disk = true;
   write_all(link[0], "", 1);
   if (await_init(machine, link[0]))
-    send_verb(report_fd, "up");
+    send_number(report_fd, "up", epoch_ms());
   else
     kill_machine(machine);
   close(link[0]);

@@ -2,9 +2,13 @@
 #include "machine.h"
 #include "mounts.h"
 #include "util.h"
+#include <ctype.h>
+#include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <net/if.h>
 #include <sched.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -23,24 +27,47 @@ static void rename_self(void) {
   prctl(PR_SET_NAME, "init");
 }
 
-// Returns whether any child is left.
-static bool reap(void) {
-  pid_t child;
-  while ((child = waitpid(-1, NULL, WNOHANG | __WALL)) > 0) continue;
-  return child == 0;
+static void reap(void) {
+  while (waitpid(-1, NULL, WNOHANG | __WALL) > 0) continue;
 }
 
-// When PID 1 exits, the kernel kills whatever outlasted the grace period.
-static _Noreturn void shut_down(const sigset_t *signals, int grace_ms) {
+// A shutdown does not wait for the server's own shells, whose parent is outside, nor for a supervisor that is only
+// sitting out its pause between restarts.
+static bool is_worth_waiting_for(int proc, const char *pid, const char *supervisor) {
+  char path[NAME_MAX + 8], status[128] = "", state;
+  snprintf(path, sizeof path, "%s/stat", pid);
+  int fd = openat(proc, path, O_RDONLY);
+  bool was_read = read(fd, status, sizeof status - 1) > 0;
+  close(fd);
+  char *name = strchr(status, '('), *name_end = strrchr(status, ')');
+  int parent;
+  if (!was_read || !name || !name_end || sscanf(name_end, ") %c %d", &state, &parent) != 2) return false;
+  *name_end = '\0';
+  return parent != 0 && state != 'Z' && state != 'T' && !(state == 'S' && strcmp(name + 1, supervisor) == 0);
+}
+
+static bool anyone_is_leaving(DIR *proc, const char *supervisor) {
+  rewinddir(proc);
+  for (struct dirent *entry; (entry = readdir(proc));)
+    if (isdigit(entry->d_name[0]) && is_worth_waiting_for(dirfd(proc), entry->d_name, supervisor)) return true;
+  return false;
+}
+
+// When PID 1 exits, the kernel kills whatever is left.
+static _Noreturn void shut_down(int proc, const struct boot_settings *settings) {
   kill(-1, SIGTERM);
   kill(-1, SIGCONT);
-  long deadline = monotonic_ms() + grace_ms;
-  for (long left; reap() && (left = deadline - monotonic_ms()) > 0;)
-    sigtimedwait(signals, NULL, &(struct timespec){left / 1000, left % 1000 * 1000000});
+  DIR *processes = fdopendir(openat(proc, ".", O_RDONLY | O_DIRECTORY));
+  long start = monotonic_ms();
+  for (long waited = 0; processes && waited < settings->grace_ms; waited = monotonic_ms() - start) {
+    usleep(1000 + waited * 100);
+    reap();
+    if (!anyone_is_leaving(processes, settings->supervisor)) break;
+  }
   _exit(0);
 }
 
-void run_init(int keeper, int dev, const char *hostname, int grace_ms) {
+void run_init(int keeper, int dev, const struct boot_settings *settings) {
   report_fd = keeper;
   close_all_but((int[]){keeper, dev}, 2);
   // Made here, inside the cgroup, so that the machine pays for its network. The keeper mounts the disk meanwhile.
@@ -53,7 +80,7 @@ void run_init(int keeper, int dev, const char *hostname, int grace_ms) {
   become(0, 0);
   must(prctl(PR_SET_PDEATHSIG, SIGKILL), "prctl");
   must(setsid(), "setsid");
-  must(sethostname(hostname, strlen(hostname)), "sethostname");
+  must(sethostname(settings->hostname, strlen(settings->hostname)), "sethostname");
   rename_self();
   int proc = new_mount("proc", "", MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV);
   int pts = enter_root(ROOTFS_PATH, dev);
@@ -67,7 +94,7 @@ void run_init(int keeper, int dev, const char *hostname, int grace_ms) {
 
   send_verb(keeper, "up");
   if (!send_fds(keeper, (int[]){proc, pts}, 2)) _exit(1);
-  close_all_but(NULL, 0);
+  close_all_but(&proc, 1);
   while (sigwaitinfo(&signals, NULL) != HALT_SIGNAL) reap();
-  shut_down(&signals, grace_ms);
+  shut_down(proc, settings);
 }

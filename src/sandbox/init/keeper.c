@@ -84,7 +84,7 @@ static bool obey(struct machine *machine, int channel) {
   if (!receive_message(channel, &request) || has_verb(&request, "remove")) return false;
   if (has_verb(&request, "cgroup")) {
     configure_cgroup(machine->number, &request);
-    send_verb(channel, "ok");
+    send_number(channel, "ok", epoch_ms());
   } else if (has_verb(&request, "boot")) {
     go_down(machine, channel);
     boot_machine(machine, &request);

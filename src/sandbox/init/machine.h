@@ -26,13 +26,19 @@ _Noreturn void keep_machine(long number, int channel, int door);
 // disk.c: takes the disk's tmpfs options, then a path and options for each volume.
 void mount_disk(const struct machine *machine, pid_t init, struct message *request);
 
-// boot.c: takes the host name, the grace period of a shutdown and the disk's description.
+struct boot_settings {
+  const char *hostname;
+  long grace_ms;          // between TERM and KILL in a shutdown
+  const char *supervisor; // the name of the processes that restart services
+};
+
+// boot.c: takes those settings and the disk's description.
 void boot_machine(struct machine *machine, struct message *request);
 // Returns once every process of the machine is gone.
 void kill_machine(struct machine *machine);
 
 // init.c: PID 1. It runs none of the machine's programs and never execs, which keeps it out of the machine's reach.
-_Noreturn void run_init(int keeper, int dev, const char *hostname, int grace_ms);
+_Noreturn void run_init(int keeper, int dev, const struct boot_settings *settings);
 
 // identity.c: joins the machine's user namespace and those in `namespaces`, as its root.
 void join_machine(const struct machine *machine, int namespaces);

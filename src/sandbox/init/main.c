@@ -16,7 +16,6 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 
 static bool host_pipes_cores(void) {
@@ -43,9 +42,7 @@ static _Noreturn void run_nursery(int relay, const char *image) {
   int null = must(open("/dev/null", O_RDWR), "open /dev/null");
   enter_stage(image);
 
-  struct timeval now;
-  gettimeofday(&now, NULL);
-  send_number(STDOUT_FILENO, "ready", now.tv_sec * 1000 + now.tv_usec / 1000);
+  send_verb(STDOUT_FILENO, "ready");
   report_fd = -1;
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) dup2(null, fd);
 

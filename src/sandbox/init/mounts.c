@@ -41,16 +41,16 @@ static bool attach(int mount, const char *path) {
 void enter_stage(const char *image) {
   must(unshare(CLONE_NEWNS), "create a mount namespace");
   must(sys_mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL), "make the mounts private");
-  int lower = sys_clone_mount(image);
-  if (lower < 0) die("open the image %s", image);
+  int lower = open_image(image);
   struct mount_attr attributes = {.attr_set = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV,
                                   .attr_clr = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC};
   must(sys_mount_setattr(lower, &attributes), "make the image read-only");
   // A user namespace may mount these two only where it can already see them whole.
   int proc = new_mount("proc", "", PLAIN), sys = new_mount("sysfs", "", PLAIN | MOUNT_ATTR_RDONLY);
 
+  // Any directory will do to hold it until it is the root.
   int stage = new_mount("tmpfs", "size=64k,mode=755", PLAIN);
-  must(sys_attach_mount(stage, image), "attach the launcher's root");
+  must(sys_attach_mount(stage, "/proc"), "attach the launcher's root");
   pivot_into(stage);
   if (!attach(lower, IMAGE_PATH) || !attach(proc, "/proc") || !attach(sys, "/sys")) die("furnish the launcher's root");
   must(mkdir(CLEAN_PATH, 0755) | mkdir(DISK_PATH, 0755) | mkdir(ROOTFS_PATH, 0755), "furnish the launcher's root");

@@ -12,6 +12,9 @@
 // A mount that is attached nowhere yet. `options` is like "size=1m,mode=755".
 int new_mount(const char *type, const char *options, unsigned attributes);
 
+// image.c: a mount of the image, which is a directory, an ext4 device or an ext4 file.
+int open_image(const char *path);
+
 // Moves this process to the launcher's root, in a new mount namespace. It must be in the launcher's PID namespace.
 void enter_stage(const char *image);
 

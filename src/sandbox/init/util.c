@@ -74,11 +74,15 @@ void set_nonblocking(int fd) { must(fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NO
 
 bool wait_readable(int fd, int timeout_ms) { return poll(&(struct pollfd){fd, POLLIN, 0}, 1, timeout_ms) > 0; }
 
-long monotonic_ms(void) {
+static long read_clock_ms(clockid_t clock) {
   struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
+  clock_gettime(clock, &now);
   return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
+
+long monotonic_ms(void) { return read_clock_ms(CLOCK_MONOTONIC); }
+
+long epoch_ms(void) { return read_clock_ms(CLOCK_REALTIME); }
 
 struct parcel {
   char byte;

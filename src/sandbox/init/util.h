@@ -25,6 +25,7 @@ bool write_text(int directory, const char *path, const char *text);
 void set_nonblocking(int fd);
 bool wait_readable(int fd, int timeout_ms);
 long monotonic_ms(void);
+long epoch_ms(void);
 
 // Passing descriptors over a Unix socket. Both return false if the other end is gone or full.
 bool send_fds(int socket, const int *fds, int count);

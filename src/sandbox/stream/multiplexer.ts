@@ -12,6 +12,7 @@ export class Multiplexer {
   #greeter: { resolve(message: Message): void; reject(reason: Error): void } | undefined;
   #unread: Buffer = Buffer.alloc(0);
   #lastId = 0;
+  #heardAt = 0;
   #failure: Error | undefined;
 
   constructor(
@@ -32,6 +33,10 @@ export class Multiplexer {
 
   get isAlive(): boolean {
     return this.#failure === undefined;
+  }
+
+  get silentForMs(): number {
+    return performance.now() - this.#heardAt;
   }
 
   /** A channel to a new machine's keeper or, given that channel, to a new worker of that machine. */
@@ -70,6 +75,7 @@ export class Multiplexer {
   };
 
   #read(chunk: Buffer): void {
+    this.#heardAt = performance.now();
     this.#unread = this.#unread.length === 0 ? chunk : Buffer.concat([this.#unread, chunk]);
     try {
       while (this.#greeter ? this.#takeGreeting() : this.#takeFrame());

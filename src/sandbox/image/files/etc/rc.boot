@@ -4,8 +4,9 @@ exec >/run/boot.log 2>&1 </dev/null
 
 mkdir -m 1777 /run/lock
 
-for rules in /etc/tmpfiles.d/*.conf; do
-  [ -e "$rules" ] && systemd-tmpfiles --create --boot
+for rules in /etc/tmpfiles.d/*.conf /usr/local/lib/tmpfiles.d/*.conf /usr/lib/tmpfiles.d/*.conf; do
+  [ -e "$rules" ] || continue
+  systemd-tmpfiles --create --boot
   break
 done
 

@@ -1,0 +1,13 @@
+import { Command } from "commander";
+import { Cache } from "../sandbox/cache.ts";
+import { guestFiles } from "../sandbox/guest.ts";
+import { CACHE_DIR_FLAG } from "./options.ts";
+
+export const buildCommand = new Command("build")
+  .description("fill a cache directory that serves both hosts, for a container or a cluster; needs no privileges")
+  .addOption(CACHE_DIR_FLAG)
+  .action(async ({ cacheDir }: { cacheDir?: string }) => {
+    const cache = new Cache(cacheDir, console.error);
+    await guestFiles(cache);
+    console.log(`The image is ready in ${cache.directory}`);
+  });

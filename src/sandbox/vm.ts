@@ -1,0 +1,54 @@
+import { availableParallelism, totalmem } from "node:os";
+import type { Cache } from "./cache.ts";
+import { HostFailure } from "./failures.ts";
+import { guestFiles } from "./guest.ts";
+import { imageHash } from "./image.ts";
+import { LauncherHost } from "./launcher-host.ts";
+import { DEFAULT_RESOURCES } from "./machine.ts";
+import { cpuQuota } from "./own-cgroups.ts";
+import { canOpenKvm, QEMU, startGuest } from "./qemu.ts";
+import { missingPackages } from "./tools.ts";
+
+export interface VmOptions {
+  /** The default is every core that this process may use. */
+  readonly vmCpus?: number;
+  /** In megabytes. The default is most of what this process may use; the guest takes it only as it needs it. */
+  readonly vmMemory?: number;
+}
+
+/** Left for the server and for QEMU itself. */
+const RESERVED_MEGABYTES = 1024;
+const GUEST_KERNEL_MEGABYTES = 256;
+export const LEAST_VM_MEGABYTES = 1024;
+
+/** Past these, a guest takes longer to boot than the extra is worth. */
+const MOST_DEFAULT_CPUS = 32;
+const MOST_DEFAULT_MEGABYTES_PER_CPU = { kvm: 16_384, emulated: 2048 };
+
+/** So many can be graded at one moment, each within its time. */
+const EPISODES_PER_CPU = { kvm: 32, emulated: 3 };
+
+/** Machines share the kernel of one QEMU guest. Needs no privileges. */
+export async function vmHost(cache: Cache, options: VmOptions, hasKvm = canOpenKvm()): Promise<LauncherHost> {
+  if (missingPackages({ [QEMU.package]: QEMU.program }).length > 0) {
+    throw new HostFailure(`the vm sandbox needs QEMU: apt-get install --no-install-recommends ${QEMU.package}`);
+  }
+  const size = guestSize(options, hasKvm);
+  const guest = { ...(await guestFiles(cache)), ...size, hasKvm };
+  const description = `${hasKvm ? "KVM" : "emulated"}, ${size.cpus} CPUs, ${size.memoryMegabytes} MB`;
+  return new LauncherHost({ kind: "vm", image: imageHash(), capacity: size.capacity, description }, () =>
+    startGuest(guest),
+  );
+}
+
+export function guestSize({ vmCpus, vmMemory }: VmOptions, hasKvm: boolean) {
+  const speed = hasKvm ? "kvm" : "emulated";
+  const cpus = vmCpus ?? Math.max(1, Math.min(availableParallelism(), Math.floor(cpuQuota()), MOST_DEFAULT_CPUS));
+  const usable = Math.floor(Math.min(totalmem(), process.constrainedMemory() || totalmem()) / 2 ** 20);
+  const memoryMegabytes =
+    vmMemory ??
+    Math.max(LEAST_VM_MEGABYTES, Math.min(usable - RESERVED_MEGABYTES, cpus * MOST_DEFAULT_MEGABYTES_PER_CPU[speed]));
+  // Every machine may use all of its memory at once, and the guest must not run out.
+  const byMemory = Math.floor((memoryMegabytes - GUEST_KERNEL_MEGABYTES) / DEFAULT_RESOURCES.memoryMegabytes);
+  return { cpus, memoryMegabytes, capacity: Math.max(1, Math.min(cpus * EPISODES_PER_CPU[speed], byMemory)) };
+}
