@@ -18,3 +18,13 @@ export function lookAt(machine: Probes, moment: Moment, disturbedAt: number): Lo
     signal: (pid, signal) => machine.signal(pid, signal),
   };
 }
+
+/** Lets criteria share a finding: one that is slow, or that a later check would spoil. */
+export function oncePerLook<Facts, T>(find: (look: Look, facts: Facts) => Promise<T>): typeof find {
+  const findings = new WeakMap<Look, Promise<T>>();
+  return (look, facts) => {
+    const finding = findings.get(look) ?? find(look, facts);
+    findings.set(look, finding);
+    return finding;
+  };
+}

@@ -1,11 +1,22 @@
 import type { Duplex } from "node:stream";
-import { Timeout } from "../sandbox/failures.ts";
+import { Refusal, Timeout } from "../sandbox/failures.ts";
 import type { Address, Probes } from "../sandbox/machine.ts";
 import { LATE, within } from "../sandbox/waiting.ts";
 import { demand } from "./criteria.ts";
 
 const REPLY_TIMEOUT_MS = 3000;
 const MOST_REPLY_BYTES = 1 << 20;
+
+/** Whether a connection is taken. Unlike the kernel's tables, this follows links and heeds permissions. */
+export async function accepts(probes: Probes, address: Address): Promise<boolean> {
+  try {
+    (await probes.connect(address)).destroy();
+    return true;
+  } catch (error) {
+    if (error instanceof Refusal) return false;
+    throw error;
+  }
+}
 
 /** Sends `request`, and gives all that comes back before the other side closes. */
 export async function exchange(probes: Probes, address: Address, request: string): Promise<string> {

@@ -36,6 +36,24 @@ async function openFilesOf({ proc }: Probes, process: ProcessInfo): Promise<Open
   return fds.flatMap((fd, at) => (targets[at] === undefined ? [] : [{ process, fd, target: targets[at] }]));
 }
 
+/** The descriptors that a process has on the file that is now at `path`, other than its standard three. */
+export async function descriptorsOn({ files, proc }: Probes, pid: number, path: string): Promise<string[]> {
+  const [wanted, fds = []] = await Promise.all([files.stat(path), proc.list(`${pid}/fd`)]);
+  const statuses = await Promise.all(fds.map((fd) => proc.stat(`${pid}/fd/${fd}`)));
+  return fds.filter((fd, at) => wanted && Number(fd) > 2 && statuses[at]?.identity === wanted.identity);
+}
+
+/** "READ" or "WRITE" for each lock held through a descriptor. /proc/locks leaves out those whose taker has exited. */
+export async function locksOf({ proc }: Probes, pid: number, fd: string): Promise<string[]> {
+  const lines = ((await proc.text(`${pid}/fdinfo/${fd}`, MOST_TABLE_BYTES)) ?? "").split("\n");
+  return lines.flatMap((line) => /^lock:.* (READ|WRITE) /.exec(line)?.[1] ?? []);
+}
+
+/** Waiting for something of its own accord. A process that only lacks the CPU is not asleep. */
+export async function isAsleep({ proc }: Probes, pid: number): Promise<boolean> {
+  return (await proc.text(`${pid}/status`))?.includes("\nState:\tS") ?? false;
+}
+
 /** A TCP port, or the path that a Unix socket was bound to. */
 export type Endpoint = number | string;
 

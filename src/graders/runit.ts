@@ -64,7 +64,10 @@ async function troubleWith(look: Look, service: string): Promise<string | undefi
     // An attempt that ended this late began after the last change, and was not a first try racing its neighbours.
     const isPausing = look.now() - status.since > PAUSE_EVIDENCE_MS * look.slowness;
     if (status.isWantedUp && status.since > settledAt && isPausing) return "keeps exiting";
-    if (!status.isWantedUp && look.moment === "as-left" && look.now() > settledAt) return "is stopped";
+    // Just after a boot the status may still be the shutdown's, so there it takes a down file as well.
+    const isStopped =
+      !status.isWantedUp && (look.moment === "as-left" || (await look.files.stat(`/etc/service/${service}/down`)));
+    if (isStopped && look.now() > settledAt) return "is stopped";
   }
   if (!(await look.files.stat(`/etc/service/${service}`)) && look.now() > settledAt) return "is not a service";
   return undefined;
