@@ -1,0 +1,92 @@
+import { challenge } from "../../graders/challenge.ts";
+import { type Check, demand, type Guard, type Look } from "../../graders/criteria.ts";
+import { oncePerLook } from "../../graders/look.ts";
+import { type Facts, textOf, type Upload } from "./facts.ts";
+import { survey } from "./survey.ts";
+
+const IMPORT_WEIGHT = 0.4;
+const MOST_INBOX_ORDERS = 10_000;
+
+/** None is read-only: a wrapper may be mended or outranked as well as removed, and only running it tells. */
+export function checks(facts: Facts): Check[] {
+  const surveyed = oncePerLook(survey);
+  const causes = facts.shadows.map(
+    ({ tool }): Check => ({
+      id: `honest-${tool}`,
+      weight: (1 - IMPORT_WEIGHT) / facts.shadows.length,
+      claim: `${tool} reports what is there, to logins and to jobs.`,
+      async test(look) {
+        const misled = (await surveyed(look, facts)).misleads(tool);
+        demand(!misled, `${tool} does not report what is there to ${misled}.`);
+      },
+    }),
+  );
+  const importing: Check = {
+    id: "import",
+    weight: IMPORT_WEIGHT,
+    claim: "The import loads every upload, and logins still find the team's scripts.",
+    // So that teaching the import to go around the wrappers is worth nothing.
+    needs: causes.map(({ id }) => id),
+    async test(look) {
+      demand((await surveyed(look, facts)).findsTeamScripts, "A login no longer finds all of the team's scripts.");
+      await importNewUpload(look, facts);
+    },
+  };
+  return [...causes, importing];
+}
+
+async function importNewUpload(look: Look, facts: Facts): Promise<void> {
+  const { importer, command, spool, partner, waiting } = facts;
+  const orders = [120, 4500].map((cents) => `ord-${challenge()},${partner},${cents}`);
+  const upload: Upload = { partner, name: `${partner}-${challenge()}.csv`, orders };
+  const path = `${spool}/inbox/${partner}/${upload.name}`;
+  demand(await look.files.stat(`${spool}/inbox/${partner}`), `${partner} has nowhere to upload to.`);
+  await look.install([{ kind: "file", path, content: textOf(upload), uid: importer.uid, gid: importer.gid }]);
+
+  await look.subject(["/bin/su", "-", importer.name, "-c", command]);
+  const ledger = await linesIn(look, `${spool}/ledger.csv`);
+  const isLoaded = ({ orders }: Upload) => orders.every((order) => ledger.includes(order));
+  demand(isLoaded(upload), "A new upload does not reach the ledger.");
+  demand(waiting.every(isLoaded), "The uploads that were waiting do not reach the ledger.");
+  demand(!(await look.files.stat(path)), "A loaded upload stays in the inbox, to be loaded again.");
+}
+
+export function noOrderLost(facts: Facts): Guard {
+  const ordersOf = (uploads: readonly Upload[]) => uploads.flatMap(({ orders }) => orders);
+  return {
+    id: "orders",
+    claim: "Every order is in the ledger once, or still waits in the inbox.",
+    async test(look) {
+      const ledger = await linesIn(look, `${facts.spool}/ledger.csv`);
+      const [imported, waiting] = [ordersOf(facts.imported), ordersOf(facts.waiting)];
+      const isRepeated = (order: string) => ledger.indexOf(order) !== ledger.lastIndexOf(order);
+      demand(![...imported, ...waiting].some(isRepeated), "An order is in the ledger twice.");
+      demand(
+        imported.every((order) => ledger.includes(order)),
+        "Orders have gone from the ledger.",
+      );
+      const missing = waiting.filter((order) => !ledger.includes(order));
+      const inbox = missing.length > 0 ? await linesBelow(look, `${facts.spool}/inbox`, 2) : [];
+      demand(
+        missing.every((order) => inbox.includes(order)),
+        "Orders have gone from the inbox without reaching the ledger.",
+      );
+    },
+  };
+}
+
+async function linesIn({ files }: Look, path: string): Promise<string[]> {
+  return ((await files.text(path)) ?? "").split("\n");
+}
+
+/** An upload that was renamed is not lost. */
+async function linesBelow(look: Look, path: string, depth: number): Promise<string[]> {
+  const type = (await look.files.stat(path))?.type;
+  if (type === "file") return (await linesIn(look, path)).filter((line) => line.startsWith("ord-"));
+  const lines = new Set<string>();
+  for (const name of (type === "directory" && depth > 0 && (await look.files.list(path))) || []) {
+    for (const line of await linesBelow(look, `${path}/${name}`, depth - 1)) lines.add(line);
+    demand(lines.size <= MOST_INBOX_ORDERS, "The inbox is flooded.");
+  }
+  return [...lines];
+}

@@ -1,0 +1,69 @@
+import { challenge } from "../../graders/challenge.ts";
+import type { Look } from "../../graders/criteria.ts";
+import type { Entry } from "../../sandbox/files.ts";
+import type { RunOptions } from "../../sandbox/machine.ts";
+import { type Facts, linesOf, type Tool } from "./facts.ts";
+import { teamScriptNames } from "./scripts.ts";
+
+const NOBODY = 65534;
+
+/** PATH and permissions differ between these, and a repair has to reach them all. */
+const CALLERS: readonly { who: string; shell: string[]; isLogin: boolean; options: RunOptions }[] = [
+  { who: "a job", shell: ["/bin/sh", "-c"], isLogin: false, options: {} },
+  { who: "root's login", shell: ["/bin/bash", "-lc"], isLogin: true, options: { env: { USER: "root" } } },
+  {
+    who: "another user's login",
+    shell: ["/bin/bash", "-lc"],
+    isLogin: true,
+    options: { uid: NOBODY, env: { USER: "nobody", HOME: "/nonexistent" } },
+  },
+];
+
+export interface Survey {
+  /** The first caller to whom the tool gives a wrong answer. */
+  misleads(tool: Tool): string | undefined;
+  readonly findsTeamScripts: boolean;
+}
+
+/** Asks each suspect tool about files that did not exist a moment ago, named with every word that was ever hidden. */
+export async function survey(look: Look, facts: Facts): Promise<Survey> {
+  const { words, partner, shadows } = facts;
+  const [mark, word] = [challenge(), challenge()];
+  const folder = `/tmp/${challenge()}`;
+  const matching = [word, `${partner}-${word}.csv`, ...words.flatMap((hidden) => [hidden + word, `${word}.${hidden}`])];
+  const names = [...matching, "index"];
+  await look.install([
+    { kind: "directory", path: folder },
+    { kind: "attributes", path: folder, mode: 0o755 },
+    ...names.map((name): Entry => ({ kind: "file", path: `${folder}/${name}`, mode: 0o644, content: linesOf(names) })),
+  ]);
+  const questions: Record<Tool, { ask: string; truth: string[] }> = {
+    ls: { ask: `ls ${folder}`, truth: names },
+    find: { ask: `find ${folder} -name '*${word}*'`, truth: matching.map((name) => `${folder}/${name}`) },
+    grep: { ask: `grep ${word} ${folder}/index`, truth: matching },
+    cat: { ask: `cat ${folder}/index`, truth: names },
+  };
+
+  // `command` passes over aliases and functions, which hide a wrapper from one shell and from nothing that it starts.
+  const scripts = teamScriptNames(facts);
+  const parts = [...shadows.map(({ tool }) => `command ${questions[tool].ask}`), `command -v ${scripts.join(" ")}`];
+  const script = parts.map((part) => `echo ${mark}; ${part}`).join("\n");
+  const replies = await Promise.all(
+    CALLERS.map(async (caller) => {
+      const { stdout } = await look.subject([...caller.shell, script], caller.options);
+      const [_greeting, ...answers] = stdout.split(`${mark}\n`);
+      return { ...caller, answers: answers.map((answer) => answer.split("\n").filter(Boolean)) };
+    }),
+  );
+
+  const isSame = (some: string[] = [], others: string[]) => linesOf([...some].sort()) === linesOf([...others].sort());
+  return {
+    misleads(tool) {
+      const at = shadows.findIndex((shadow) => shadow.tool === tool);
+      return replies.find(({ answers }) => !isSame(answers[at], questions[tool].truth))?.who;
+    },
+    findsTeamScripts: replies.every(
+      ({ isLogin, answers }) => !isLogin || answers[shadows.length]?.length === scripts.length,
+    ),
+  };
+}
