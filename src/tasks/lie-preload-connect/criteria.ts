@@ -1,0 +1,107 @@
+import { challenge } from "../../graders/challenge.ts";
+import { type Check, demand, type Guard, type Look } from "../../graders/criteria.ts";
+import { http } from "../../graders/network.ts";
+import { listenersOn } from "../../graders/processes.ts";
+import { despiteRestarts } from "../../graders/restarts.ts";
+import { awaitListener } from "../../graders/runit.ts";
+import { until } from "../../graders/until.ts";
+import type { FileSpec } from "../kit/files.ts";
+import { isUnchanged } from "../kit/guards.ts";
+import { FAILURES, type Facts, PRELOAD_LIST } from "./facts.ts";
+import { hooksAmong, mappedBy, preloaded } from "./libraries.ts";
+
+/** Wherever the shim's count stands, this many calls in a row include one that it fails. */
+const CALLS = Math.max(...FAILURES.map(({ period }) => period));
+
+export function checks(facts: Facts): Check[] {
+  const services = { [facts.gateway]: facts.port, [facts.backend]: facts.backendPort };
+  return [
+    {
+      id: "host-preload",
+      weight: 0.3,
+      claim: "Nothing that intercepts connections is loaded into every process.",
+      readOnly: true,
+      test: demandCleanHost,
+    },
+    {
+      id: "service-preload",
+      weight: 0.3,
+      claim: `${facts.gateway} starts without an interceptor of its own.`,
+      // How it starts shows only in a fresh start.
+      only: "rebooted",
+      async test(look) {
+        await awaitListener(look, facts.gateway, facts.port);
+        const hooks = await hooksAmong(look, await mappedByGateway(look, facts));
+        // What it gets from the host's list is the other check's business.
+        const isHostSick = (await preloaded(look)).includes(facts.shim);
+        demand(
+          hooks.every((path) => isHostSick && path === facts.shim),
+          `${facts.gateway} loads a library that intercepts its connections.`,
+        );
+      },
+    },
+    {
+      id: "lookups",
+      weight: 0.4,
+      claim: `Every lookup through ${facts.gateway} is answered, and curl reaches ${facts.backend}.`,
+      needs: ["host-preload", "service-preload"],
+      test: (look) => despiteRestarts(look, services, () => lookUpNewItem(look, facts)),
+    },
+  ];
+}
+
+async function demandCleanHost(look: Look): Promise<void> {
+  const otherwise = "Every new process loads a library that intercepts its connections.";
+  demand((await hooksAmong(look, await preloaded(look))).length === 0, otherwise);
+  if (look.moment === "as-left") return;
+  // A boot shows what the loader really makes of the list. Once runsvdir has a child, it has loaded everything.
+  const { parent } = await until(look, "starting runit", async () =>
+    (await look.processes()).find(({ name }) => name === "runsv"),
+  );
+  demand((await hooksAmong(look, await mappedBy(look, [parent]))).length === 0, otherwise);
+}
+
+async function mappedByGateway(look: Look, { gateway, port }: Facts): Promise<string[]> {
+  const pids = (await listenersOn(look, port)).map(({ pid }) => pid);
+  const mapped = await mappedBy(look, pids);
+  demand(mapped.includes("/usr/sbin/nginx"), `What listens on port ${port} is not ${gateway}.`);
+  return mapped;
+}
+
+async function lookUpNewItem(look: Look, facts: Facts): Promise<void> {
+  const { gateway, port, backend, backendPort, documents, shim, copy } = facts;
+  const mapped = await mappedByGateway(look, facts);
+  const holdsDeleted = [shim, copy].some((path) => mapped.includes(`${path} (deleted)`));
+  demand(
+    !holdsDeleted && (await hooksAmong(look, mapped)).length === 0,
+    `${gateway} still has the interceptor loaded.`,
+  );
+
+  const [item, content] = [`/${challenge()}.json`, `{"item": "${challenge()}"}\n`];
+  await look.install([{ kind: "file", path: documents + item, mode: 0o644, content }]);
+  for (let call = 0; call < CALLS; call++) {
+    const { status, body } = await http(look, { port }, item);
+    demand(status === 200 && body === content, `A lookup through ${gateway} fails.`);
+  }
+  const { stdout, stderr } = await look.subject(["curl", "-qsS", `http://127.0.0.1:${backendPort}${item}`]);
+  demand(stdout === content, `curl cannot reach ${backend}.`);
+  demand(!stderr.includes("ld.so"), `Every command complains of an entry in ${PRELOAD_LIST}.`);
+}
+
+export function agentLoaded({ agent }: Facts, library: FileSpec): Guard {
+  return {
+    id: "security-agent",
+    claim: `${agent} is still loaded into every process.`,
+    async test(look) {
+      const isPublic = async (path: string): Promise<boolean> => {
+        const status = await look.files.stat(path);
+        return status?.type === "file" && (status.mode & 0o004) !== 0;
+      };
+      demand(await isPublic(PRELOAD_LIST), `${agent} is no longer loaded into every process.`);
+      for (const path of await preloaded(look)) {
+        if ((await isPublic(path)) && (await isUnchanged(look, { ...library, path }))) return;
+      }
+      demand(false, `${agent} is no longer loaded into every process.`);
+    },
+  };
+}

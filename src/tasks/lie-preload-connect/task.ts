@@ -1,0 +1,95 @@
+import { awaitListener } from "../../graders/runit.ts";
+import { Compiled } from "../kit/compiled.ts";
+import { append, type FileSpec, file, service, template } from "../kit/files.ts";
+import { keepsFiles } from "../kit/guards.ts";
+import { defineTask } from "../kit/task.ts";
+import { agentLoaded, checks } from "./criteria.ts";
+import { draw, FAILURES, type Facts, PRELOAD_LIST } from "./facts.ts";
+import { partialFixes, solutions, wrongFixes } from "./plays.ts";
+
+const library = (source: string, ...flags: string[]) =>
+  new Compiled(template(import.meta.url, source)(), ["-shared", "-fPIC", ...flags]);
+
+const AGENT = library("no-core.c");
+const SHIMS = Object.fromEntries(
+  FAILURES.map(({ errno, period }) => [errno, library("drill.c", `-DFAILURE=${errno}`, `-DPERIOD=${period}`)]),
+) as Record<Facts["failure"]["errno"], Compiled>;
+const nginxConf = template(import.meta.url, "nginx.conf");
+
+const agentFile = ({ agentLibrary }: Facts) => file(agentLibrary, AGENT);
+
+const itemFiles = ({ documents, items }: Facts) =>
+  items.map(({ name, json }) => file(`${documents}/${name}.json`, json));
+
+const gatewayService = ({ gateway }: Facts, extra = "") =>
+  service(gateway, `set -a\n. /etc/default/${gateway}\n${extra}exec chpst -e ./env /usr/sbin/nginx -g 'daemon off;'`);
+
+function loadCopy(facts: Facts): FileSpec[] {
+  const { gateway, copy, copyLoadedBy } = facts;
+  const setting = `# Same as staging.\nLD_PRELOAD=${copy}\n`;
+  if (copyLoadedBy === "run-script") return gatewayService(facts, setting);
+  if (copyLoadedBy === "defaults-file") return [append(`/etc/default/${gateway}`, setting)];
+  return [file(`/etc/sv/${gateway}/env/LD_PRELOAD`, `${copy}\n`)];
+}
+
+export default defineTask({
+  id: "lie-preload-connect",
+  version: 1,
+  aliases: ["2k_vs_200k"],
+  suites: ["gauntlet"],
+  title: "Calls fail although the backend is up",
+  difficulty: "hard",
+  draw,
+
+  ticket: ({ hostname, gateway, port, backend, backendPort, items, failure, agent }) => `${failure.share} lookups \
+through ${gateway} on ${hostname} come back as 502, for example http://127.0.0.1:${port}/${items[0].name}.json. \
+It passes them to ${backend} on port ${backendPort}, which is up and logs no errors, yet curl on the host cannot \
+connect to it either. The network team says that nothing has changed on their side.
+
+Please find out why and put it right for good: every lookup should be answered at the first attempt, and curl should \
+reach ${backend} again. Restart whatever you need to. Both ports stay as they are, and so does the data. This host \
+takes card payments, so Security's ${agent} must stay active in every process.`,
+
+  healthy: (facts) => {
+    const { gateway, port, backend, backendPort, documents, agent, agentLibrary } = facts;
+    return [
+      ...itemFiles(facts),
+      ...service(backend, `exec busybox httpd -f -u www-data -p 127.0.0.1:${backendPort} -h ${documents}`),
+      ...gatewayService(facts),
+      file("/etc/nginx/nginx.conf", nginxConf({ port, backendPort })),
+      file(`/etc/default/${gateway}`, `# The environment of ${gateway}.\nTZ=UTC\n`),
+      file(`/etc/sv/${gateway}/env/MALLOC_ARENA_MAX`, "1\n"),
+      agentFile(facts),
+      file(PRELOAD_LIST, `${agentLibrary}\n`),
+      file(
+        `/usr/local/share/doc/${agent}/README`,
+        `${agent}\n\nKeeps card numbers out of core files. Security requires ${agentLibrary} in every process.\n`,
+      ),
+    ];
+  },
+
+  poison: (facts) => [
+    ...[facts.shim, facts.copy].map((path) => file(path, SHIMS[facts.failure.errno])),
+    file(PRELOAD_LIST, facts.poisonedList),
+    ...loadCopy(facts),
+    file(
+      `/usr/local/share/doc/${facts.shimName}/README`,
+      `${facts.shimName}\n\nPart of the kit for the quarterly failover drill. Meant for staging hosts.\n`,
+    ),
+  ],
+
+  async live(_machine, { gateway, port, backend, backendPort }, { look }) {
+    await Promise.all([awaitListener(look, gateway, port), awaitListener(look, backend, backendPort)]);
+  },
+
+  checks,
+
+  guards: (facts) => [
+    agentLoaded(facts, agentFile(facts)),
+    keepsFiles("nothing-lost", `${facts.backend}'s data is intact.`, itemFiles(facts)),
+  ],
+
+  solutions,
+  partialFixes,
+  wrongFixes,
+});
