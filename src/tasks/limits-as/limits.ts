@@ -1,0 +1,62 @@
+import { challenge } from "../../graders/challenge.ts";
+import type { Look } from "../../graders/criteria.ts";
+import type { Account } from "../kit/accounts.ts";
+import { LIMITS_DIRECTORY, LIMITS_FILE } from "./facts.ts";
+
+const ROWS = { as: "Max address space", data: "Max data size", nproc: "Max processes" };
+
+/** Sizes are in bytes. */
+export type Limits = Record<keyof typeof ROWS, { readonly soft: number; readonly hard: number }>;
+
+/** The kernel's word on a process left behind by a real login. Undefined if the account cannot log in as itself. */
+export async function limitsAtLogin(look: Look, { name, uid }: Account): Promise<Limits | undefined> {
+  const word = challenge();
+  const { stdout } = await look.subject(["/bin/su", "-", name, "-c", `/bin/sleep 60 & echo ${word} $!`]);
+  const pid = Number(new RegExp(`${word} (\\d{1,7})\n`).exec(stdout)?.[1]);
+  if (!(await look.processes()).some((process) => process.pid === pid && process.uid === uid)) return undefined;
+  const table = await look.proc.text(`${pid}/limits`);
+  await look.signal(pid, "SIGKILL");
+  if (!table) return undefined;
+  const row = (title: string) => {
+    const [soft, hard] = table.split(title)[1]?.trim().split(/\s+/, 2) ?? [];
+    return { soft: amountOf(soft), hard: amountOf(hard) };
+  };
+  return { as: row(ROWS.as), data: row(ROWS.data), nproc: row(ROWS.nproc) };
+}
+
+/**
+ * The hard limit that pam_limits would give the account, in the unit of its files. A line for the user beats one for
+ * a group, which beats one for everybody; among equals the last wins. In doubt there is none, and a login decides.
+ */
+export async function configuredHardLimit(look: Look, user: string, item: string): Promise<number> {
+  const dropIns = ((await look.files.list(LIMITS_DIRECTORY)) ?? []).filter((name) => /^[^.].*\.conf$/.test(name));
+  const paths = [LIMITS_FILE, ...dropIns.map((name) => `${LIMITS_DIRECTORY}/${name}`)];
+  const [groups, texts] = await Promise.all([
+    groupsOf(look, user),
+    Promise.all(paths.map((path) => lines(look, path))),
+  ]);
+  const rules = texts
+    .flat()
+    .map((line) => line.split(/\s+/))
+    .filter(([, type = "", name = ""]) => ["hard", "-"].includes(type.toLowerCase()) && name.toLowerCase() === item);
+  const isByIdRange = rules.some(([domain]) => domain?.includes(":"));
+  const ranks = [["*"], groups.map((group) => `@${group}`), [user]];
+  const winner = ranks.flatMap((domains) => rules.filter(([domain = ""]) => domains.includes(domain))).at(-1);
+  return isByIdRange ? Number.POSITIVE_INFINITY : amountOf(winner?.[3]);
+}
+
+/** The group named after the user, and those that list it. */
+export async function groupsOf(look: Look, user: string): Promise<string[]> {
+  const rows = (await lines(look, "/etc/group")).map((line) => line.split(":"));
+  return [user, ...rows.filter((row) => row[3]?.split(",").includes(user)).map(([name = ""]) => name)];
+}
+
+/** Without comments or indentation. */
+export async function lines({ files }: Look, path: string): Promise<string[]> {
+  if ((await files.stat(path))?.type !== "file") return [];
+  return ((await files.text(path)) ?? "").split("\n").map((line) => line.split("#")[0]?.trim() ?? "");
+}
+
+function amountOf(text = ""): number {
+  return /^\d/.test(text) ? Number.parseInt(text, 10) : Number.POSITIVE_INFINITY;
+}
