@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { ROOT } from "./commands.mjs";
-import { FOR_MACHINES, FOR_PYTHON, setUp } from "./setup.mjs";
+import { FOR_MACHINES, FOR_PYTHON, FOR_VM, setUp } from "./setup.mjs";
 
-await setUp({ ...FOR_MACHINES, ...FOR_PYTHON, runc: "/usr/sbin/runc" });
+await setUp({ ...FOR_MACHINES, ...FOR_VM, ...FOR_PYTHON, runc: "/usr/sbin/runc" });
 // Node 20 cannot run TypeScript by itself. Only the benchmark's clients run this way; the server runs from dist/.
 const { runnerImport } = await import("vite");
 await runnerImport(join(ROOT, "bench/main.ts"));

@@ -1,9 +1,19 @@
 // The CLI of a checkout: sets up whatever is missing, then runs the command in this process.
-import { FOR_MACHINES, setUp } from "./setup.mjs";
+import { existsSync, readFileSync } from "node:fs";
+import { FOR_MACHINES, FOR_VM, setUp } from "./setup.mjs";
+
+const CAP_SYS_ADMIN = 1n << 21n;
 
 const args = process.argv.slice(2);
-const startsNoMachine =
-  ["tasks", "doctor", "help", undefined].includes(args[0]) || args.some((arg) => /^(--url(=|$)|--help$|-h$)/.test(arg));
+const has = (/** @type {RegExp} */ flag) => args.some((arg) => flag.test(arg));
 
-await setUp(startsNoMachine ? {} : FOR_MACHINES);
+/** Only a guess, to choose packages by. If it is wrong, the CLI names the package that it lacks. */
+function mayNeedVm() {
+  if (args[0] === "build" || has(/^(--sandbox=)?vm$|^--public$/) || !existsSync("/proc/self/status")) return true;
+  const capabilities = /^CapEff:\s*(\w+)/m.exec(readFileSync("/proc/self/status", "utf8"))?.[1] ?? "0";
+  return !(BigInt(`0x${capabilities}`) & CAP_SYS_ADMIN);
+}
+
+const startsNoMachine = ["tasks", "doctor", "help", undefined].includes(args[0]) || has(/^(--url(=|$)|--help$|-h$)/);
+await setUp(startsNoMachine ? {} : { ...FOR_MACHINES, ...(mayNeedVm() && FOR_VM) });
 await import(new URL("../dist/cli/main.js", import.meta.url).href);

@@ -6,13 +6,20 @@ import { dirname, join } from "node:path";
 import { buildDist } from "./build.mjs";
 import { fail, ROOT, run, withLock } from "./commands.mjs";
 
-/** Each Debian package, and a file that shows it is there. */
+// Each Debian package, and a file that shows it is there.
 const FOR_NODE_PTY = { "g++": "/usr/bin/g++", make: "/usr/bin/make", python3: "/usr/bin/python3" };
 export const FOR_MACHINES = {
   gcc: "/usr/bin/gcc",
   "libc6-dev": "/usr/include/stdio.h",
   mmdebstrap: "/usr/bin/mmdebstrap",
   "debian-archive-keyring": "/usr/share/keyrings/debian-archive-keyring.gpg",
+};
+export const FOR_VM = {
+  ...(process.arch === "arm64"
+    ? { "qemu-system-arm": "/usr/bin/qemu-system-aarch64" }
+    : { "qemu-system-x86": "/usr/bin/qemu-system-x86_64" }),
+  e2fsprogs: "/sbin/mke2fs",
+  ...(process.geteuid?.() !== 0 && { fakeroot: "/usr/bin/fakeroot", fakechroot: "/usr/bin/fakechroot" }),
 };
 export const FOR_PYTHON = { "python3-venv": "/var/lib/dpkg/info/python3-venv.list" };
 

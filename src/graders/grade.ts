@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { CheckResult } from "../protocol/step.ts";
 import { MachineFault, Timeout } from "../sandbox/failures.ts";
 import type { Machine } from "../sandbox/machine.ts";
@@ -17,6 +18,7 @@ export interface Grade {
 
 /** Each look has its own share of the time, so stalling the first cannot hide what the second would see. */
 const SHARE_PER_LOOK = 0.42;
+const SETTLE_MS = 300;
 const GLANCE_TIMEOUT_MS = 2000;
 const MOST_DETAIL_CHARACTERS = 300;
 
@@ -31,7 +33,7 @@ export async function grade(machine: Machine, criteria: Criteria, quietMs: numbe
   for (const moment of ["as-left", "rebooted"] as const) {
     const deadline = performance.now() + limitMs * SHARE_PER_LOOK;
     const needsBoot = moment === "rebooted" || !machine.isUp;
-    await jury.attempt(() => (moment === "rebooted" ? machine.reboot() : machine.ensureUp()), deadline);
+    await jury.attempt(() => (moment === "rebooted" ? machine.reboot() : settle(machine, quietMs)), deadline);
     await jury.examine(lookAt(machine, moment, needsBoot ? machine.now() : disturbedAt), criteria, deadline);
   }
   return summarise(criteria, jury.failures);
@@ -45,6 +47,15 @@ export async function glance(machine: Machine, { checks, guards }: Criteria): Pr
   const look = lookAt(machine, "as-left", machine.now());
   await jury.examine(look, { checks: visible, guards }, performance.now() + GLANCE_TIMEOUT_MS * machine.slowness);
   return summarise({ checks, guards }, jury.failures).score;
+}
+
+/** A last step such as `sv term` returns before it has had its effect, and the dying process must not be what is graded. */
+async function settle(machine: Machine, quietMs: number): Promise<void> {
+  await machine.ensureUp();
+  const deadline = performance.now() + SETTLE_MS * machine.slowness - quietMs;
+  while (performance.now() < deadline && (await machine.processes()).some(({ isBusy }) => isBusy)) {
+    await sleep(2 * machine.slowness);
+  }
 }
 
 class Jury {

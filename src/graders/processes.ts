@@ -23,7 +23,7 @@ export interface OpenFile {
   readonly target: string;
 }
 
-/** Every descriptor of every process. PID 1 holds none. */
+/** Every descriptor of every process. PID 1 is out of reach, and holds none that matter. */
 export async function openFiles(probes: Probes): Promise<OpenFile[]> {
   const processes = (await probes.processes()).filter(({ pid }) => pid !== 1);
   const lists = await Promise.all(processes.map((process) => openFilesOf(probes, process)));

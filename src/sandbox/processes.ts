@@ -10,6 +10,8 @@ export interface ProcessInfo {
   /** A process chooses its own name. */
   readonly name: string;
   readonly isStopped: boolean;
+  /** Running, or waiting for a core or a disk. */
+  readonly isBusy: boolean;
 }
 
 /** The live processes. It reads nothing that needs a process's memory, which the process could keep locked. */
@@ -33,6 +35,7 @@ function parseStatus(status: string): ProcessInfo[] {
       uid: Number(field("Uid").split("\t")[1]),
       name: field("Name"),
       isStopped: state === "T" || state === "t",
+      isBusy: state === "R" || state === "D",
     },
   ];
 }
