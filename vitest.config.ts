@@ -1,11 +1,37 @@
 import { defineConfig } from "vitest/config";
+import { CAN_RUN_NATIVE } from "./tests/support/privileges.ts";
+
+const ON_BOTH_HOSTS = ["tests/sandbox/*.test.ts", "tests/episode/grading.test.ts"];
+const ON_VM = ["tests/vm/*.test.ts"];
+
+// Without privileges everything runs on the vm host, and two emulated guests would starve each other on a small host.
+const slow = { testTimeout: 300_000, maxWorkers: 1, maxConcurrency: 2 };
 
 export default defineConfig({
   test: {
     globalSetup: "tests/support/build-image.ts",
-    include: ["tests/**/*.test.ts"],
-    testTimeout: 120_000,
     hookTimeout: 600_000,
-    maxWorkers: 2,
+    env: { ROOTGYM_NO_KVM: "1" },
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: CAN_RUN_NATIVE ? "native" : "unprivileged",
+          include: ["tests/**/*.test.ts"],
+          exclude: CAN_RUN_NATIVE ? ON_VM : [...ON_VM, ...ON_BOTH_HOSTS],
+          ...(CAN_RUN_NATIVE ? { testTimeout: 120_000, maxWorkers: 2 } : slow),
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: "vm",
+          include: [...ON_BOTH_HOSTS, ...ON_VM],
+          env: { TEST_SANDBOX: "vm" },
+          sequence: { groupOrder: 1 },
+          ...slow,
+        },
+      },
+    ],
   },
 });

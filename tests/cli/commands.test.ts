@@ -33,7 +33,7 @@ test("tasks lists the catalogue", () => {
 
 describe("doctor", () => {
   test("starts a machine", () => {
-    expect(rootgym(["doctor"])).toMatchObject({ status: 0, stdout: expect.stringMatching(/^ok +machine/m) });
+    expect(rootgym(["doctor"])).toMatchObject({ status: 0, stdout: expect.stringMatching(/ works +\w+ sandbox/) });
   });
 
   test("builds nothing, and names the packages that a build lacks", () => {
@@ -41,7 +41,7 @@ describe("doctor", () => {
       encoding: "utf8",
       env: { PATH: "/nowhere" },
     });
-    expect(stdout).toMatch(/apt-get install gcc mmdebstrap/);
+    expect(stdout).toMatch(/apt-get install (gcc mmdebstrap|.*qemu-system)/);
     expect(status).toBe(1);
   });
 });

@@ -33,6 +33,19 @@ setsid -f sh -c 'trap "" TERM; echo >/tmp/ready; exec sleep 1000'; read </tmp/re
   expect(await out("cat /root/farewell; pgrep -c sleep")).toBe("polite\n0\n");
 });
 
+test("a shutdown waits for a service's finish script", async () => {
+  const { machine, out } = await start();
+  await machine.install([
+    { kind: "directory", path: "/etc/service/young" },
+    { kind: "file", path: "/etc/service/young/run", mode: 0o755, content: "#!/bin/sh\nexec sleep 1000\n" },
+    { kind: "file", path: "/etc/service/young/finish", mode: 0o755, content: "#!/bin/sh\ntouch /root/finished\n" },
+  ]);
+  await machine.reboot();
+  await expect.poll(() => out("pgrep -c sleep"), { timeout: 30_000 }).toBe("1\n");
+  await machine.reboot();
+  expect(await machine.files.stat("/root/finished")).toBeDefined();
+});
+
 test("services, boot hooks and tmpfiles rules run at boot", async () => {
   const { machine, out } = await start();
   await machine.install([

@@ -3,11 +3,10 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { Cache } from "../../src/sandbox/cache.ts";
+import { isRunning } from "../support/host-processes.ts";
 import { scratchDirectory } from "../support/scratch.ts";
 
 const contents = (directory: string) => readdirSync(directory).filter((name) => !name.endsWith(".lock"));
-const isRunning = (pid: string) =>
-  existsSync(`/proc/${pid}`) && !readFileSync(`/proc/${pid}/stat`, "utf8").includes(") Z ");
 
 test("builds once, shows progress, and serves concurrent callers the same entry", async () => {
   const directory = scratchDirectory();
@@ -37,7 +36,7 @@ await new Cache(process.argv[1]).entry("thing", "a thing", ["sh", "-c", "echo $$
   const caller = spawn(process.execPath, ["--input-type=module", "-e", script, directory]);
   onTestFinished(() => void caller.kill("SIGKILL"));
   await expect.poll(() => existsSync(pidFile), { timeout: 30_000 }).toBe(true);
-  const builder = readFileSync(pidFile, "utf8").trim();
+  const builder = Number(readFileSync(pidFile, "utf8"));
   caller.kill("SIGKILL");
   await expect.poll(() => isRunning(builder), { timeout: 30_000 }).toBe(false);
 

@@ -1,7 +1,10 @@
+import { Cache } from "../../src/sandbox/cache.ts";
+import { guestFiles } from "../../src/sandbox/guest.ts";
 import { openGym } from "./gym.ts";
+import { CAN_RUN_NATIVE } from "./privileges.ts";
 
 /** Builds the image before any test's clock is running, and shows the progress. */
 export async function setup(): Promise<void> {
-  const gym = await openGym({ progress: console.error });
-  await gym.close();
+  await guestFiles(new Cache(undefined, console.error));
+  if (CAN_RUN_NATIVE) await (await openGym({ progress: console.error })).close();
 }

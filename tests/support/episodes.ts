@@ -1,6 +1,7 @@
 import { onTestFinished } from "vitest";
 import { Episode } from "../../src/episode/episode.ts";
 import { LiveScenario } from "../../src/episode/live.ts";
+import type { Env } from "../../src/protocol/env.ts";
 import { DEFAULT_LIMITS, type Limits } from "../../src/protocol/limits.ts";
 import type { ResetOptions } from "../../src/protocol/reset.ts";
 import type { Host } from "../../src/sandbox/machine.ts";
@@ -16,7 +17,7 @@ export function episodeOf(host: Host, tasks: Task[], limits: Partial<Limits> = {
 }
 
 /** Resets, runs the commands and submits. */
-export async function playOut(episode: Episode, commands: readonly string[], reset: object = {}) {
+export async function playOut(episode: Env, commands: readonly string[], reset: object = {}) {
   await episode.reset(reset);
   const rewards = [];
   for (const command of commands) rewards.push((await episode.step({ command })).reward);

@@ -1,6 +1,7 @@
 import { readlinkSync } from "node:fs";
 import { Gym, type GymOptions } from "../../src/episode/gym.ts";
 import type { Host } from "../../src/sandbox/machine.ts";
+import { SANDBOX } from "./privileges.ts";
 
 const FACTS = `readlink /proc/self/ns/mnt /proc/self/ns/pid /proc/self/ns/net; cat /proc/self/uid_map
 grep Seccomp: /proc/self/status
@@ -26,7 +27,7 @@ export async function assertSandboxed(host: Host): Promise<void> {
 }
 
 export async function openGym(options?: GymOptions): Promise<Gym> {
-  const gym = await Gym.open(options);
+  const gym = await Gym.open({ sandbox: SANDBOX, ...options });
   await assertSandboxed(gym.host);
   return gym;
 }

@@ -1,0 +1,89 @@
+import { availableParallelism } from "node:os";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { type Check, demand } from "../../src/graders/criteria.ts";
+import { Timeout } from "../../src/sandbox/failures.ts";
+import { assertNotStarved, slownessAt } from "../../src/sandbox/pace.ts";
+import { episodeOf, playOut } from "../support/episodes.ts";
+import { childrenNamed } from "../support/host-processes.ts";
+import { useMachines } from "../support/machine.ts";
+import { toyTask } from "../support/toy-task.ts";
+
+const { gym } = useMachines();
+const REPAIR = ["touch /srv/{a,b,c}"];
+
+function launcher(): number {
+  const [pid, ...others] = childrenNamed(process.pid, gym().host.kind === "vm" ? "qemu" : "rootgym-init");
+  if (pid === undefined || others.length > 0) throw new Error("Expected exactly one launcher.");
+  return pid;
+}
+
+test.each(["SIGKILL", "SIGSTOP"] as const)(
+  "after %s of the launcher, episodes are lost and a new one starts",
+  async (signal) => {
+    const [graded, running] = [episodeOf(gym().host, [toyTask()]), episodeOf(gym().host, [toyTask()])];
+    await Promise.all([graded.reset(), running.reset()]);
+    await graded.step({ command: REPAIR[0] });
+    process.kill(launcher(), signal);
+    const steps = [graded.step({ command: "submit" }), running.step({ command: "true", timeout_s: 1 })];
+    for (const outcome of await Promise.allSettled(steps)) {
+      expect(outcome).toMatchObject({ status: "rejected", reason: { code: "EPISODE_LOST", retryable: true } });
+    }
+    expect(await playOut(graded, REPAIR)).toMatchObject({ score: 1 });
+  },
+);
+
+describe("a check that runs out of time", () => {
+  const timesOut: Check = {
+    id: "slow",
+    weight: 1,
+    claim: "",
+    async test(look) {
+      demand(await look.files.stat("/srv/a"), "a is missing.");
+      throw new Timeout("the service");
+    },
+  };
+  const play = (commands: string[]) =>
+    playOut(episodeOf(gym().host, [toyTask({ checks: () => [timesOut] })]), [...REPAIR, ...commands]);
+  const SPIN = "for n in {1..20}; do while :; do :; done & done";
+
+  test("fails, however hard the machine itself spins", async () => {
+    expect(await play([SPIN])).toMatchObject({ score: 0 });
+  });
+
+  // On a larger host it would take hundreds of machines.
+  test.skipIf(availableParallelism() > 8)("is an error if the host is starved", async () => {
+    // Machines of a grading's own priority, which is the only load that can crowd one out.
+    const { host } = gym();
+    const hogs = await Promise.all(
+      Array.from({ length: (24 / host.slowness) * availableParallelism() }, () => host.create({ hostname: "hog" })),
+    );
+    onTestFinished(async () => void (await Promise.all(hogs.map((hog) => hog.destroy()))));
+    const episode = episodeOf(host, [toyTask({ checks: () => [timesOut] })]);
+    await episode.reset();
+    await episode.step({ command: REPAIR[0] });
+    await Promise.all(hogs.map((hog) => hog.run(["sh", "-c", "(while :; do :; done) &"], { timeoutMs: 60_000 })));
+    await Promise.all(hogs.map((hog) => hog.prioritise()));
+    await expect(episode.step({ command: "submit" })).rejects.toMatchObject({
+      code: "EPISODE_LOST",
+      message: expect.stringContaining("starved"),
+    });
+  });
+});
+
+describe("pace", () => {
+  const pace = (cpuMs: number, elapsedMs = cpuMs) => ({ cpuMs, elapsedMs, programs: 10 });
+
+  test.each([
+    [10, 1],
+    [100, 2],
+    [5000, 4],
+  ])("%i ms for ten programs stretches waits by %i", (cpuMs, slowness) => {
+    expect(slownessAt(pace(cpuMs))).toBe(slowness);
+  });
+
+  test("a slow host has less to spare, and a guest's stolen time counts", () => {
+    expect(() => assertNotStarved(pace(10, 50), pace(10))).not.toThrow();
+    expect(() => assertNotStarved(pace(10, 150), pace(10))).toThrow("starved");
+    expect(() => assertNotStarved(pace(1500), pace(300))).toThrow("starved");
+  });
+});
