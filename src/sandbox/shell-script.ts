@@ -8,12 +8,13 @@ export const BASH = ["/bin/bash", "--norc", "--noprofile", "--noediting", "+H", 
 
 export const LOGIN = "[ ! -r /etc/profile ] || . /etc/profile; [ ! -r ~/.profile ] || . ~/.profile; PS1= PS2=";
 
-const STREAMS = "<&60 >&62 2>&63 60<&- 61>&- 62>&- 63>&-";
+const STREAMS = "<&60 >&62 2>&63 59<&- 60<&- 61>&- 62>&- 63>&-";
 
 // Each word of ours is a builtin behind a backslash, which no alias or function of that name affects.
 const REMEMBER = [
   `\\builtin printf '%s\\0' "$?" "$$" "\${PWD-}"`,
-  String.raw`\builtin set +e`,
+  String.raw`\builtin set +et`,
+  String.raw`\builtin unset PROMPT_COMMAND`,
   String.raw`\builtin declare -p`,
   String.raw`\builtin printf '\0'`,
   String.raw`\builtin declare -f`,
@@ -23,18 +24,20 @@ const REMEMBER = [
 ].join(";");
 
 /**
- * The command runs as PROMPT_COMMAND, where bash keeps an interactive shell's chatter ("[1] 42", "exit") out of stderr.
- * The empty line ends whatever an unclosed quote left open in the parser.
+ * A step is two hooks that bash runs before its next prompt: the command, and then the memo. There an interactive
+ * shell keeps its chatter ("[1] 42", "exit") out of stderr. If the first is aborted, the next prompt runs the second.
  */
 export function stepScript(command: string, lastStatus: number, step: number): string {
   const restoreStatus = lastStatus ? String.raw`__s(){ \builtin unset -f __s;\builtin return ${lastStatus};};__s;` : "";
-  const hook =
-    String.raw`\builtin unset PROMPT_COMMAND;\builtin printf ! >&61;${restoreStatus}` +
+  const run =
+    String.raw`\builtin unset 'PROMPT_COMMAND[0]';${restoreStatus}` +
     String.raw`\builtin eval -- ${quote(command)} ${STREAMS};\builtin printf '%s ' "$?" >&61`;
   // The mark is printed in two halves, so that `set -v` and `set -x` do not show it early.
   const finish = String.raw`{ ${REMEMBER};} >&61||\builtin exit;\builtin printf %s%s '<step' ${step}'>'`;
-  return `PROMPT_COMMAND=${quote(hook)}\n\n${finish}\n`;
+  return `${run}\0${finish}`;
 }
+
+export const CUE = "\\builtin mapfile -d '' PROMPT_COMMAND<&59\n";
 
 export const markOf = (step: number): string => `<step${step}>`;
 
@@ -49,21 +52,22 @@ export interface Memo {
   readonly status: number;
   readonly pid: number;
   readonly cwd: string;
+  /** The hooks were made read-only, so this shell can run no further step. */
+  readonly isSpoilt: boolean;
   /** Undefined if there was too much to remember. */
   readonly variables: string | undefined;
   readonly definitions: string | undefined;
 }
 
-/** Undefined if the command was never begun. */
-export function parseMemo(memo: Buffer): Memo | undefined {
+export function parseMemo(memo: Buffer): Memo {
   const [status = "", pid, cwd = "", variables, definitions, end] = memo.toString("latin1").split("\0", 6);
-  if (!status.startsWith("!")) return undefined;
   const isWhole = end !== undefined;
   return {
     // The hook's own word comes first. It is missing if the command was aborted, and then the shell's own holds.
-    status: (Number.parseInt(status.slice(1), 10) || 0) & 0xff,
+    status: (Number.parseInt(status, 10) || 0) & 0xff,
     pid: Number(pid),
     cwd: Buffer.from(cwd.slice(0, MOST_PATH_BYTES), "latin1").toString(),
+    isSpoilt: /^declare -\S+ PROMPT_COMMAND\b/m.test(variables ?? ""),
     variables: isWhole ? variables : undefined,
     definitions: isWhole ? definitions : undefined,
   };

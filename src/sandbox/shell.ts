@@ -3,7 +3,7 @@ import { MachineFault, Timeout } from "./failures.ts";
 import type { Machine } from "./machine.ts";
 import { type Output, takeOutput } from "./output.ts";
 import { program, ROOT_LOGIN } from "./program.ts";
-import { BASH, LOGIN, type Memo, markOf, parseMemo, restoreCommand, stepScript } from "./shell-script.ts";
+import { BASH, CUE, LOGIN, type Memo, markOf, parseMemo, restoreCommand, stepScript } from "./shell-script.ts";
 import { StepProcesses } from "./step-processes.ts";
 import type { Channel } from "./stream/channel.ts";
 import type { Message } from "./stream/message.ts";
@@ -130,11 +130,11 @@ export class Shell {
     throw new MachineFault("/bin/bash does not run");
   }
 
-  /** Undefined if the shell turned out to be dead or useless, and never began the command. */
+  /** Undefined if the shell turned out to be dead, and never began the command. */
   async #execute(command: string, timeoutMs: number): Promise<CommandResult | undefined> {
     const job = this.#job as Channel;
     const step = ++this.#steps;
-    job.send(["script", markOf(step), Buffer.from(stepScript(command, this.#status, step), "latin1")]);
+    job.send(["script", markOf(step), Buffer.from(stepScript(command, this.#status, step), "latin1"), CUE]);
     const pending = job.receive();
     const prompt = await within(timeoutMs, pending);
     const timedOut = prompt === LATE;
@@ -142,22 +142,21 @@ export class Shell {
 
     if (reply.verb !== "done") this.#isAlive = false;
     if (reply.verb === "gone") return undefined;
-    const status = reply.verb === "done" ? this.#remember(reply.bytes()) : reply.number();
-    if (status !== undefined || timedOut) {
-      return { ...takeOutput(reply), exitCode: timedOut ? TIMED_OUT : (status as number), timedOut };
+    const memo = reply.verb === "done" ? this.#remember(reply.bytes()) : undefined;
+    const status = memo?.status ?? reply.number();
+    if (memo?.isSpoilt && this.#isAlive) {
+      job.send(["signal", constants.signals.SIGKILL]);
+      await this.#expect(job.receive(), KILL_TIMEOUT_MS);
+      this.#isAlive = false;
     }
-    job.send(["signal", constants.signals.SIGKILL]);
-    await this.#expect(job.receive(), KILL_TIMEOUT_MS);
-    this.#isAlive = false;
-    return undefined;
+    return { ...takeOutput(reply), exitCode: timedOut ? TIMED_OUT : status, timedOut };
   }
 
-  #remember(bytes: Buffer): number | undefined {
+  #remember(bytes: Buffer): Memo {
     const memo = parseMemo(bytes);
-    if (!memo) return undefined;
     const { variables, definitions } = memo.variables === undefined && this.#memo ? this.#memo : memo;
     this.#memo = { ...memo, variables, definitions };
-    return memo.status;
+    return memo;
   }
 
   /** Ctrl-C for the shell and all that this step started; then KILL for those; and last, KILL for the shell. */

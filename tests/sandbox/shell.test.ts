@@ -92,6 +92,8 @@ describe("whatever is typed, the step returns and the next one works", () => {
     ["PS1='$(echo x)' PS0=y PS2=z", 0],
     ["PROMPT_COMMAND='echo x'", 0],
     ["readonly PROMPT_COMMAND=", 0],
+    ["unset PROMPT_COMMAND", 0],
+    ["PROMPT_COMMAND='sleep 999'", 0],
     ["trap 'echo x >/dev/null' DEBUG ERR RETURN", 0],
     ["IFS=o; unset PATH PWD HOME", 0],
     ["printf() { :; }; eval() { :; }; declare() { :; }; alias builtin=false", 0],
@@ -116,7 +118,7 @@ describe("whatever is typed, the step returns and the next one works", () => {
     "builtin() { :; }",
     "enable -n printf",
     "trap '' INT; while :; do :; done",
-    "PROMPT_COMMAND='sleep 999'",
+    "unset PROMPT_COMMAND; sleep 999",
   ])("%j, which takes the shell with it", async (command) => {
     const { run, runBriefly } = await start();
     await runBriefly(command);

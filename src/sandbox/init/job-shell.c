@@ -1,6 +1,6 @@
-// The shell reads scripts on its stdin. A script runs its command on the descriptors below, writes what it wants
-// remembered to the memo, and ends by printing a mark on the shell's own stdout.
-#include "backlog.h"
+// A step's script is put in a file, since bash reads a pipe one byte at a time, and a short cue on the shell's stdin
+// makes it read that. The script runs its command on the descriptors below, writes what it wants remembered to the
+// memo, and ends by printing a mark on the shell's own stdout.
 #include "capture.h"
 #include "jobs.h"
 #include "kernel.h"
@@ -13,7 +13,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { COMMAND_STDIN = 60, MEMO, COMMAND_STDOUT, COMMAND_STDERR };
+enum { SCRIPT = 59, COMMAND_STDIN, MEMO, COMMAND_STDOUT, COMMAND_STDERR };
 
 #define MOST_MEMO_BYTES (1 << 20)
 #define MOST_MARK_BYTES 64
@@ -26,8 +26,7 @@ struct shell {
   int channel;
   struct capture out, err; // shared by one shell after another, so that background jobs never lose their pipes
   struct child child;
-  int scripts, marks, memo;
-  struct backlog script;
+  int cues, marks, script, memo;
   char mark[MOST_MARK_BYTES];      // empty between steps
   char heard[2 * MOST_MARK_BYTES]; // the end of what the shell has printed
   DIR *proc;
@@ -35,36 +34,38 @@ struct shell {
 };
 
 static void start(struct shell *shell, struct message *request) {
-  int their_scripts, their_marks, nothing, no_writer;
-  open_pipe(shell->machine, &their_scripts, &shell->scripts);
+  int their_cues, their_marks, nothing, no_writer;
+  open_pipe(shell->machine, &their_cues, &shell->cues);
   open_pipe(shell->machine, &shell->marks, &their_marks);
   open_pipe(shell->machine, &nothing, &no_writer);
   close(no_writer);
-  set_nonblocking(shell->scripts);
+  set_nonblocking(shell->cues);
   set_nonblocking(shell->marks);
+  shell->script = must(memfd_create("script", MFD_CLOEXEC), "memfd_create");
   shell->memo = must(memfd_create("memo", MFD_CLOEXEC), "memfd_create");
 
   // Prompts and notices go to stderr, which like stdout is only searched for the mark.
-  struct handoff handoffs[] = {{their_scripts, 0},
+  struct handoff handoffs[] = {{their_cues, 0},
                                {their_marks, 1},
                                {their_marks, 2},
+                               {shell->script, SCRIPT},
                                {nothing, COMMAND_STDIN},
                                {shell->memo, MEMO},
                                {shell->out.write_end, COMMAND_STDOUT},
                                {shell->err.write_end, COMMAND_STDERR}};
   shell->child = spawn(shell->machine, request, handoffs, COUNT(handoffs));
-  close(their_scripts);
+  close(their_cues);
   close(their_marks);
   close(nothing);
   if (shell->child.pidfd >= 0) send_verb(shell->channel, "started");
 }
 
 static void forget_shell(struct shell *shell) {
-  close(shell->scripts);
+  close(shell->cues);
   close(shell->marks);
   close(shell->memo);
-  shell->scripts = shell->marks = shell->memo = -1;
-  backlog_clear(&shell->script);
+  close(shell->script);
+  shell->cues = shell->marks = shell->script = shell->memo = -1;
 }
 
 static void note_elders(struct shell *shell) {
@@ -76,6 +77,16 @@ static void note_elders(struct shell *shell) {
     shell->elders = resize(shell->elders, (shell->elder_count + 1) * sizeof pid);
     shell->elders[shell->elder_count++] = pid;
   }
+}
+
+// A machine can make these writes fail, which only spoils its own step.
+static void begin_step(struct shell *shell, struct message *request) {
+  note_elders(shell);
+  snprintf(shell->mark, sizeof shell->mark, "%s", take_text(request));
+  struct bytes script = take_bytes(request), cue = take_bytes(request);
+  lseek(shell->script, 0, SEEK_SET);
+  if (pwrite(shell->script, script.data, script.size, 0) >= 0 && ftruncate(shell->script, script.size) == 0)
+    write_all(shell->cues, cue.data, cue.size);
 }
 
 static void send_elders(const struct shell *shell) {
@@ -134,11 +145,7 @@ static void obey(struct shell *shell, struct message *request) {
     forget_shell(shell);
     start(shell, request);
   } else if (has_verb(request, "script")) {
-    if (!alive) return; // "gone" is already on its way
-    note_elders(shell);
-    snprintf(shell->mark, sizeof shell->mark, "%s", take_text(request));
-    struct bytes script = take_bytes(request);
-    backlog_add(&shell->script, script.data, script.size);
+    if (alive) begin_step(shell, request); // otherwise "gone" is already on its way
   } else if (has_verb(request, "elders")) {
     send_elders(shell);
   } else if (has_verb(request, "signal")) {
@@ -151,16 +158,18 @@ static void obey(struct shell *shell, struct message *request) {
 void shell_job(const struct machine *machine, int channel, struct message *request) {
   size_t most_bytes = take_number(request);
   struct shell shell = {
-      .machine = machine, .channel = channel, .child.pidfd = -1, .scripts = -1, .marks = -1, .memo = -1};
+      .machine = machine, .channel = channel, .child.pidfd = -1, .cues = -1, .script = -1, .marks = -1, .memo = -1};
   shell.out = new_capture(machine, most_bytes);
   shell.err = new_capture(machine, most_bytes);
   shell.proc = fdopendir(openat(machine->proc, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!shell.proc) die_machine_down();
 
   for (bool pausing = false;;) {
-    struct pollfd sources[] = {{channel, POLLIN, 0},      {shell.child.pidfd, POLLIN, 0},
-                               {shell.marks, POLLIN, 0},  {shell.out.fd, POLLIN, 0},
-                               {shell.err.fd, POLLIN, 0}, {shell.script.size ? shell.scripts : -1, POLLOUT, 0}};
+    struct pollfd sources[] = {{channel, POLLIN, 0},
+                               {shell.child.pidfd, POLLIN, 0},
+                               {shell.marks, POLLIN, 0},
+                               {shell.out.fd, POLLIN, 0},
+                               {shell.err.fd, POLLIN, 0}};
     poll(sources, pausing ? 2 : COUNT(sources), pausing ? IDLE_PAUSE_MS : -1);
     pausing = !shell.mark[0] && (sources[2].revents || sources[3].revents || sources[4].revents);
     if (sources[3].revents) capture_drain(&shell.out);
@@ -172,7 +181,6 @@ void shell_job(const struct machine *machine, int channel, struct message *reque
       obey(&shell, request);
       pausing = false;
     }
-    backlog_flush(&shell.script, shell.scripts);
   }
   // The shell alone: its jobs get the same warning as any process when the machine shuts down.
   if (shell.child.pidfd >= 0) sys_pidfd_signal(shell.child.pidfd, SIGKILL);
