@@ -1,28 +1,41 @@
+// Usage: npm run bench [-- native | vm]
 import { availableParallelism, cpus, loadavg, release } from "node:os";
 import type { EpisodeTimes } from "./episodes.ts";
-import { median, table } from "./figures.ts";
+import { median, quantile, table } from "./figures.ts";
 import { benchNative } from "./native.ts";
+import { benchVm } from "./vm.ts";
 
-const COLUMNS = ["reset", "step", "untouched", "solved"] as const;
+const COLUMNS = { reset: "Reset", step: "Step", untouched: "Grading, untouched", solved: "Grading, solved" } as const;
+const KEYS = Object.keys(COLUMNS) as (keyof typeof COLUMNS)[];
 
-function row(label: string, times: readonly EpisodeTimes[]): (string | number)[] {
-  return [label, ...COLUMNS.map((column) => median(times.map((time) => time[column])))];
+function print(title: string, groups: Record<string, readonly EpisodeTimes[]>, cell: (ms: number[]) => string): void {
+  const rows = Object.entries(groups).map(([label, times]) => [
+    label,
+    ...KEYS.map((key) => cell(times.map((time) => time[key]))),
+  ]);
+  console.log(`${table([title, ...Object.values(COLUMNS)], rows)}\n`);
 }
 
-console.log(
-  `${availableParallelism()} × ${cpus()[0]?.model}, Linux ${release()}, Node ${process.version}, load ${loadavg()[0]?.toFixed(1)}\n`,
-);
-const native = await benchNative();
-const tasks = [...new Set(native.map(({ task }) => task))];
-const HEADER = ["Reset", "Step", "Grading, untouched", "Grading, solved"];
-console.log(
-  table(
-    ["Median ms, native", ...HEADER],
-    tasks.map((id) =>
-      row(
-        id,
-        native.filter(({ task }) => task === id),
-      ),
-    ),
-  ),
-);
+function printByTask(host: string, times: readonly EpisodeTimes[]): void {
+  const groups = times.map(({ task }) => [task, times.filter((time) => time.task === task)] as const);
+  print(`${host}: median ms`, Object.fromEntries(groups), (ms) => median(ms).toFixed(0));
+}
+
+const only = process.argv[2];
+if (only !== undefined && only !== "native" && only !== "vm") throw new Error(`Expected native or vm, not ${only}.`);
+const machine = `${availableParallelism()} × ${cpus()[0]?.model}, Linux ${release()}, Node ${process.version}`;
+console.log(`${machine}, load ${loadavg()[0]?.toFixed(1)}\n`);
+
+const hosts: Record<string, readonly EpisodeTimes[]> = {};
+if (only !== "vm") {
+  hosts["native, alone"] = await benchNative();
+  printByTask("native", hosts["native, alone"]);
+}
+if (only !== "native") {
+  const { startMs, capacity, alone, atCapacity } = await benchVm();
+  console.log(`The emulated server listened after ${(startMs / 1000).toFixed(1)} s.\n`);
+  printByTask("emulated", alone);
+  Object.assign(hosts, { "emulated, alone": alone, [`emulated, ${capacity} at once`]: atCapacity });
+}
+print("Median (slowest) ms", hosts, (ms) => `${median(ms).toFixed(0)} (${quantile(ms, 1).toFixed(0)})`);
+console.log("Every verdict was right.");

@@ -23,7 +23,7 @@ export async function benchNative(): Promise<EpisodeTimes[]> {
   await server.stop();
   const megabytes = await megabytesFor(LIVE_EPISODES);
 
-  const againstRunc = (work: string, key: "reset" | "solved" | "untouched", most: number): (string | number)[] => {
+  const againstRunc = (work: string, key: "reset" | "solved" | "untouched", most: number): string[] => {
     const ms = median(times.map((time) => time[key]));
     return [
       work,
