@@ -14,7 +14,7 @@ const PATIENCE_MS = 20_000;
 /** Our end of one machine's keeper process: its requests, its jobs, and whether the machine is up. */
 export class Keeper {
   readonly #channel: Channel;
-  readonly #jobs = new Set<Channel>();
+  readonly #jobs = new Map<Channel, boolean>();
   readonly #asked: { resolve(): void; reject(reason: Error): void }[] = [];
   readonly #gone: Promise<void>;
   #whenDown: (() => void)[] = [];
@@ -41,15 +41,20 @@ export class Keeper {
     await this.#patiently(new Promise<void>((resolve, reject) => this.#asked.push({ resolve, reject })));
   }
 
-  /** Starts a worker. Its channel closes when the machine goes down. */
-  job(request: readonly Field[]): Channel {
+  /** Starts a worker. Its channel closes when the machine goes down or, if it has last words to say, boots again. */
+  job(request: readonly Field[], { hasLastWords = false } = {}): Channel {
     if (this.#failure) throw this.#failure;
     if (!this.#isUp) throw WENT_DOWN;
     const job = this.stream.open(this.#channel);
-    this.#jobs.add(job);
+    this.#jobs.set(job, hasLastWords);
     void job.ended.then(() => this.#jobs.delete(job));
     job.send(request);
     return job;
+  }
+
+  boot(settings: readonly Field[]): Promise<void> {
+    this.#closeJobs(WENT_DOWN);
+    return this.ask(["boot", ...settings]);
   }
 
   /** PID 1 keeps the grace period itself, unless the machine is starving it. */
@@ -101,17 +106,18 @@ export class Keeper {
 
   #fail(reason: Error): void {
     this.#failure ??= reason;
+    this.#closeJobs(this.#failure);
     this.#goDown(this.#failure);
     for (const request of this.#asked.splice(0)) request.reject(this.#failure);
   }
 
   #goDown(reason: Error): void {
     this.#isUp = false;
-    this.#closeJobs(reason);
+    for (const [job, hasLastWords] of this.#jobs) if (!hasLastWords) job.close(reason);
     for (const notify of this.#whenDown.splice(0)) notify();
   }
 
   #closeJobs(reason: Error): void {
-    for (const job of this.#jobs) job.close(reason);
+    for (const job of this.#jobs.keys()) job.close(reason);
   }
 }

@@ -169,7 +169,7 @@ export class LaunchedMachine implements Machine {
   }
 
   openShell(maxOutputBytes: number): Shell {
-    return new Shell(this, () => this.#keeper.job(["shell", maxOutputBytes]));
+    return new Shell(this, () => this.#keeper.job(["shell", maxOutputBytes], { hasLastWords: true }));
   }
 
   async openTerminal({ rows, columns }: TerminalSize): Promise<Tunnel> {
@@ -196,8 +196,8 @@ export class LaunchedMachine implements Machine {
     const { hostname, volumes = [] } = this.spec;
     const tmpfs = (megabytes: number, inodes: number): string => `size=${megabytes}m,nr_inodes=${inodes},mode=755`;
     const { diskMegabytes } = this.#resources;
-    return this.#keeper.ask([
-      ...["boot", hostname, SHUTDOWN_GRACE_MS * this.slowness, SUPERVISOR],
+    return this.#keeper.boot([
+      ...[hostname, SHUTDOWN_GRACE_MS * this.slowness, SUPERVISOR],
       tmpfs(diskMegabytes, diskMegabytes * INODES_PER_MEGABYTE),
       ...volumes.flatMap(({ path, megabytes, inodes }) => [path, tmpfs(megabytes, inodes)]),
     ]);

@@ -1,4 +1,5 @@
 import { constants } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
 import { MachineFault, Timeout } from "./failures.ts";
 import type { Machine } from "./machine.ts";
 import { type Output, takeOutput } from "./output.ts";
@@ -28,6 +29,17 @@ const OVERRUN_MS = 12_000;
 const notice = (text: string, exitCode: number, timedOut = false): CommandResult => {
   return { stdout: "", stderr: `${text}\n`, truncated: false, exitCode, timedOut };
 };
+
+/** The machine went down in the middle of a command. */
+class Halted extends MachineFault {
+  readonly output: Output;
+
+  constructor(reply: Message) {
+    super("the machine went down");
+    reply.number();
+    this.output = takeOutput(reply);
+  }
+}
 
 /** One bash that lasts from step to step, and is replaced with its state when it dies. Call `run` one at a time. */
 export class Shell {
@@ -71,8 +83,6 @@ export class Shell {
     await this.machine.ensureUp();
     const result = await this.#runInLiveShell(Buffer.from(command).toString("latin1"), timeoutMs);
     this.#status = result.exitCode;
-    // The shell's death is heard a moment before that of a machine which is going down.
-    if (result.exitCode === 128 + constants.signals.SIGKILL && !this.#isAlive) await this.#assertMachineStaysUp();
     return result;
   }
 
@@ -88,27 +98,21 @@ export class Shell {
   async #recover(fault: MachineFault, deadline: number): Promise<CommandResult> {
     const isHung = fault instanceof Timeout;
     if (isHung) await Promise.all([this.machine.assertHostResponsive(), this.machine.powerOff()]);
-    else if (!(await this.#goesDown())) return notice(`No shell can be started: ${fault.message}`, 126);
+    else if (fault instanceof Halted) await this.machine.powerOff();
+    else if (await this.#staysUp()) return notice(`No shell can be started: ${fault.message}`, 126);
     this.#memo = undefined;
     // A boot that is slow or fails is the next step's problem.
     await within(deadline - performance.now(), this.machine.ensureUp()).catch(() => {});
-    return isHung
-      ? notice("The machine stopped responding, and was rebooted.", TIMED_OUT, true)
-      : notice("The machine has rebooted.", 0);
+    if (isHung) return notice("The machine stopped responding, and was rebooted.", TIMED_OUT, true);
+    const rebooted = notice("The machine has rebooted.", 0);
+    if (!(fault instanceof Halted)) return rebooted;
+    return { ...rebooted, ...fault.output, stderr: fault.output.stderr + rebooted.stderr };
   }
 
-  /** A machine that is shutting down lets no new process in. */
-  async #assertMachineStaysUp(): Promise<void> {
-    try {
-      await this.#start();
-    } catch (error) {
-      if (!(error instanceof MachineFault) || (await this.#goesDown())) throw error;
-    }
-  }
-
-  async #goesDown(): Promise<boolean> {
-    if (this.#job) await within(SIGNAL_GRACE_MS * this.machine.slowness, this.#job.ended);
-    return !this.machine.isUp;
+  /** A machine that is going down refuses a new process a moment before it is known to be down. */
+  async #staysUp(): Promise<boolean> {
+    if (this.machine.isUp) await sleep(SIGNAL_GRACE_MS * this.machine.slowness);
+    return this.machine.isUp;
   }
 
   async #start(): Promise<void> {
@@ -142,6 +146,7 @@ export class Shell {
 
     if (reply.verb !== "done") this.#isAlive = false;
     if (reply.verb === "gone") return undefined;
+    if (reply.verb === "halted") throw new Halted(reply);
     const memo = reply.verb === "done" ? this.#remember(reply.bytes()) : undefined;
     const status = memo?.status ?? reply.number();
     if (memo?.isSpoilt && this.#isAlive) {

@@ -19,6 +19,14 @@ test.each(["reboot", "reboot; echo unreached", "sudo shutdown -r now 2>/dev/null
   },
 );
 
+test("what a step printed before its reboot is kept", async () => {
+  const { run } = await start();
+  expect(await run("echo out; echo err >&2; reboot")).toMatchObject({
+    stdout: "out\n",
+    stderr: "err\nThe machine has rebooted.\n",
+  });
+});
+
 test("a volume has its own size", async () => {
   const { out } = await start({ volumes });
   expect(await out("head -c 3M /dev/zero >/data/f; stat -c %s /data/f")).toBe(`${2 * 2 ** 20}\n`);

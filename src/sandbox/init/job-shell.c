@@ -128,12 +128,19 @@ static void listen_for_mark(struct shell *shell) {
   if (shell->mark[0] && memmem(text, sizeof shell->heard + got, shell->mark, strlen(shell->mark))) finish_step(shell);
 }
 
+// A dying PID 1 lets go of its directory before it takes the other processes with it.
+static bool is_going_down(const struct machine *machine) {
+  char target;
+  return readlinkat(machine->proc, "1/cwd", &target, 1) < 0;
+}
+
 // A shell that ends between steps leaves the output of its jobs for the next step.
 static void report_exit(struct shell *shell) {
-  struct message reply = new_message(shell->mark[0] ? "exited" : "gone");
+  bool in_step = shell->mark[0];
+  struct message reply = new_message(!in_step ? "gone" : is_going_down(shell->machine) ? "halted" : "exited");
   add_number(&reply, reap_child(&shell->child));
   forget_shell(shell);
-  if (shell->mark[0])
+  if (in_step)
     send_output(shell, &reply);
   else
     send_message(shell->channel, &reply);
