@@ -1,0 +1,33 @@
+import { readdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { Cache } from "../../src/sandbox/cache.ts";
+import { guestFiles } from "../../src/sandbox/guest.ts";
+import { imageEntry } from "../../src/sandbox/image.ts";
+import { initEntry } from "../../src/sandbox/init-binary.ts";
+import { openGym } from "../support/gym.ts";
+import { CAN_RUN_NATIVE } from "../support/privileges.ts";
+import { scratchDirectory } from "../support/scratch.ts";
+import { INCIDENT, REPAIR } from "../support/server.ts";
+
+const cache = new Cache();
+beforeAll(async () => {
+  await guestFiles(cache);
+});
+
+test.runIf(CAN_RUN_NATIVE)(
+  "native plays from a container's cache, which has only the disk, and builds nothing",
+  async () => {
+    const cacheDir = scratchDirectory();
+    const shipped = [imageEntry("disk"), initEntry()];
+    for (const entry of shipped) symlinkSync(join(cache.directory, entry), join(cacheDir, entry));
+    const gym = await openGym({ sandbox: "native", cacheDir, progress: (line) => expect.unreachable(line) });
+    onTestFinished(() => gym.close());
+
+    const episode = gym.episode();
+    await episode.reset(INCIDENT);
+    for (const command of REPAIR) await episode.step({ command });
+    expect((await episode.step({ command: "submit" })).reward).toBe(1);
+    expect(readdirSync(cacheDir)).toEqual(shipped);
+  },
+);
