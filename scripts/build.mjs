@@ -1,11 +1,12 @@
 // Compiles src/ into dist/, along with the files that the code reads at run time.
 import { createHash } from "node:crypto";
-import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fail, ROOT, run } from "./commands.mjs";
 
 const SOURCE = join(ROOT, "src");
 const DIST = join(ROOT, "dist");
+export const TSC = join(ROOT, "node_modules/typescript/bin/tsc");
 
 export function buildDist() {
   const stamp = sourceHash();
@@ -13,9 +14,9 @@ export function buildDist() {
   const [fresh, old] = [`${DIST}.new`, `${DIST}.old`];
   for (const leftover of [fresh, old]) rmSync(leftover, { recursive: true, force: true });
   // Types are the linter's business. A start should not wait for them.
-  const tsc = join(ROOT, "node_modules/typescript/bin/tsc");
-  if (!run([process.execPath, tsc, "--noCheck", "--outDir", fresh])) fail("The source does not compile.");
+  if (!run([process.execPath, TSC, "--noCheck", "--outDir", fresh])) fail("The source does not compile.");
   cpSync(SOURCE, fresh, { recursive: true, filter: (path) => !path.endsWith(".ts") });
+  chmodSync(join(fresh, "cli/main.js"), 0o755);
   writeFileSync(join(fresh, ".stamp"), stamp);
   if (existsSync(DIST)) renameSync(DIST, old);
   renameSync(fresh, DIST);

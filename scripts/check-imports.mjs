@@ -3,7 +3,19 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { ROOT } from "./commands.mjs";
 
-const LAYERS = ["cli", "server", "check", "inference", "client", "episode", "tasks", "graders", "sandbox", "protocol"];
+const LAYERS = [
+  "cli",
+  "api",
+  "server",
+  "check",
+  "inference",
+  "client",
+  "episode",
+  "tasks",
+  "graders",
+  "sandbox",
+  "protocol",
+];
 const RELATIVE_IMPORT = /(?:\bfrom|\bimport)\s*\(?\s*["'](\.[^"']*)["']/g;
 
 const source = process.argv[2] ?? join(ROOT, "src");

@@ -1,6 +1,7 @@
 // The CLI of a checkout: sets up whatever is missing, then runs the command in this process.
 import { existsSync, readFileSync } from "node:fs";
-import { FOR_MACHINES, FOR_VM, setUp } from "./setup.mjs";
+import { setUp } from "./setup.mjs";
+import { FOR_MACHINES, FOR_VM } from "./system-packages.mjs";
 
 const CAP_SYS_ADMIN = 1n << 21n;
 
@@ -15,5 +16,6 @@ function mayNeedVm() {
 }
 
 const startsNoMachine = ["tasks", "doctor", "help", undefined].includes(args[0]) || has(/^(--url(=|$)|--help$|-h$)/);
-await setUp(startsNoMachine ? {} : { ...FOR_MACHINES, ...(mayNeedVm() && FOR_VM) });
+if (startsNoMachine) await setUp({}, { wantsTerminal: false });
+else await setUp({ ...FOR_MACHINES, ...(mayNeedVm() && FOR_VM) });
 await import(new URL("../dist/cli/main.js", import.meta.url).href);

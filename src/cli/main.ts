@@ -5,10 +5,13 @@ import { buildCommand } from "./build.ts";
 import { checkCommand } from "./check.ts";
 import { doctorCommand } from "./doctor.ts";
 import { inferenceCommand } from "./inference.ts";
+import { heedSignalsAsPidOne } from "./pid-one.ts";
 import { runTaskCommand } from "./run-task.ts";
 import { serveCommand } from "./serve.ts";
 import { shellCommand } from "./shell.ts";
 import { tasksCommand } from "./tasks.ts";
+
+heedSignalsAsPidOne();
 
 const program = new Command("rootgym").description("A gym of real, poisoned Linux machines");
 for (const command of [

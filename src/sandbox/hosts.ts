@@ -30,12 +30,12 @@ export function candidates(options: HostOptions, cache: Cache): Candidate[] {
   if (process.platform !== "linux") throw new HostFailure("Machines need Linux. Play on a server with --url.");
   const native = {
     name: "native",
-    advice: "run as root, or in a privileged container",
+    advice: "run as root, and give a container --privileged --user 0",
     prepare: () => nativeHost(cache),
   };
   const kvm = {
     name: "KVM",
-    advice: "join the group kvm, or give a container --device /dev/kvm",
+    advice: "join the group kvm; give a container that group and --device /dev/kvm",
     async prepare() {
       if (!canOpenKvm()) throw new HostFailure("/dev/kvm does not open");
       return vmHost(cache, options, true);

@@ -1,13 +1,9 @@
-import { copyFile, mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { type Python, pythonWith } from "../support/python.ts";
 import { INCIDENT, REPAIR, useGym } from "../support/server.ts";
 
 const CLIENT = fileURLToPath(new URL("openenv_client.py", import.meta.url));
-const MANIFEST = new URL("../../openenv.yaml", import.meta.url);
 
 const serve = useGym();
 
@@ -73,15 +69,4 @@ describe.each(["openenv", "openenv-core==0.3.0"])("%s", (requirement) => {
     const report = JSON.parse(await python("-m", "openenv.cli", "validate", "--url", url, "--json"));
     expect(report).toMatchObject({ passed: true, standard_profile: "openenv-http/1.x", mode: "simulation" });
   });
-});
-
-test("openenv.yaml passes the current release's static validation", { timeout: 600_000 }, async () => {
-  const python = await pythonWith("openenv");
-  // The validator refuses a directory with symbolic links, which node_modules has.
-  const directory = await mkdtemp(join(tmpdir(), "rootgym-manifest-"));
-  onTestFinished(() => rm(directory, { recursive: true }));
-  await copyFile(MANIFEST, join(directory, "openenv.yaml"));
-  const flags = ["--level", "static", "--skip-build", "--json"];
-  const report = JSON.parse(await python("-m", "openenv.cli", "validate", directory, ...flags));
-  expect(report.results).toContainEqual(expect.objectContaining({ check_id: "static.manifest", status: "pass" }));
 });

@@ -178,8 +178,8 @@ export class ServeProcess {
   stdout = "";
   stderr = "";
 
-  constructor(flags: string[], env: NodeJS.ProcessEnv = {}) {
-    const child = spawn(process.execPath, [CLI, "serve", "--port", "0", ...flags], { env: { ...process.env, ...env } });
+  constructor(flags: string[], env: NodeJS.ProcessEnv = {}, cli = CLI) {
+    const child = spawn(process.execPath, [cli, "serve", "--port", "0", ...flags], { env: { ...process.env, ...env } });
     this.child = child;
     for (const stream of ["stdout", "stderr"] as const) {
       child[stream].setEncoding("utf8").on("data", (text) => {

@@ -1,0 +1,8 @@
+// "rootgym": plays episodes in this process, or on a server.
+export { Episode } from "../episode/episode.ts";
+export { Gym, type GymOptions } from "../episode/gym.ts";
+export { HostFailure } from "../sandbox/failures.ts";
+export { Catalogue } from "../tasks/catalogue.ts";
+export { TASKS } from "../tasks/index.ts";
+export type { Task } from "../tasks/kit/task.ts";
+export * from "./client.ts";
