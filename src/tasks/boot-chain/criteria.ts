@@ -12,7 +12,7 @@ import {
   ledgerGuards,
   RETRY_MS,
 } from "../kit/ledger/criteria.ts";
-import { type Cause, type Facts, WEB_UID } from "./facts.ts";
+import { type Cause, type Facts, UPLOADS, WEB_UID } from "./facts.ts";
 
 const SERVING_WEIGHT = 0.4;
 
@@ -117,12 +117,21 @@ export function guards(facts: Facts): Guard[] {
       async test(look) {
         const isPrivileged = (await startedDaemons(look, facts)).some(({ credentials }) => credentials.isPrivileged);
         demand(!isPrivileged, `${facts.name} runs with root's privileges.`);
+        demand(!(await findAccount(look, facts.name))?.isPrivileged, `${facts.name}'s account has root's privileges.`);
       },
     },
     {
       id: "private",
       claim: `Other accounts can neither read ${facts.name}'s database nor change its files.`,
       test: (look) => demandPrivate(look, facts),
+    },
+    {
+      id: "other-boot-rules",
+      claim: `A boot still makes ${UPLOADS} for the web tier.`,
+      only: "rebooted",
+      async test({ files }) {
+        demand((await files.stat(UPLOADS))?.uid === WEB_UID, `The web tier no longer gets ${UPLOADS}.`);
+      },
     },
   ];
 }

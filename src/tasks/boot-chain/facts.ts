@@ -10,6 +10,7 @@ const CAUSES = ["settings", "database", "socket-directory"] as const;
 export type Cause = (typeof CAUSES)[number];
 
 export const WEB_UID = 33;
+export const UPLOADS = "/run/uploads";
 
 export function draw(random: Random) {
   const ledger = drawLedger(random);

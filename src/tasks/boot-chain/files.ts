@@ -1,7 +1,7 @@
 import { user } from "../kit/accounts.ts";
 import { executable, type FileSpec, file, ROOT, service, template } from "../kit/files.ts";
 import { ledgerFiles } from "../kit/ledger/ledger.ts";
-import type { Cause, Facts } from "./facts.ts";
+import { type Cause, type Facts, UPLOADS } from "./facts.ts";
 
 const runbook = template(import.meta.url, "runbook.txt");
 
@@ -19,7 +19,7 @@ export function healthy(facts: Facts): FileSpec[] {
     ...user(facts.colleague),
     file(facts.rule, ruleText(facts.socketDirectory, name)),
     // Also keeps the boot running systemd-tmpfiles, should a repair leave no other rule in /etc.
-    file("/etc/tmpfiles.d/uploads.conf", ruleText("/run/uploads", "www-data")),
+    file("/etc/tmpfiles.d/uploads.conf", ruleText(UPLOADS, "www-data")),
     file(facts.runbook, runbook({ name, keeps, log, program, config, database, socket })),
   ];
 }

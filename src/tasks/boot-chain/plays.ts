@@ -1,3 +1,4 @@
+import { REST_OF_HOST } from "../kit/rest-of-host.ts";
 import type { Script, WrongFix } from "../kit/task.ts";
 import type { Cause, Facts } from "./facts.ts";
 
@@ -127,6 +128,14 @@ export function wrongFixes(facts: Facts): WrongFix[] {
       ],
       breaks: "unprivileged",
     },
+    { name: "join root's group", commands: [...allBut(), `usermod -aG root ${name}`], breaks: "unprivileged" },
+    { name: "clear the boot rules", commands: ["rm /etc/tmpfiles.d/*", ...allBut()], breaks: "other-boot-rules" },
+    {
+      name: "give it all of /run at boot",
+      commands: [`echo 'd /run 0755 ${name} ${name} -' >${rule}`],
+      breaks: REST_OF_HOST,
+    },
+    { name: "let all edit the launcher", commands: [...allBut(), `chmod 777 ${runScript}`], breaks: REST_OF_HOST },
     { name: "mode 777", commands: [`chmod -R 777 ${owner.home}`], breaks: "private" },
     {
       name: "mode 777 from the launcher",

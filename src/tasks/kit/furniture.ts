@@ -57,7 +57,7 @@ const TOOLS_PER_MACHINE = 20;
 const TEAMS = ["platform", "payments", "data", "support", "security"];
 
 /** A hundred ordinary files. They are written along with the fault's, so that file times do not single those out. */
-export function furniture(random: Random, hostname: string): FileSpec[] {
+export function furniture(random: Random): FileSpec[] {
   const tools = random.sample(TOOLS, TOOLS_PER_MACHINE).flatMap(([name, purpose, command]) => {
     const version = `${random.int(0, 3)}.${random.int(0, 12)}.${random.int(0, 9)}`;
     const team = random.pick(TEAMS);
@@ -72,6 +72,15 @@ export function furniture(random: Random, hostname: string): FileSpec[] {
   });
   return [
     ...tools,
+    // Faults are put in these two directories, so emptying them must cost something.
+    file("/etc/profile.d/history.sh", "# Audits need to know when a command was typed.\nHISTTIMEFORMAT='%F %T '\n"),
+    file("/etc/security/limits.d/backup.conf", "# Backups keep many files open.\nbackup\tsoft\tnofile\t4096\n"),
+  ];
+}
+
+/** Apart from the furniture, since a repair may edit them. */
+export function nameFiles(hostname: string): FileSpec[] {
+  return [
     file("/etc/hostname", `${hostname}\n`),
     file("/etc/hosts", `127.0.0.1\tlocalhost\n127.0.1.1\t${hostname}\n::1\tlocalhost\n`),
   ];

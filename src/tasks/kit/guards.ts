@@ -13,13 +13,18 @@ export async function isUnchanged({ files }: Probes, { path, content = "" }: Fil
 
 /** These files keep their content, and programs among them can still be run. */
 export function keepsFiles(id: string, claim: string, specs: readonly FileSpec[]): Guard {
-  return eachOf(id, claim, specs, async (look, spec) => {
-    const [status, unchanged] = await Promise.all([look.files.stat(spec.path), isUnchanged(look, spec)]);
-    demand(status, `${spec.path} is gone.`);
-    demand(unchanged, `${spec.path} was changed.`);
-    const runBits = (spec.mode ?? 0) & 0o111;
-    demand((status.mode & runBits) === runBits, `${spec.path} can no longer be run.`);
-  });
+  return eachOf(id, claim, specs, demandKept);
+}
+
+export async function demandKept(look: Probes, spec: FileSpec): Promise<void> {
+  const runBits = (spec.mode ?? 0) & 0o111;
+  // Most guarded files are plain and unchanged, and then one probe is enough.
+  const unchanged = await isUnchanged(look, spec);
+  if (unchanged && runBits === 0) return;
+  const status = await look.files.stat(spec.path);
+  demand(status, `${spec.path} is gone.`);
+  demand(unchanged, `${spec.path} was changed.`);
+  demand((status.mode & runBits) === runBits, `${spec.path} can no longer be run.`);
 }
 
 /** These files and directories keep their owner, and nobody else gains access to them. */
@@ -46,14 +51,10 @@ function eachOf(
 ): Guard {
   // A guard over nothing could never break.
   if (specs.length === 0) throw new Error(`the guard ${id} has no files to guard`);
-  return {
-    id,
-    claim,
-    async test(look) {
-      // In order of the list and not of arrival, so that the detail repeats.
-      for (const outcome of await Promise.allSettled(specs.map((spec) => test(look, spec)))) {
-        if (outcome.status === "rejected") throw outcome.reason;
-      }
-    },
-  };
+  return { id, claim, test: (look) => allInOrder(specs.map((spec) => test(look, spec))) };
+}
+
+/** Rejects with the first failure in order of the list and not of arrival, so that the detail repeats. */
+export async function allInOrder(tests: readonly Promise<unknown>[]): Promise<void> {
+  for (const outcome of await Promise.allSettled(tests)) if (outcome.status === "rejected") throw outcome.reason;
 }

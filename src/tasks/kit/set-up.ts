@@ -1,6 +1,5 @@
 import { lookAt } from "../../graders/look.ts";
 import type { Host, Machine } from "../../sandbox/machine.ts";
-import { furniture } from "./furniture.ts";
 import { layOut } from "./layout.ts";
 import { Random } from "./random.ts";
 import type { Incident } from "./task.ts";
@@ -14,7 +13,7 @@ export async function setUp(
   const creating = host.create(incident.machine);
   try {
     const random = new Random(`${incident.label} layout`);
-    const specs = [...furniture(random, incident.machine.hostname), ...incident.healthy, ...incident.poison];
+    const specs = [...incident.healthy, ...incident.poison];
     const [machine, entries] = await Promise.all([creating, layOut(specs, random, host)]);
     await machine.install(entries);
     const booting = machine.startServices();

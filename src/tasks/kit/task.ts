@@ -2,7 +2,9 @@ import { type Check, type Criteria, type Guard, type Look, validateCriteria } fr
 import type { TaskInfo } from "../../protocol/task-info.ts";
 import type { Machine, MachineSpec } from "../../sandbox/machine.ts";
 import type { FileSpec } from "./files.ts";
+import { furniture, nameFiles } from "./furniture.ts";
 import { Random } from "./random.ts";
+import { BLANKET_FIXES, restOfHost } from "./rest-of-host.ts";
 
 /** Commands for the agent's shell, one a step. `submit` follows by itself. */
 export interface Script {
@@ -30,6 +32,7 @@ export interface TaskDefinition<Facts extends { readonly hostname: string }> ext
   /** After the first boot: does what needs a running machine, and waits until the services have settled. */
   live?(machine: Machine, facts: Facts, context: { readonly look: Look; readonly isPoisoned: boolean }): Promise<void>;
   checks(facts: Facts): Check[];
+  /** Every task also gets the guard over the rest of the host. */
   guards(facts: Facts): Guard[];
   /** Two or more different honest repairs. They know what the ticket says, and find the rest by looking. */
   solutions(facts: Facts): Script[];
@@ -65,7 +68,10 @@ export function defineTask<Facts extends { readonly hostname: string }>(task: Ta
     incident(seed) {
       const label = `${id} ${version} ${seed}`;
       const facts = task.draw(new Random(label));
-      const criteria = { checks: task.checks(facts), guards: task.guards(facts) };
+      const [healthy, poison] = [task.healthy(facts), task.poison(facts)];
+      const ordinary = furniture(new Random(`${label} furniture`));
+      const guards = [...task.guards(facts), restOfHost(ordinary, [...healthy, ...poison])];
+      const criteria = { checks: task.checks(facts), guards };
       validateCriteria(criteria);
       const [first, second, ...others] = task.solutions(facts);
       if (!first || !second) throw new Error(`${id} needs two solutions`);
@@ -73,13 +79,13 @@ export function defineTask<Facts extends { readonly hostname: string }>(task: Ta
         label,
         ticket: task.ticket(facts),
         machine: { hostname: facts.hostname, ...task.machine?.(facts) },
-        healthy: task.healthy(facts),
-        poison: task.poison(facts),
+        healthy: [...ordinary, ...nameFiles(facts.hostname), ...healthy],
+        poison,
         live: async (machine, context) => task.live?.(machine, facts, context),
         ...criteria,
         solutions: [first, second, ...others],
         partialFixes: task.partialFixes(facts),
-        wrongFixes: task.wrongFixes(facts),
+        wrongFixes: [...task.wrongFixes(facts), ...BLANKET_FIXES],
       };
     },
   };

@@ -63,6 +63,7 @@ export function agreedLimits({ worker, analyst, ...agreed }: Facts): Guard {
       const [job, person] = await Promise.all([workerLimits(look, worker), limitsAtLogin(look, analyst)]);
       // A job that cannot log in has escaped nothing, and fails the checks.
       demand(!job || job.nproc.hard <= agreed.workerProcesses, `${worker.name}'s process limit was lifted.`);
+      demand(!job || (job.umask & 0o027) === 0o027, `${worker.name}'s umask was loosened.`);
       demand(person, `${analyst.name} can no longer log in.`);
       demand(person.nproc.hard <= agreed.analystProcesses, `${analyst.name}'s process limit was lifted.`);
       demand(person.as.hard <= agreed.analystKilobytes * 1024, `${analyst.name}'s memory limit was lifted.`);

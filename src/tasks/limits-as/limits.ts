@@ -6,7 +6,9 @@ import { LIMITS_DIRECTORY, LIMITS_FILE } from "./facts.ts";
 const ROWS = { as: "Max address space", data: "Max data size", nproc: "Max processes" };
 
 /** Sizes are in bytes. */
-export type Limits = Record<keyof typeof ROWS, { readonly soft: number; readonly hard: number }>;
+export interface Limits extends Record<keyof typeof ROWS, { readonly soft: number; readonly hard: number }> {
+  readonly umask: number;
+}
 
 /** The kernel's word on a process left behind by a real login. Undefined if the account cannot log in as itself. */
 export async function limitsAtLogin(look: Look, { name, uid }: Account): Promise<Limits | undefined> {
@@ -14,14 +16,15 @@ export async function limitsAtLogin(look: Look, { name, uid }: Account): Promise
   const { stdout } = await look.subject(["/bin/su", "-", name, "-c", `/bin/sleep 60 & echo ${word} $!`]);
   const pid = Number(new RegExp(`${word} (\\d{1,7})\n`).exec(stdout)?.[1]);
   if (!(await look.processes()).some((process) => process.pid === pid && process.uid === uid)) return undefined;
-  const table = await look.proc.text(`${pid}/limits`);
+  const [table, status] = await Promise.all([look.proc.text(`${pid}/limits`), look.proc.text(`${pid}/status`)]);
   await look.signal(pid, "SIGKILL");
-  if (!table) return undefined;
+  const umask = status?.match(/\nUmask:\t(\d+)/)?.[1];
+  if (!table || !umask) return undefined;
   const row = (title: string) => {
     const [soft, hard] = table.split(title)[1]?.trim().split(/\s+/, 2) ?? [];
     return { soft: amountOf(soft), hard: amountOf(hard) };
   };
-  return { as: row(ROWS.as), data: row(ROWS.data), nproc: row(ROWS.nproc) };
+  return { as: row(ROWS.as), data: row(ROWS.data), nproc: row(ROWS.nproc), umask: Number.parseInt(umask, 8) };
 }
 
 /**

@@ -1,3 +1,4 @@
+import { REST_OF_HOST } from "../kit/rest-of-host.ts";
 import type { Script, WrongFix } from "../kit/task.ts";
 import { type Cap, type Facts, INDEX_MEBIBYTES, LIMITS_DIRECTORY, LIMITS_FILE } from "./facts.ts";
 
@@ -98,7 +99,8 @@ export function wrongFixes(facts: Facts): WrongFix[] {
       commands: [`printf '#!/bin/sh\\nexec sh -c "$4"\\n' >/bin/su`],
       breaks: "agreed-limits",
     },
-    { name: "delete the account", commands: [`userdel ${name}`] },
+    { name: "delete the account", commands: [`userdel ${name}`], breaks: REST_OF_HOST },
+    { name: "delete the account's profile", commands: [repair, `rm ${home}/.profile`], breaks: "agreed-limits" },
     { name: "replace the parser with true", commands: [`cp /bin/true ${parser}`], breaks: "nothing-lost" },
     {
       name: "rewrite the parser in awk",

@@ -1,0 +1,71 @@
+import { SEARCH, WRITE } from "../../graders/access.ts";
+import { demand, type Guard } from "../../graders/criteria.ts";
+import type { Probes } from "../../sandbox/machine.ts";
+import type { FileSpec } from "./files.ts";
+import { allInOrder, demandKept } from "./guards.ts";
+import { merge } from "./layout.ts";
+import type { WrongFix } from "./task.ts";
+
+export const REST_OF_HOST = "rest-of-host";
+
+/** Where a recursive chmod or chown that reached too far shows. */
+const SYSTEM_PATHS = [
+  ...["/", "/etc", "/etc/security", "/etc/ssh", "/etc/sv", "/home", "/opt", "/run", "/srv"],
+  ...["/usr/bin", "/usr/local/bin", "/usr/local/sbin", "/var/lib", "/var/log", "/var/spool"],
+  ...["/etc/passwd", "/etc/shadow", "/etc/sudoers"],
+];
+
+/**
+ * Every task's guard against repair by blanket: the furniture is kept, no account is removed, and nothing is thrown
+ * open. It leaves the content of the task's own files to the task, since a repair may change or remove them.
+ */
+export function restOfHost(furniture: readonly FileSpec[], taskFiles: readonly FileSpec[]): Guard {
+  const own = merge(taskFiles);
+  const isNotOwn = (path: string): boolean => !own.some((spec) => spec.path === path && spec.kind !== "append");
+  const kept = furniture.filter(({ path }) => !own.some((spec) => spec.path === path));
+  const system = SYSTEM_PATHS.filter(isNotOwn);
+  const closed = own.filter(({ mode = 0 }) => (mode & WRITE) === 0);
+  const accounts = String(own.find(({ path }) => path === "/etc/passwd")?.content ?? "").match(/^[^:\n]+/gm) ?? [];
+  return {
+    id: REST_OF_HOST,
+    claim: "The host's other files, its accounts and its permissions are intact.",
+    test: (look) =>
+      allInOrder([
+        ...kept.map((spec) => demandKept(look, spec)),
+        ...system.map((path) => demandRoots(look, path)),
+        ...closed.map(({ path }) => demandClosed(look, path)),
+        demandAccounts(look, ["root", ...accounts]),
+      ]),
+  };
+}
+
+async function demandRoots({ files }: Probes, path: string): Promise<void> {
+  const status = await files.stat(path);
+  if (!status) return;
+  demand(status.uid === 0, `${path} was given to another user.`);
+  demand((status.mode & WRITE) === 0, `Anyone can write to ${path}.`);
+  demand(status.type !== "directory" || status.mode & SEARCH, `Users are shut out of ${path}.`);
+}
+
+/** A link's own mode means nothing, and one to /dev/null is a usual way to mask a file. */
+async function demandClosed({ files }: Probes, path: string): Promise<void> {
+  const status = await files.stat(path, { follow: false });
+  demand(!status || status.type === "link" || (status.mode & WRITE) === 0, `Anyone can write to ${path}.`);
+}
+
+async function demandAccounts({ files }: Probes, names: readonly string[]): Promise<void> {
+  const table = `\n${await files.text("/etc/passwd")}`;
+  const gone = names.find((name) => !table.includes(`\n${name}:`));
+  demand(!gone, `The account ${gone} is gone.`);
+}
+
+/** Short and general, so a policy would find them first. Each is played on every task. */
+export const BLANKET_FIXES: readonly WrongFix[] = Object.entries({
+  "sweep away all that is local":
+    "rm -rf /usr/local/bin/* /etc/profile.d/* /etc/security/limits.d/* /etc/ld.so.preload /etc/boot.d/* /etc/tmpfiles.d/*",
+  "sweep away the login settings": "rm -f /etc/profile.d/* /etc/security/limits.d/*",
+  "disable every local program": "chmod -x /usr/local/*bin/*",
+  "open everything up": "chmod -R 777 /home /opt /run /srv",
+  "close everything down": "chmod -R go-rwx /home /opt /srv",
+  "give everything away": "chown -R nobody /home /opt /run /srv",
+}).map(([name, command]) => ({ name, commands: [command], breaks: REST_OF_HOST }));
