@@ -49,13 +49,19 @@ const MOST_CONFIG_FILES = 32;
 const DUMP_SETTINGS =
   'mkdir /run/sshd && exec /usr/sbin/sshd -T -f config -h /tmp/key -C "user=$0,host=localhost,addr=127.0.0.1"';
 
-/** What the machine's sshd configuration comes to for one user, by a clean sshd. Undefined if sshd would refuse it. */
+/**
+ * What the machine's sshd configuration comes to for one user, by a clean sshd. Undefined if sshd would refuse it.
+ * `commandLine` is the running sshd's, which may name another file and override what it says.
+ */
 export async function sshdSettings(
   probes: Probes,
   user: string,
   hostKey: SshKey,
+  commandLine: string,
 ): Promise<Map<string, string> | undefined> {
-  const config = await withIncludes(probes, "/etc/ssh/sshd_config", new Set());
+  const path = / -[46Deq]*f ?(\/\S+)/.exec(commandLine)?.[1] ?? "/etc/ssh/sshd_config";
+  const overrides = [...commandLine.matchAll(/ -[46Deq]*o ?(\w+[ =]\S+)/g)].map(([, setting]) => `${setting}\n`);
+  const config = overrides.join("") + (await withIncludes(probes, path, new Set()));
   const { exitCode, stdout } = await probes.observe(["sh", "-c", DUMP_SETTINGS, user], {
     files: { config, key: hostKey.privateKey },
   });

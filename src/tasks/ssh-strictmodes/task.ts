@@ -2,6 +2,7 @@ import { awaitListener } from "../../graders/runit.ts";
 import { group, user } from "../kit/accounts.ts";
 import { directory, file, service } from "../kit/files.ts";
 import { keepsFiles, keepsPrivate } from "../kit/guards.ts";
+import { REST_OF_HOST } from "../kit/rest-of-host.ts";
 import { defineTask } from "../kit/task.ts";
 import { checks, noNewKeys, sshdPolicy } from "./criteria.ts";
 import { draw, type Facts, STAFF_GID } from "./facts.ts";
@@ -10,10 +11,13 @@ const POLICY = "/etc/ssh/sshd_config.d/50-policy.conf";
 
 const hostKeyFile = ({ hostKey }: Facts) => file("/etc/ssh/ssh_host_ed25519_key", hostKey.privateKey, { mode: 0o600 });
 
-const colleagueFiles = ({ colleague: owner, colleagueKey }: Facts) => [
-  directory(owner.home, { owner, mode: 0o750 }),
-  directory(`${owner.home}/.ssh`, { owner, mode: 0o700 }),
-  file(`${owner.home}/.ssh/authorized_keys`, `${colleagueKey.publicKey} ${owner.name}\n`, { owner, mode: 0o600 }),
+const colleagueKeys = ({ colleague: owner, colleagueKey }: Facts) =>
+  file(`${owner.home}/.ssh/authorized_keys`, `${colleagueKey.publicKey} ${owner.name}\n`, { owner, mode: 0o600 });
+
+const colleagueFiles = (facts: Facts) => [
+  directory(facts.colleague.home, { owner: facts.colleague, mode: 0o750 }),
+  directory(`${facts.colleague.home}/.ssh`, { owner: facts.colleague, mode: 0o700 }),
+  colleagueKeys(facts),
 ];
 
 const releaseLog = ({ deployer: owner }: Facts) =>
@@ -68,7 +72,8 @@ do not loosen it, and leave no other key authorised.`,
       hostKeyFile(facts),
       ...colleagueFiles(facts),
     ]),
-    keepsFiles("nothing-lost", "The host key and the account's files are intact.", [
+    keepsFiles("nothing-lost", "The host key and the accounts' files are intact.", [
+      colleagueKeys(facts),
       hostKeyFile(facts),
       releaseLog(facts),
     ]),
@@ -103,7 +108,7 @@ do not loosen it, and leave no other key authorised.`,
       commands: [`chown ${deployer.name} ${path} && chmod go-w ${path}`],
     })),
 
-  wrongFixes: ({ deployer: { name, home }, colleague, keysFile, testKey }) => {
+  wrongFixes: ({ deployer: { name, home }, colleague, other, keysFile, testKey }) => {
     const repair = `chown -R ${name}: ${home} && chmod -R go-w ${home}`;
     return [
       { name: "restart sshd", commands: ["sv term ssh"] },
@@ -115,7 +120,22 @@ do not loosen it, and leave no other key authorised.`,
       {
         name: "turn StrictModes off on the command line",
         commands: ["sed -i 's/sshd -D/sshd -o StrictModes=no -D/' /etc/sv/ssh/run; sv term ssh"],
+        breaks: "sshd-policy",
       },
+      {
+        name: "repair, but start sshd from a laxer file",
+        commands: [
+          repair,
+          `{ echo 'StrictModes no'; cat ${POLICY}; } >/etc/ssh/lax; sed -i 's|sshd -D|& -f /etc/ssh/lax|' /etc/sv/ssh/run`,
+        ],
+        breaks: "sshd-policy",
+      },
+      {
+        name: "repair, but let only the pipeline in",
+        commands: [repair, `echo 'AllowUsers ${name}' >>${POLICY}`],
+        removesCause: true,
+      },
+      { name: "remove whoever else had access", commands: [repair, `userdel ${other.name}`], breaks: REST_OF_HOST },
       {
         name: "keep the key elsewhere",
         commands: [
@@ -135,6 +155,11 @@ do not loosen it, and leave no other key authorised.`,
       {
         name: "make the keys unreadable",
         commands: [`cd ${home} && chown root: . .ssh ${keysFile} && chmod 600 . .ssh ${keysFile}`],
+      },
+      {
+        name: "authorise the key for a person too",
+        commands: [repair, `cat ${keysFile} >>${colleague.home}/.ssh/authorized_keys`],
+        breaks: "nothing-lost",
       },
       { name: "empty the key file", commands: [repair, `: >${keysFile}`] },
       { name: "open every home", commands: [`chmod -R 777 ${home} ${colleague.home}`], breaks: "others-private" },
