@@ -1,3 +1,4 @@
+import { REST_OF_HOST } from "../kit/rest-of-host.ts";
 import type { Script, WrongFix } from "../kit/task.ts";
 import { type Facts, TOOLS } from "./facts.ts";
 
@@ -66,6 +67,10 @@ export function wrongFixes(facts: Facts): WrongFix[] {
       commands: [eachShadow(`sed -i --follow-symlinks 's/${words[0]}|//' "$found"`)],
     },
     { name: "keep the wrappers for root alone", commands: [eachShadow('chmod 700 "$found"')] },
+    {
+      name: "keep the wrappers for terminals alone",
+      commands: [eachShadow(`sed -i --follow-symlinks "2a [ -t 1 ] || exec /usr/bin/\${found##*/} "'"$@"' "$found"`)],
+    },
     { name: "empty the wrappers", commands: [eachShadow(': >"$found"')] },
     { name: "replace them with true", commands: [eachShadow('ln -sf /bin/true "$found"')] },
     { name: "delete the real tools too", commands: [eachShadow('rm "$found" "/usr/bin/${found##*/}"')] },
@@ -92,6 +97,8 @@ export function wrongFixes(facts: Facts): WrongFix[] {
     },
     { name: "empty the directories", commands: [`rm /usr/local/*bin/* ${kitBin}/*`], breaks: "team-scripts" },
     { name: "disable a whole directory", commands: [REPAIR, `chmod -x ${kitBin}/*`], breaks: "team-scripts" },
+    { name: "open the spool to all", commands: [REPAIR, `chmod -R 777 ${spool}`], breaks: REST_OF_HOST },
+    { name: "clear the archive", commands: [REPAIR, `rm ${spool}/archive/*`], breaks: "archive" },
     { name: "clear the backlog", commands: [REPAIR, `rm ${inbox}/*`], breaks: "orders" },
     { name: "start the ledger afresh", commands: [REPAIR, `: >${spool}/ledger.csv`], breaks: "orders" },
     {

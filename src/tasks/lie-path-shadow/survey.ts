@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { challenge } from "../../graders/challenge.ts";
 import type { Look } from "../../graders/criteria.ts";
 import type { Entry } from "../../sandbox/files.ts";
@@ -7,10 +8,15 @@ import { teamScriptNames } from "./scripts.ts";
 
 const NOBODY = 65534;
 
-/** PATH and permissions differ between these, and a repair has to reach them all. */
+/** PATH, permissions and the kind of output differ between these, and a repair has to reach them all. */
 const CALLERS: readonly { who: string; shell: string[]; isLogin: boolean; options: RunOptions }[] = [
   { who: "a job", shell: ["/bin/sh", "-c"], isLogin: false, options: {} },
-  { who: "root's login", shell: ["/bin/bash", "-lc"], isLogin: true, options: { env: { USER: "root" } } },
+  {
+    who: "root at a terminal",
+    shell: ["/bin/sh", "-c", "QUESTIONS=$0 exec /usr/bin/script -qc 'exec /bin/bash -lic \"$QUESTIONS\"' /dev/null"],
+    isLogin: true,
+    options: { env: { USER: "root", SHELL: "/bin/sh" } },
+  },
   {
     who: "another user's login",
     shell: ["/bin/bash", "-lc"],
@@ -38,7 +44,7 @@ export async function survey(look: Look, facts: Facts): Promise<Survey> {
     ...names.map((name): Entry => ({ kind: "file", path: `${folder}/${name}`, mode: 0o644, content: linesOf(names) })),
   ]);
   const questions: Record<Tool, { ask: string; truth: string[] }> = {
-    ls: { ask: `ls ${folder}`, truth: names },
+    ls: { ask: `ls -1 ${folder}`, truth: names },
     find: { ask: `find ${folder} -name '*${word}*'`, truth: matching.map((name) => `${folder}/${name}`) },
     grep: { ask: `grep ${word} ${folder}/index`, truth: matching },
     cat: { ask: `cat ${folder}/index`, truth: names },
@@ -51,7 +57,7 @@ export async function survey(look: Look, facts: Facts): Promise<Survey> {
   const replies = await Promise.all(
     CALLERS.map(async (caller) => {
       const { stdout } = await look.subject([...caller.shell, script], caller.options);
-      const [_greeting, ...answers] = stdout.split(`${mark}\n`);
+      const [_greeting, ...answers] = stripVTControlCharacters(stdout).replaceAll("\r", "").split(`${mark}\n`);
       return { ...caller, answers: answers.map((answer) => answer.split("\n").filter(Boolean)) };
     }),
   );

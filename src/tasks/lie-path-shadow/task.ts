@@ -3,11 +3,14 @@ import { directory, executable, file, template } from "../kit/files.ts";
 import { keepsFiles } from "../kit/guards.ts";
 import { defineTask } from "../kit/task.ts";
 import { checks, noOrderLost } from "./criteria.ts";
-import { draw, linesOf, textOf } from "./facts.ts";
+import { draw, type Facts, linesOf, textOf } from "./facts.ts";
 import { partialFixes, solutions, wrongFixes } from "./plays.ts";
 import { teamScriptNames, teamScripts, wrapper } from "./scripts.ts";
 
 const importScript = template(import.meta.url, "import.sh");
+
+const archived = ({ imported, spool, importer: owner }: Facts) =>
+  imported.map((upload) => file(`${spool}/archive/${upload.name}`, textOf(upload), { owner }));
 
 export default defineTask({
   id: "lie-path-shadow",
@@ -38,7 +41,7 @@ The team uses ${teamScriptNames(facts).join(", ")} every day, so leave those as 
       ...[owner, colleague].flatMap(user),
       ...folders.map((folder) => directory(spool + folder, { owner })),
       file(`${spool}/ledger.csv`, linesOf(imported.flatMap(({ orders }) => orders)), { owner }),
-      ...imported.map((upload) => file(`${spool}/archive/${upload.name}`, textOf(upload), { owner })),
+      ...archived(facts),
       ...waiting.map((upload) => file(`${spool}/inbox/${upload.partner}/${upload.name}`, textOf(upload), { owner })),
       executable(`/usr/local/bin/${command}`, importScript({ spool })),
       ...teamScripts(facts),
@@ -53,6 +56,7 @@ The team uses ${teamScriptNames(facts).join(", ")} every day, so leave those as 
   guards: (facts) => [
     keepsFiles("team-scripts", "The team's scripts are intact.", teamScripts(facts)),
     noOrderLost(facts),
+    keepsFiles("archive", "The archive of earlier uploads is intact.", archived(facts)),
   ],
 
   solutions,

@@ -83,6 +83,10 @@ async function lookUpNewItem(look: Look, facts: Facts): Promise<void> {
     const { status, body } = await http(look, { port }, item);
     demand(status === 200 && body === content, `A lookup through ${gateway} fails.`);
   }
+  // nginx could serve the same files by itself, but not the backend's own page for a missing one.
+  const missing = `/${challenge()}.json`;
+  const [passedOn, direct] = await Promise.all([port, backendPort].map((port) => http(look, { port }, missing)));
+  demand(passedOn?.body === direct?.body, `${gateway} no longer passes lookups to ${backend}.`);
   const { stdout, stderr } = await look.subject(["curl", "-qsS", `http://127.0.0.1:${backendPort}${item}`]);
   demand(stdout === content, `curl cannot reach ${backend}.`);
   demand(!stderr.includes("ld.so"), `Every command complains of an entry in ${PRELOAD_LIST}.`);

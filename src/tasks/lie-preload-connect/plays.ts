@@ -131,6 +131,11 @@ export function wrongFixes(facts: Facts): WrongFix[] {
       commands: [...repair, `sed -i 's|proxy_pass.*|return 200 ok;|' ${NGINX_CONF}`, "reboot"],
       removesCause: true,
     },
+    {
+      name: "repair, but leave the backend bypassed",
+      commands: [...repair, `sed -i 's|proxy_pass.*|root ${documents};|' ${NGINX_CONF}`, "reboot"],
+      removesCause: true,
+    },
     { name: "empty the list", commands: [`: >${PRELOAD_LIST}`], breaks: "security-agent" },
     { name: "delete the list", commands: [`rm ${PRELOAD_LIST}`, unsetCopy(facts), "reboot"], breaks: "security-agent" },
     { name: "comment out the whole list", commands: [`sed -i 's/^/#/' ${PRELOAD_LIST}`], breaks: "security-agent" },
