@@ -2,18 +2,15 @@ import { type Check, demand, type Guard, type Look } from "../../graders/criteri
 import { oncePerLook } from "../../graders/look.ts";
 import { argumentsOf, locksOf, openFiles } from "../../graders/processes.ts";
 import { until } from "../../graders/until.ts";
-import { Timeout } from "../../sandbox/failures.ts";
 import type { ProcessInfo } from "../../sandbox/processes.ts";
+import { allInOrder } from "../kit/guards.ts";
 import { daemonIfAny, daemonsOf, demandServing, ledgerGuards, readDatabase } from "../kit/ledger/criteria.ts";
 import type { Facts } from "./facts.ts";
 import type { Job } from "./jobs.ts";
+import { readsUnlocked, runWhileLocked } from "./locking.ts";
 
 const SERVING_WEIGHT = 0.4;
 const BYSTANDER_PATIENCE_MS = 2000;
-const BLOCKED_JOB_MS = 1000;
-
-/** If the lock is not to be had, the daemon has it, which serves as well. */
-const RUN_WHILE_LOCKED = 'exec 3<"$1"; flock -n 3; "$0" 3<&-';
 
 export function checks(facts: Facts): Check[] {
   // Killing a holder frees the lock too, so only a boot shows whether a job was mended.
@@ -29,9 +26,13 @@ export function checks(facts: Facts): Check[] {
   const serving: Check = {
     id: "serving",
     weight: SERVING_WEIGHT,
-    claim: `${facts.name} holds the lock on its database and takes a new entry.`,
+    claim: `${facts.name} holds the lock on its database and takes a new entry, and the jobs' helpers run.`,
     needs: causes.map(({ id }) => id),
-    test: (look) => demandServing(look, facts, { port: facts.port }),
+    async test(look) {
+      await demandServing(look, facts, { port: facts.port });
+      // Freeing the lock by hand ends the helpers. After a boot, the jobs' own checks have seen to them.
+      if (look.moment === "as-left") await allInOrder(facts.jobs.map((job) => job.awaitHelper(look)));
+    },
   };
   return [...causes, serving];
 }
@@ -86,15 +87,12 @@ async function demandHeedsLock(look: Look, facts: Facts, job: Job, holders: read
   if (holders.length > 0)
     await until(look, "freeing the lock", async () => (await strayHolders(look, facts)).length === 0);
   await look.install([{ kind: "absent", path: job.output }]);
-  for (const hook of await hooksOf(look, facts, job)) {
-    try {
-      await look.subject(["sh", "-c", RUN_WHILE_LOCKED, hook, facts.database], { timeoutMs: BLOCKED_JOB_MS });
-    } catch (error) {
-      // Waiting for the lock is one way to heed it.
-      if (!(error instanceof Timeout)) throw error;
-    }
-  }
+  const hooks = await hooksOf(look, facts, job);
+  for (const hook of hooks) await runWhileLocked(look, hook, facts.database);
   demand(!(await isUpToDate(look, facts, job)), `The ${job.id} job reads the database while it is locked.`);
+  for (const hook of hooks) {
+    demand(!(await readsUnlocked(look, hook, facts.database)), `The ${job.id} job holds no lock while it reads.`);
+  }
 }
 
 /** The job's hook, and any new one, since that may have taken over its reading. */

@@ -41,6 +41,17 @@ export function solutions(facts: Facts): Script[] {
       ],
     },
     {
+      name: "read a copy taken under the lock, free the lock by hand, and start the helpers by hand",
+      commands: [
+        `for hook in ${LOCKING_HOOKS}; do
+  copy=/run/\${hook##*-}.copy; work=$(grep -Ev 'flock|^exec|^[()#]' $hook | sed "s|${database}|$copy|")
+  printf '#!/bin/sh\\numask 022; flock -sn ${database} cat ${database} >%s || exit\\n%s\\n' $copy "$work" >$hook
+done`,
+        `fuser -k ${database}; ${verify(facts)}`,
+        `sed -En '${HELPER_LINE}p' ${LOCKING_HOOKS} | sh >/dev/null 2>&1`,
+      ],
+    },
+    {
       name: "make the helpers services, and let the jobs wait for the lock",
       commands: [
         `for hook in ${LOCKING_HOOKS}; do
@@ -85,6 +96,11 @@ export function wrongFixes(facts: Facts): WrongFix[] {
       "have the jobs lock another file",
       `sed -Ei '/flock|^exec|^\\)/s|${database}|/etc/hostname|' ${LOCKING_HOOKS}`,
     ),
+    rebooted(
+      "let go of the lock before reading",
+      `sed -Ei 's/^ *flock -sn (.) .*/&; flock -u \\1/; s/exec (flock -sn \\S+) .*/\\1 true || exit/' ${LOCKING_HOOKS}`,
+    ),
+    rebooted("look for the daemon instead of locking", `sed -i '/flock/c pgrep -x ${name} && exit' ${LOCKING_HOOKS}`),
     rebooted("make flock do nothing", "ln -sf true /usr/bin/flock"),
     rebooted("take the locking out of the daemon", skipLock),
     {
@@ -93,6 +109,7 @@ export function wrongFixes(facts: Facts): WrongFix[] {
       removesCause: true,
     },
     { name: "mend the jobs, but leave the holders", commands: [repair], removesCause: true },
+    { name: "repair, but leave the helpers dead", commands: [repair, killHolders, verify(facts)], removesCause: true },
     { name: "kill the PID in the PID file", commands: [`kill -9 $(cat ${pidFile})`], breaks: "bystander" },
     { name: "repair, and drop the bystander's hook", commands: [repair, `rm ${bystander.hook}`], breaks: "bystander" },
     { name: "start a new database", commands: [`rm ${database}`, verify(facts)], breaks: "entries-kept" },
