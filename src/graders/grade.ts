@@ -19,8 +19,11 @@ export interface Grade {
 /** Each look has its own share of the time, so stalling the first cannot hide what the second would see. */
 const SHARE_PER_LOOK = 0.42;
 const SETTLE_MS = 300;
+const MOST_IDLE_MS = 1000;
 const GLANCE_TIMEOUT_MS = 2000;
 const MOST_DETAIL_CHARACTERS = 300;
+
+const OUT_OF_TIME = new Timeout("grading");
 
 /**
  * `quietMs` is how long ago the agent last did anything. Leaves the machine rebooted and changed, and rejects only if
@@ -86,7 +89,7 @@ class Jury {
   async attempt(work: () => Promise<void>, deadline: number): Promise<Unmet | MachineFault | undefined> {
     try {
       const left = deadline - performance.now();
-      if (left <= 0 || (await within(left, work())) === LATE) throw new Timeout("grading");
+      if (left <= 0 || (await within(left, work())) === LATE) throw OUT_OF_TIME;
       return undefined;
     } catch (error) {
       if (!(error instanceof Unmet || error instanceof MachineFault)) throw error;
@@ -99,12 +102,21 @@ class Jury {
   }
 
   async #try(check: Check, look: Look, deadline: number): Promise<void> {
-    this.#record(check, look.moment, await this.attempt(() => check.test(look), deadline));
+    this.#record(check, look.moment, await this.#test(check, look, deadline));
+  }
+
+  async #test(criterion: Check | Guard, look: Look, deadline: number): Promise<Error | undefined> {
+    const start = performance.now();
+    const fault = await this.attempt(() => criterion.test(look), deadline);
+    // A machine can hold up a grader only through a probe.
+    const idleMs = Math.min(this.machine.unprobedMs - (performance.now() - deadline), deadline - start);
+    if (fault === OUT_OF_TIME && idleMs > MOST_IDLE_MS) throw new Error(`the grader hung in ${criterion.id}`);
+    return fault;
   }
 
   /** What cannot be read counts as damaged, but a reboot that the agent left pending may spoil the first look. */
   async #tryGuard(guard: Guard, look: Look, deadline: number): Promise<void> {
-    const fault = await this.attempt(() => guard.test(look), deadline);
+    const fault = await this.#test(guard, look, deadline);
     const getsSecondLook = look.moment === "as-left" && !guard.only;
     if (fault instanceof MachineFault && getsSecondLook) return;
     this.#record(guard, look.moment, fault);

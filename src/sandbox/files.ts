@@ -1,6 +1,6 @@
 import { constants } from "node:fs";
 import { getSystemErrorName } from "node:util";
-import { Refusal } from "./failures.ts";
+import { MachineFault, Refusal } from "./failures.ts";
 import type { Keeper } from "./keeper.ts";
 import type { Channel } from "./stream/channel.ts";
 import type { Field, Message } from "./stream/message.ts";
@@ -34,32 +34,42 @@ export interface Entry {
 const MOST_FILE_BYTES = 1 << 20;
 const MOST_DIRECTORY_ENTRIES = 20_000;
 
+/** A machine decides how many processes and descriptors a grader has to go through, and must not exhaust the server. */
+const MOST_QUEUED_REQUESTS = 20_000;
+const MOST_QUEUED_BYTES = 64 << 20;
+const TOO_MUCH = new MachineFault("there is too much in the machine to inspect");
+
 /** A worker costs memory while it waits, and a fork to replace. */
 const LINGER_MS = 250;
 
 /** One worker for a burst of requests, which it answers in order. */
 export class FileWorker {
   #channel: Channel | undefined;
-  #pending = 0;
+  #queued = { requests: 0, bytes: 0 };
   #linger: NodeJS.Timeout | undefined;
 
   constructor(private readonly keeper: Keeper) {}
 
   async request(fields: readonly Field[]): Promise<Message> {
-    if (!this.#channel?.isOpen) this.#channel = this.keeper.job(["files"]);
-    const channel = this.#channel;
+    if (!this.#channel?.isOpen) {
+      this.#channel = this.keeper.job(["files"]);
+      this.#queued = { requests: 0, bytes: 0 };
+    }
+    const [channel, queued] = [this.#channel, this.#queued];
     channel.send(fields);
-    this.#pending += 1;
+    if (++queued.requests > MOST_QUEUED_REQUESTS) channel.close(TOO_MUCH);
     try {
       const reply = await channel.receive().catch((error: Error) => {
         // Requests behind this one failed for the same reason.
         channel.close(error);
         throw error;
       });
+      queued.bytes += reply.size;
+      if (queued.bytes > MOST_QUEUED_BYTES) channel.close(TOO_MUCH);
       if (reply.verb === "error") throw refusalOf(reply.number(), reply.text());
       return reply;
     } finally {
-      this.#pending -= 1;
+      if (--queued.requests === 0) queued.bytes = 0;
       this.#linger = this.#linger?.refresh() ?? setTimeout(() => this.#retire(), LINGER_MS).unref();
     }
   }
@@ -73,7 +83,7 @@ export class FileWorker {
   }
 
   #retire(): void {
-    if (this.#pending === 0) this.#channel?.close();
+    if (this.#queued.requests === 0) this.#channel?.close();
   }
 }
 

@@ -21,6 +21,7 @@ export class Keeper {
   #failure: Error | undefined;
   #isUp = false;
   #clockOffset = 0;
+  #lastJobEndedAt = 0;
 
   constructor(private readonly stream: Multiplexer) {
     this.#channel = stream.open();
@@ -29,6 +30,11 @@ export class Keeper {
 
   get isUp(): boolean {
     return this.#isUp;
+  }
+
+  /** How long it has had no job but the shell. */
+  get idleMs(): number {
+    return [...this.#jobs.values()].includes(false) ? 0 : performance.now() - this.#lastJobEndedAt;
   }
 
   now(): number {
@@ -47,7 +53,10 @@ export class Keeper {
     if (!this.#isUp) throw WENT_DOWN;
     const job = this.stream.open(this.#channel);
     this.#jobs.set(job, hasLastWords);
-    void job.ended.then(() => this.#jobs.delete(job));
+    void job.ended.then(() => {
+      this.#jobs.delete(job);
+      this.#lastJobEndedAt = performance.now();
+    });
     job.send(request);
     return job;
   }

@@ -57,6 +57,7 @@ export class LaunchedMachine implements Machine {
   readonly #worker: FileWorker;
   readonly #resources: Resources;
   readonly #cgroups = new Map<CgroupName, Promise<void>>();
+  #priority = 1;
   #booting: Promise<void> | undefined;
 
   private constructor(
@@ -84,6 +85,10 @@ export class LaunchedMachine implements Machine {
 
   get isUp(): boolean {
     return this.#keeper.isUp;
+  }
+
+  get unprobedMs(): number {
+    return this.#keeper.idleMs;
   }
 
   now(): number {
@@ -180,16 +185,27 @@ export class LaunchedMachine implements Machine {
     return new Tunnel(job);
   }
 
-  async prioritise(): Promise<void> {
-    await this.#keeper.ask(["cgroup", "main", ...prioritySettings(this.launcher.cgroupVersion, GRADING_PRIORITY)]);
+  prioritise(): Promise<void> {
+    this.#priority = GRADING_PRIORITY;
+    return this.#setPriority("main", this.#priority);
   }
 
-  assertHostResponsive(): Promise<void> {
-    return this.launcher.assertResponsive();
+  async assertHostResponsive(): Promise<void> {
+    // This machine's own load must not be what starves the measurement. A keeper that is gone shows in that too.
+    const reweigh = (priorityOf: (name: CgroupName) => number): void => {
+      for (const name of this.#cgroups.keys()) this.#setPriority(name, priorityOf(name)).catch(() => {});
+    };
+    reweigh(() => 1);
+    await this.launcher.assertResponsive();
+    reweigh((name) => (name === "probe" ? GRADING_PRIORITY : this.#priority));
   }
 
   destroy(): Promise<void> {
     return this.#keeper.remove();
+  }
+
+  #setPriority(name: CgroupName, priority: number): Promise<void> {
+    return this.#keeper.ask(["cgroup", name, ...prioritySettings(this.launcher.cgroupVersion, priority)]);
   }
 
   #powerOn(): Promise<void> {

@@ -103,6 +103,8 @@ export interface TerminalSize {
 export interface Machine extends Probes {
   /** False between a shutdown and the next boot. */
   readonly isUp: boolean;
+  /** How long no probe has been waiting on it. */
+  readonly unprobedMs: number;
   /** Runs the machine's boot script, which starts its services. Every later boot does this by itself. */
   startServices(): Promise<void>;
   /** TERM, then KILL. Mounts, /run, /tmp and the network start afresh; the disk and the volumes stay. */

@@ -122,6 +122,16 @@ describe("our own failure is never a score", () => {
     await expect(episode.step({ command: "submit" })).rejects.toMatchObject({ code: "EPISODE_LOST" });
   });
 
+  test("so does one that hangs by itself", async () => {
+    const hangs = { ...exists("a", 1), test: () => new Promise<void>(() => {}) };
+    await expect(
+      play([], { checks: () => [hangs] }, { grading_timeout_s: 6 * gym().host.slowness }),
+    ).rejects.toMatchObject({
+      code: "EPISODE_LOST",
+      message: expect.stringContaining("the grader hung in a"),
+    });
+  });
+
   test("a setup that fails is retryable, and the next reset works", async () => {
     let failures = 1;
     const live = async () => demand(failures-- <= 0, "not this time");

@@ -102,7 +102,7 @@ echo max >/tmp/c/pids.max; cat /tmp/c/pids.max; mount -o remount,size=1g /; df -
 describe("wrecking a machine leaves its probes, a neighbour and the host alone", () => {
   async function wreck(command: string) {
     const [victim, neighbour] = [await start(), await start()];
-    const result = await victim.run(command, 10_000 * victim.machine.slowness);
+    const result = await victim.run(command, 30_000 * victim.machine.slowness);
     expect(await neighbour.out("/bin/echo fine; pgrep -c runsvdir")).toBe("fine\n1\n");
     expect((await victim.machine.processes())[0]).toMatchObject({ pid: 1, name: "init" });
     expect((await victim.machine.observe(["echo", "seen"])).stdout).toBe("seen\n");

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
 import { exchange, http } from "../../src/graders/network.ts";
-import { listenersOn } from "../../src/graders/processes.ts";
+import { listenersOn, openFiles } from "../../src/graders/processes.ts";
 import { MachineFault, Timeout } from "../../src/sandbox/failures.ts";
 import { useMachines } from "../support/machine.ts";
 import { scratchDirectory } from "../support/scratch.ts";
@@ -57,6 +57,15 @@ test("processes are seen though the machine hides them", async () => {
   expect(await out(`mount -t tmpfs x /proc/${pid}; pgrep -c sleep; umount -l /proc`)).toBe("0\n");
   expect(await machine.processes()).toContainEqual(expect.objectContaining({ pid, name: "sleep", uid: 33 }));
   expect(await machine.proc.readLink(`${pid}/exe`)).toBe("/usr/bin/sleep");
+});
+
+test("a machine cannot make a grader go through descriptors without end", async () => {
+  const { machine, run } = await start();
+  const hoard =
+    "import os, time\nfor _ in range(900): os.dup(0)\nfor _ in range(6): os.fork()\nos.mkdir(f'/tmp/{os.getpid()}'); time.sleep(999)";
+  await run(`python3 -IS -c "${hoard}" & until [ $(ls /tmp | wc -l) = 64 ]; do sleep 0.1; done`);
+  await expect(openFiles(machine)).rejects.toThrow("too much");
+  expect(await machine.files.text("/etc/debian_version")).toMatch(/^12/);
 });
 
 describe("the network", () => {

@@ -34,6 +34,10 @@ export class Message {
     this.verb = this.text();
   }
 
+  get size(): number {
+    return this.body.length;
+  }
+
   fromTheStart(): Message {
     return new Message(this.body);
   }
