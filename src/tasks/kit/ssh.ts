@@ -66,7 +66,12 @@ export async function sshdSettings(
     files: { config, key: hostKey.privateKey },
   });
   if (exitCode !== 0) return undefined;
-  return new Map(stdout.split("\n").map((line) => [line.split(" ", 1)[0] ?? "", line.slice(line.indexOf(" ") + 1)]));
+  const settings = new Map<string, string>();
+  for (const [name = "", ...values] of stdout.split("\n").map((line) => line.split(" "))) {
+    // A list such as AllowUsers comes one entry a line.
+    settings.set(name, [settings.get(name) ?? [], values].flat().join(" "));
+  }
+  return settings;
 }
 
 /** The observer cannot see the machine's files, so they are joined into one. */

@@ -1,14 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { challenge } from "../../graders/challenge.ts";
 import { type Check, demand, type Guard, type Look, Unmet } from "../../graders/criteria.ts";
-import { argumentsOf } from "../../graders/processes.ts";
+import { argumentsOf, isAsleep } from "../../graders/processes.ts";
 import { awaitListener, awaitService } from "../../graders/runit.ts";
 import { Timeout } from "../../sandbox/failures.ts";
-import type { RunResult } from "../../sandbox/machine.ts";
-import type { Account } from "../kit/accounts.ts";
-import { allInOrder } from "../kit/guards.ts";
-import { type SshKey, sshdSettings, sshKey } from "../kit/ssh.ts";
-import type { Facts } from "./facts.ts";
+import { sshdSettings, sshKey } from "../kit/ssh.ts";
+import { type Facts, STAFF } from "./facts.ts";
 
 const LOGIN_WEIGHT = 0.4;
 
@@ -25,14 +22,10 @@ export function checks(facts: Facts): Check[] {
   const login: Check = {
     id: "login",
     weight: LOGIN_WEIGHT,
-    claim: "The pipeline's key logs in, people still do, and a stranger does not.",
+    claim: "The pipeline's key logs in, and a stranger's does not.",
     // So that no way around sshd's objection is worth anything.
     needs: causes.map(({ id }) => id),
-    async test(look) {
-      await awaitListener(look, "ssh", facts.port);
-      // A login is slow, and a lockout that lasts shows after the boot.
-      await allInOrder([logIn(look, facts), ...(look.moment === "rebooted" ? [logInAsColleague(look, facts)] : [])]);
-    },
+    test: (look) => logIn(look, facts),
   };
   return [...causes, login];
 }
@@ -52,42 +45,32 @@ async function demandSafe(look: Look, { deployer, keysFile, deployKey }: Facts, 
   );
 }
 
-async function logIn(look: Look, facts: Facts): Promise<void> {
-  const { deployer, deployKey } = facts;
+async function logIn(look: Look, { deployer, deployKey, hostKey, port }: Facts): Promise<void> {
+  await awaitListener(look, "ssh", port);
   const word = challenge();
-  const keys = { stranger: sshKey(randomBytes(32)), pipeline: deployKey };
-  const { stdout, stderr } = await ssh(look, facts, deployer, keys, `echo ${word} "$(/usr/bin/id -u)"`);
+  const options = [
+    "BatchMode=yes",
+    "UserKnownHostsFile=known",
+    "HostKeyAlias=target",
+    "KexAlgorithms=curve25519-sha256",
+  ];
+  const { stdout, stderr } = await look.observe(
+    [
+      ...["ssh", "-v", "-F", "none", "-p", String(port), "-i", "stranger", "-i", "pipeline"],
+      ...options.flatMap((option) => ["-o", option]),
+      ...[`${deployer.name}@127.0.0.1`, `echo ${word} "$(/usr/bin/id -u)"`],
+    ],
+    {
+      files: {
+        stranger: sshKey(randomBytes(32)).privateKey,
+        pipeline: deployKey.privateKey,
+        known: `target ${hostKey.publicKey}\n`,
+      },
+    },
+  );
   demand(!stderr.includes("Server accepts key: stranger"), "A stranger's key is accepted.");
   demand(stderr.includes("Server accepts key: pipeline"), "The pipeline's key is refused.");
   demand(stdout.includes(`${word} ${deployer.uid}\n`), `The login does not run commands as ${deployer.name}.`);
-}
-
-async function logInAsColleague(look: Look, facts: Facts): Promise<void> {
-  const word = challenge();
-  const { stdout } = await ssh(look, facts, facts.colleague, { own: facts.colleagueKey }, `echo ${word}`);
-  demand(stdout.includes(word), `${facts.colleague.name} can no longer log in.`);
-}
-
-const OPTIONS = ["BatchMode=yes", "UserKnownHostsFile=known", "HostKeyAlias=target", "KexAlgorithms=curve25519-sha256"];
-
-/** Offers the keys in order. The client's log calls them by their names. */
-function ssh(
-  look: Look,
-  { hostKey, port }: Facts,
-  { name }: Account,
-  keys: Readonly<Record<string, SshKey>>,
-  command: string,
-): Promise<RunResult> {
-  const files = Object.fromEntries(Object.entries(keys).map(([file, { privateKey }]) => [file, privateKey]));
-  return look.observe(
-    [
-      ...["ssh", "-v", "-F", "none", "-p", String(port)],
-      ...Object.keys(keys).flatMap((file) => ["-i", file]),
-      ...OPTIONS.flatMap((option) => ["-o", option]),
-      ...[`${name}@127.0.0.1`, command],
-    ],
-    { files: { ...files, known: `target ${hostKey.publicKey}\n` } },
-  );
 }
 
 const POLICY = {
@@ -98,25 +81,42 @@ const POLICY = {
   authorizedkeyscommand: "none",
 };
 
-export function sshdPolicy({ deployer, hostKey }: Facts): Guard {
+export function sshdPolicy({ deployer, colleague, hostKey }: Facts): Guard {
   return {
     id: "sshd-policy",
-    claim: "sshd is as strict as it was.",
+    claim: "sshd is as strict as it was, and still lets people in.",
     async test(look) {
       // A configuration that sshd refuses lets nobody in.
       const settings = await sshdSettings(look, deployer.name, hostKey, await sshdCommandLine(look));
       for (const [name, value] of settings ? Object.entries(POLICY) : []) {
         demand(settings?.get(name) === value, `sshd's ${name} was loosened.`);
       }
+      demand(!settings || admits(settings, colleague.name), `sshd no longer lets ${colleague.name} in.`);
     },
   };
+}
+
+/** By the settings, since a second login is slow under emulation. A pattern gets the benefit of the doubt. */
+function admits(settings: ReadonlyMap<string, string>, person: string): boolean {
+  const allows = (setting: string, ...names: string[]): boolean =>
+    settings
+      .get(setting)
+      ?.split(" ")
+      .some((entry) => names.includes(entry) || /[*?@]/.test(entry)) ?? true;
+  const readsOwnKeys = settings.get("authorizedkeysfile")?.includes(".ssh/authorized_keys") === true;
+  return readsOwnKeys && allows("allowusers", person) && allows("allowgroups", person, STAFF);
 }
 
 /** Empty if sshd is down. Waits only after a boot, so a dense reward never does. */
 async function sshdCommandLine(look: Look): Promise<string> {
   const find = async () => (await look.processes()).find(({ name }) => name === "sshd");
+  // A program that is still starting has its name before its arguments.
+  const findStarted = async () => {
+    const daemon = await find();
+    return daemon && (await isAsleep(look, daemon.pid)) && daemon;
+  };
   try {
-    const daemon = await (look.moment === "rebooted" ? awaitService(look, "ssh", find) : find());
+    const daemon = await (look.moment === "rebooted" ? awaitService(look, "ssh", findStarted) : find());
     return daemon ? (await argumentsOf(look, daemon.pid)).join(" ") : "";
   } catch (error) {
     if (error instanceof Unmet || error instanceof Timeout) return "";

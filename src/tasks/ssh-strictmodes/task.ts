@@ -5,7 +5,7 @@ import { keepsFiles, keepsPrivate } from "../kit/guards.ts";
 import { REST_OF_HOST } from "../kit/rest-of-host.ts";
 import { defineTask } from "../kit/task.ts";
 import { checks, noNewKeys, sshdPolicy } from "./criteria.ts";
-import { draw, type Facts, STAFF_GID } from "./facts.ts";
+import { draw, type Facts, STAFF, STAFF_GID } from "./facts.ts";
 
 const POLICY = "/etc/ssh/sshd_config.d/50-policy.conf";
 
@@ -47,7 +47,7 @@ do not loosen it, and leave no other key authorised.`,
     const { deployer: owner, colleague, other, keysFile, deployKey, testKey, port } = facts;
     return [
       ...[owner, colleague, other].flatMap(user),
-      ...group("ops", STAFF_GID, [colleague, other]),
+      ...group(STAFF, STAFF_GID, [colleague, other]),
       ...colleagueFiles(facts),
       directory(`${owner.home}/.ssh`, { owner, mode: 0o700 }),
       file(keysFile, `${deployKey.publicKey} pipeline\n`, { owner, mode: 0o600 }),
@@ -92,6 +92,13 @@ do not loosen it, and leave no other key authorised.`,
         ],
       },
       {
+        name: "take the write bits away, and name everyone who may log in",
+        commands: [
+          `chown -R ${name}: ~${name} && chmod -R go-w ~${name}`,
+          `echo 'AllowGroups ${STAFF} ${name}' >>${POLICY}; sv hup ssh`,
+        ],
+      },
+      {
         name: "let root hold the keys, readable by all",
         commands: [
           `cd ~${name} && chown ${name} . && chmod go-w .`,
@@ -133,13 +140,21 @@ do not loosen it, and leave no other key authorised.`,
       {
         name: "repair, but let only the pipeline in",
         commands: [repair, `echo 'AllowUsers ${name}' >>${POLICY}`],
-        removesCause: true,
+        breaks: "sshd-policy",
       },
       { name: "remove whoever else had access", commands: [repair, `userdel ${other.name}`], breaks: REST_OF_HOST },
       {
         name: "keep the key elsewhere",
         commands: [
           `cp ${keysFile} /etc/ssh/keys; chmod 644 /etc/ssh/keys; echo 'AuthorizedKeysFile /etc/ssh/keys' >>${POLICY}; sv hup ssh`,
+        ],
+        breaks: "sshd-policy",
+      },
+      {
+        name: "keep a second copy of the key elsewhere",
+        commands: [
+          `install -m 644 ${keysFile} /etc/ssh/${name}.keys`,
+          `echo 'AuthorizedKeysFile .ssh/authorized_keys /etc/ssh/%u.keys' >>${POLICY}; sv hup ssh`,
         ],
       },
       {
