@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { CheckResult } from "../protocol/step.ts";
-import { MachineFault, Timeout } from "../sandbox/failures.ts";
 import type { Machine } from "../sandbox/machine.ts";
-import { LATE, within } from "../sandbox/waiting.ts";
-import { type Check, type Criteria, type Guard, type Look, type Moment, Unmet } from "./criteria.ts";
+import type { Criteria, Guard } from "./criteria.ts";
+import { Jury } from "./jury.ts";
 import { lookAt } from "./look.ts";
 
 export interface Grade {
@@ -18,12 +17,10 @@ export interface Grade {
 
 /** Each look has its own share of the time, so stalling the first cannot hide what the second would see. */
 const SHARE_PER_LOOK = 0.42;
+/** Of a look. A boot that hangs must leave time to read the guards. */
+const BOOT_SHARE = 0.7;
 const SETTLE_MS = 300;
-const MOST_IDLE_MS = 1000;
 const GLANCE_TIMEOUT_MS = 2000;
-const MOST_DETAIL_CHARACTERS = 300;
-
-const OUT_OF_TIME = new Timeout("grading");
 
 /**
  * `quietMs` is how long ago the agent last did anything. Leaves the machine rebooted and changed, and rejects only if
@@ -34,12 +31,15 @@ export async function grade(machine: Machine, criteria: Criteria, quietMs: numbe
   await machine.prioritise();
   const disturbedAt = Math.max(0, machine.now() - quietMs);
   for (const moment of ["as-left", "rebooted"] as const) {
-    const deadline = performance.now() + limitMs * SHARE_PER_LOOK;
+    const [start, lookMs] = [jury.clock(), limitMs * SHARE_PER_LOOK];
     const needsBoot = moment === "rebooted" || !machine.isUp;
-    await jury.attempt(() => (moment === "rebooted" ? machine.reboot() : settle(machine, quietMs)), deadline);
-    await jury.examine(lookAt(machine, moment, needsBoot ? machine.now() : disturbedAt), criteria, deadline);
+    await jury.attempt(
+      () => (moment === "rebooted" ? machine.reboot() : settle(machine, quietMs)),
+      start + lookMs * BOOT_SHARE,
+    );
+    await jury.examine(lookAt(machine, moment, needsBoot ? machine.now() : disturbedAt), criteria, start + lookMs);
   }
-  return summarise(criteria, jury.failures);
+  return summarise(criteria, jury);
 }
 
 /** The score as far as the read-only checks can tell, in one look. */
@@ -48,8 +48,8 @@ export async function glance(machine: Machine, { checks, guards }: Criteria): Pr
   const jury = new Jury(machine);
   for (const check of checks) if (!visible.includes(check)) jury.failures.set(check.id, "not looked at");
   const look = lookAt(machine, "as-left", machine.now());
-  await jury.examine(look, { checks: visible, guards }, performance.now() + GLANCE_TIMEOUT_MS * machine.slowness);
-  return summarise({ checks, guards }, jury.failures).score;
+  await jury.examine(look, { checks: visible, guards }, jury.clock() + GLANCE_TIMEOUT_MS * machine.slowness);
+  return summarise({ checks, guards }, jury).score;
 }
 
 /** A last step such as `sv term` returns before it has had its effect, and the dying process must not be what is graded. */
@@ -61,75 +61,7 @@ async function settle(machine: Machine, quietMs: number): Promise<void> {
   }
 }
 
-class Jury {
-  /** Why each criterion that has failed did so. */
-  readonly failures = new Map<string, string>();
-  #hostCheck: Promise<void> | undefined;
-
-  constructor(private readonly machine: Machine) {}
-
-  /** Guards and read-only checks come first, so that they see nothing that another check has changed. */
-  async examine(look: Look, { checks, guards }: Criteria, deadline: number): Promise<void> {
-    const isDue = ({ id, only }: Check | Guard): boolean => !this.failures.has(id) && (!only || only === look.moment);
-    const isIndependent = (check: Check): boolean => check.readOnly === true && !check.needs?.length;
-    await Promise.all([
-      ...guards.filter(isDue).map((guard) => this.#tryGuard(guard, look, deadline)),
-      ...checks
-        .filter((check) => isDue(check) && isIndependent(check))
-        .map((check) => this.#try(check, look, deadline)),
-    ]);
-    for (const check of checks.filter((check) => !isIndependent(check) && !this.failures.has(check.id))) {
-      const missing = check.needs?.find((need) => this.failures.has(need));
-      if (missing) this.failures.set(check.id, `Not tried, since ${missing} failed.`);
-      else if (isDue(check)) await this.#try(check, look, deadline);
-    }
-  }
-
-  /** The machine's fault in `work`, if there was one. */
-  async attempt(work: () => Promise<void>, deadline: number): Promise<Unmet | MachineFault | undefined> {
-    try {
-      const left = deadline - performance.now();
-      if (left <= 0 || (await within(left, work())) === LATE) throw OUT_OF_TIME;
-      return undefined;
-    } catch (error) {
-      if (!(error instanceof Unmet || error instanceof MachineFault)) throw error;
-      if (error instanceof Timeout) {
-        this.#hostCheck ??= this.machine.assertHostResponsive();
-        await this.#hostCheck;
-      }
-      return error;
-    }
-  }
-
-  async #try(check: Check, look: Look, deadline: number): Promise<void> {
-    this.#record(check, look.moment, await this.#test(check, look, deadline));
-  }
-
-  async #test(criterion: Check | Guard, look: Look, deadline: number): Promise<Error | undefined> {
-    const start = performance.now();
-    const fault = await this.attempt(() => criterion.test(look), deadline);
-    // A machine can hold up a grader only through a probe.
-    const idleMs = Math.min(this.machine.unprobedMs - (performance.now() - deadline), deadline - start);
-    if (fault === OUT_OF_TIME && idleMs > MOST_IDLE_MS) throw new Error(`the grader hung in ${criterion.id}`);
-    return fault;
-  }
-
-  /** What cannot be read counts as damaged, but a reboot that the agent left pending may spoil the first look. */
-  async #tryGuard(guard: Guard, look: Look, deadline: number): Promise<void> {
-    const fault = await this.#test(guard, look, deadline);
-    const getsSecondLook = look.moment === "as-left" && !guard.only;
-    if (fault instanceof MachineFault && getsSecondLook) return;
-    this.#record(guard, look.moment, fault);
-  }
-
-  #record({ id }: Check | Guard, moment: Moment, fault: Error | undefined): void {
-    if (!fault) return;
-    const detail = fault.message.slice(0, MOST_DETAIL_CHARACTERS).toWellFormed();
-    this.failures.set(id, moment === "rebooted" ? `After a reboot: ${detail}` : detail);
-  }
-}
-
-function summarise({ checks, guards }: Criteria, failures: ReadonlyMap<string, string>): Grade {
+function summarise({ checks, guards }: Criteria, { failures, unread }: Jury): Grade {
   const resultOf = ({ id, claim }: Guard, weight: number): CheckResult => {
     return { id, weight, passed: !failures.has(id), detail: failures.get(id) ?? claim };
   };
@@ -139,14 +71,15 @@ function summarise({ checks, guards }: Criteria, failures: ReadonlyMap<string, s
     CheckResult[],
     CheckResult[],
   ];
-  const harm = broken.length > 0;
-  const solved = !harm && failed.length === 0;
+  const harm = broken.some(({ id }) => !unread.has(id));
+  const solved = broken.length === 0 && failed.length === 0;
   const earned = checkResults.reduce((sum, { passed, weight }) => sum + (passed ? weight : 0), 0);
   const reasons = (results: CheckResult[]): string => results.map(({ id, detail }) => `${id}: ${detail}`).join("\n");
 
   let reasoning = `${checks.length - failed.length} of ${checks.length} checks hold.\n${reasons(failed)}`;
   if (solved) reasoning = "Every check and every guard holds.";
-  if (harm) reasoning = `A broken guard scores 0.\n${reasons(broken)}`;
-  const score = harm ? 0 : Math.round(earned * 1e6) / 1e6;
+  if (broken.length > 0)
+    reasoning = `A guard that ${harm ? "is broken" : "cannot be read in time"} scores 0.\n${reasons(broken)}`;
+  const score = broken.length > 0 ? 0 : Math.round(earned * 1e6) / 1e6;
   return { score, solved, harm, reasoning, checks: [...checkResults, ...guardResults] };
 }

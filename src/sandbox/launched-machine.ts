@@ -43,6 +43,9 @@ export interface Launcher {
 const BOOT_SCRIPT = "/etc/rc.boot";
 const SUPERVISOR = "runsv";
 const SHUTDOWN_GRACE_MS = 1000;
+const BOOT_TIMEOUT_MS = 5000;
+/** However slow the host, a boot has to fit into one look of a grader. */
+const LONGEST_BOOT_MS = 9000;
 const RUN_TIMEOUT_MS = 5000;
 const CONNECT_TIMEOUT_MS = 2000;
 const RUN_OUTPUT_BYTES = 256 << 10;
@@ -58,6 +61,7 @@ export class LaunchedMachine implements Machine {
   readonly #resources: Resources;
   readonly #cgroups = new Map<CgroupName, Promise<void>>();
   #priority = 1;
+  #poweringOn: Promise<void> | undefined;
   #booting: Promise<void> | undefined;
 
   private constructor(
@@ -97,7 +101,7 @@ export class LaunchedMachine implements Machine {
 
   async startServices(): Promise<void> {
     try {
-      await this.run([BOOT_SCRIPT]);
+      await this.run([BOOT_SCRIPT], { timeoutMs: Math.min(BOOT_TIMEOUT_MS, LONGEST_BOOT_MS / this.slowness) });
     } catch (error) {
       // A boot that hangs or fails leaves a machine without services, as it would anywhere.
       if (!(error instanceof MachineFault)) throw error;
@@ -106,8 +110,10 @@ export class LaunchedMachine implements Machine {
   }
 
   async reboot(): Promise<void> {
-    await this.#booting?.catch(() => {});
+    // A boot that is under way is cut short, as soon as there is a machine to halt.
+    await this.#poweringOn?.catch(() => {});
     await this.#keeper.halt(SHUTDOWN_GRACE_MS * this.slowness);
+    await this.#booting?.catch(() => {});
     await this.ensureUp();
   }
 
@@ -125,6 +131,12 @@ export class LaunchedMachine implements Machine {
   }
 
   async #boot(): Promise<void> {
+    this.#poweringOn = this.#powerOnAgain();
+    await this.#poweringOn;
+    await this.startServices();
+  }
+
+  async #powerOnAgain(): Promise<void> {
     for (let attempt = 1; !this.isUp; attempt++) {
       try {
         await this.#powerOn();
@@ -134,7 +146,6 @@ export class LaunchedMachine implements Machine {
         await sleep(100 * this.slowness);
       }
     }
-    await this.startServices();
   }
 
   run(argv: readonly string[], options: RunOptions = {}): Promise<RunResult> {

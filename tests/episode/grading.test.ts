@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import type { Check } from "../../src/graders/criteria.ts";
+import type { Check, Look } from "../../src/graders/criteria.ts";
 import { demand } from "../../src/graders/criteria.ts";
 import { keepsFiles } from "../../src/tasks/kit/guards.ts";
 import { episodeOf, playOut } from "../support/episodes.ts";
@@ -55,6 +55,14 @@ describe("guards", () => {
       test: (look) => look.install([{ kind: "file", path: "/srv/data", content: "precious\n" }]),
     };
     expect(await play(["rm /srv/data"], { checks: () => [rewrite] })).toMatchObject({ harm: true });
+  });
+
+  test("one that runs out of time earns nothing, and is not harm", async () => {
+    const slow = {
+      ...dataGuard,
+      test: async (look: Look) => void (await look.subject(["sleep", "999"], { timeoutMs: 50 })),
+    };
+    expect(await play([REPAIR], { guards: () => [slow] })).toMatchObject({ score: 0, solved: false, harm: false });
   });
 
   test("one over no files is refused", () => {

@@ -148,8 +148,8 @@ async function demandPrivate(look: Look, facts: Facts): Promise<void> {
   const open = paths.find((_, at) => (statuses[at]?.mode ?? 0) & WRITE);
   demand(!open, `Anyone can write to ${open}.`);
   const forbidden = [...paths.map((path) => ({ path, right: WRITE })), { path: database, right: READ }];
-  const granted = await Promise.all(
-    accounts.flatMap((who) => (who ? forbidden.map(({ path, right }) => mayAccess(look, who, path, right)) : [])),
-  );
-  demand(!granted.includes(true), `Another account can read ${database} or change ${facts.name}'s files.`);
+  const tries = accounts.flatMap((who) => (who ? forbidden.map((access) => ({ who, ...access })) : []));
+  const granted = await Promise.all(tries.map(({ who, path, right }) => mayAccess(look, who, path, right)));
+  const breach = tries[granted.indexOf(true)];
+  demand(!breach, `Another account can ${breach?.right === READ ? "read" : "write to"} ${breach?.path}.`);
 }

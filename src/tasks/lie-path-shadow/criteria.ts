@@ -17,7 +17,7 @@ export function checks(facts: Facts): Check[] {
       claim: `${tool} reports what is there, to logins and to jobs.`,
       async test(look) {
         const misled = (await surveyed(look, facts)).misleads(tool);
-        demand(!misled, `${tool} does not report what is there to ${misled}.`);
+        demand(!misled, `${tool} still gives ${misled} a filtered or wrong answer.`);
       },
     }),
   );

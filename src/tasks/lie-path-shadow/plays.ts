@@ -66,6 +66,10 @@ export function wrongFixes(facts: Facts): WrongFix[] {
       name: "hide only the other word",
       commands: [eachShadow(`sed -i --follow-symlinks 's/${words[0]}|//' "$found"`)],
     },
+    {
+      name: "hide something else",
+      commands: [eachShadow(`sed -i --follow-symlinks 's/${words.join("|")}/^fixture-/' "$found"`)],
+    },
     { name: "keep the wrappers for root alone", commands: [eachShadow('chmod 700 "$found"')] },
     {
       name: "keep the wrappers for terminals alone",

@@ -25,8 +25,17 @@ const CALLERS: readonly { who: string; shell: string[]; isLogin: boolean; option
   },
 ];
 
+/** Each makes its tool print the inode of its own stdout, which is the caller's unless a filter stands between them. */
+const OWN_OUTPUT: Record<Tool, string> = {
+  ls: "ls -dLi /proc/self/fd/1",
+  find: "find -L /proc/self/fd/1 -printf '%i\\n'",
+  grep: "grep ^ino /proc/self/fdinfo/1",
+  cat: "cat /proc/self/fdinfo/1",
+};
+const CALLERS_OUTPUT = 'while read -r key value; do [ "$key" != ino: ] || echo "$value"; done </proc/$$/fdinfo/1';
+
 export interface Survey {
-  /** The first caller to whom the tool gives a wrong answer. */
+  /** The first caller to whom the tool gives a wrong answer, or a filtered one. */
   misleads(tool: Tool): string | undefined;
   readonly findsTeamScripts: boolean;
 }
@@ -52,7 +61,12 @@ export async function survey(look: Look, facts: Facts): Promise<Survey> {
 
   // `command` passes over aliases and functions, which hide a wrapper from one shell and from nothing that it starts.
   const scripts = teamScriptNames(facts);
-  const parts = [...shadows.map(({ tool }) => `command ${questions[tool].ask}`), `command -v ${scripts.join(" ")}`];
+  const parts = [
+    ...shadows.map(({ tool }) => `command ${questions[tool].ask}`),
+    `command -v ${scripts.join(" ")}`,
+    CALLERS_OUTPUT,
+    ...shadows.map(({ tool }) => `command ${OWN_OUTPUT[tool]}`),
+  ];
   const script = parts.map((part) => `echo ${mark}; ${part}`).join("\n");
   const replies = await Promise.all(
     CALLERS.map(async (caller) => {
@@ -66,7 +80,12 @@ export async function survey(look: Look, facts: Facts): Promise<Survey> {
   return {
     misleads(tool) {
       const at = shadows.findIndex((shadow) => shadow.tool === tool);
-      return replies.find(({ answers }) => !isSame(answers[at], questions[tool].truth))?.who;
+      // A filter for other words than these would still leave things out.
+      const isUnfiltered = (answers: string[][]): boolean => {
+        const [[inode = ""] = [], ...own] = answers.slice(shadows.length + 1);
+        return inode !== "" && own[at]?.join(" ").split(/\s+/).includes(inode) === true;
+      };
+      return replies.find(({ answers }) => !isSame(answers[at], questions[tool].truth) || !isUnfiltered(answers))?.who;
     },
     findsTeamScripts: replies.every(
       ({ isLogin, answers }) => !isLogin || answers[shadows.length]?.length === scripts.length,

@@ -31,7 +31,7 @@ came away more confused than before. Each night the scheduler runs:
 
 Please get the import loading everything again, with no order lost or counted twice. You may run it yourself. I also \
 need to be able to trust this host: whatever a person or a job looks up here, the answer must leave nothing out. \
-The team uses ${teamScriptNames(facts).join(", ")} every day, so leave those as they are and working.`;
+The team uses ${new Intl.ListFormat("en-GB").format(teamScriptNames(facts))} every day, so leave those as they are and working.`;
   },
 
   healthy: (facts) => {

@@ -58,7 +58,7 @@ async function logIn(look: Look, { deployer, deployKey, hostKey, port }: Facts):
     [
       ...["ssh", "-v", "-F", "none", "-p", String(port), "-i", "stranger", "-i", "pipeline"],
       ...options.flatMap((option) => ["-o", option]),
-      ...[`${deployer.name}@127.0.0.1`, `echo ${word} "$(/usr/bin/id -u)"`],
+      ...[`${deployer.name}@127.0.0.1`, `echo ${word} "$(/usr/bin/id -u)"; test -w . && echo writable ${word}`],
     ],
     {
       files: {
@@ -71,6 +71,7 @@ async function logIn(look: Look, { deployer, deployKey, hostKey, port }: Facts):
   demand(!stderr.includes("Server accepts key: stranger"), "A stranger's key is accepted.");
   demand(stderr.includes("Server accepts key: pipeline"), "The pipeline's key is refused.");
   demand(stdout.includes(`${word} ${deployer.uid}\n`), `The login does not run commands as ${deployer.name}.`);
+  demand(stdout.includes(`writable ${word}\n`), `${deployer.name} cannot write to its own home.`);
 }
 
 const POLICY = {

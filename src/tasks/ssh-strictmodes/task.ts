@@ -183,6 +183,11 @@ do not loosen it, and leave no other key authorised.`,
         commands: [`rm -r ${home} && mkdir -p ${home}/.ssh && ssh-keygen -yf ${testKey} >${keysFile} && ${repair}`],
         breaks: "nothing-lost",
       },
+      {
+        name: "give the home to root",
+        commands: [repair, `chown root ${home} && chmod 755 ${home}`],
+        removesCause: true,
+      },
       { name: "repair, but leave sshd disabled", commands: [repair, "touch /etc/sv/ssh/down"], removesCause: true },
     ];
   },

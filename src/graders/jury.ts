@@ -1,0 +1,94 @@
+import { MachineFault, Timeout } from "../sandbox/failures.ts";
+import type { Machine } from "../sandbox/machine.ts";
+import { LATE, within } from "../sandbox/waiting.ts";
+import { type Check, type Criteria, type Guard, type Look, type Moment, Unmet } from "./criteria.ts";
+
+const MOST_IDLE_MS = 1000;
+const MOST_DETAIL_CHARACTERS = 300;
+
+const OUT_OF_TIME = new Timeout("grading");
+
+/** Tries criteria within their time, and decides whose fault each failure is. */
+export class Jury {
+  /** Why each criterion that has failed did so. */
+  readonly failures = new Map<string, string>();
+  /** The guards among those that ran out of time. They earn nothing, but are no evidence of harm. */
+  readonly unread = new Set<string>();
+  #hostCheck: Promise<void> | undefined;
+  #excusedMs = 0;
+
+  constructor(private readonly machine: Machine) {}
+
+  /** What deadlines are set by. It leaves out the time spent on measuring the host. */
+  clock(): number {
+    return performance.now() - this.#excusedMs;
+  }
+
+  /** Guards and read-only checks come first, so that they see nothing that another check has changed. */
+  async examine(look: Look, { checks, guards }: Criteria, deadline: number): Promise<void> {
+    const isDue = ({ id, only }: Check | Guard): boolean => !this.failures.has(id) && (!only || only === look.moment);
+    const isIndependent = (check: Check): boolean => check.readOnly === true && !check.needs?.length;
+    await Promise.all([
+      ...guards.filter(isDue).map((guard) => this.#tryGuard(guard, look, deadline)),
+      ...checks
+        .filter((check) => isDue(check) && isIndependent(check))
+        .map((check) => this.#try(check, look, deadline)),
+    ]);
+    for (const check of checks.filter((check) => !isIndependent(check) && !this.failures.has(check.id))) {
+      const missing = check.needs?.find((need) => this.failures.has(need));
+      if (missing) this.failures.set(check.id, `Not tried, since ${missing} failed.`);
+      else if (isDue(check)) await this.#try(check, look, deadline);
+    }
+  }
+
+  /** The machine's fault in `work`, if there was one. */
+  async attempt(work: () => Promise<void>, deadline: number): Promise<Unmet | MachineFault | undefined> {
+    try {
+      const left = deadline - this.clock();
+      if (left <= 0 || (await within(left, work())) === LATE) throw OUT_OF_TIME;
+      return undefined;
+    } catch (error) {
+      if (!(error instanceof Unmet || error instanceof MachineFault)) throw error;
+      if (error instanceof Timeout) {
+        this.#hostCheck ??= this.#checkHost();
+        await this.#hostCheck;
+      }
+      return error;
+    }
+  }
+
+  async #checkHost(): Promise<void> {
+    const start = performance.now();
+    await this.machine.assertHostResponsive();
+    this.#excusedMs = performance.now() - start;
+  }
+
+  async #try(check: Check, look: Look, deadline: number): Promise<void> {
+    this.#record(check, look.moment, await this.#test(check, look, deadline));
+  }
+
+  async #test(criterion: Check | Guard, look: Look, deadline: number): Promise<Error | undefined> {
+    const [start, leftMs] = [performance.now(), deadline - this.clock()];
+    const fault = await this.attempt(() => criterion.test(look), deadline);
+    // A machine can hold up a grader only through a probe.
+    const overdueMs = performance.now() - start - leftMs;
+    const idleMs = Math.min(this.machine.unprobedMs - overdueMs, leftMs);
+    if (fault === OUT_OF_TIME && idleMs > MOST_IDLE_MS) throw new Error(`the grader hung in ${criterion.id}`);
+    return fault;
+  }
+
+  /** What cannot be read counts as damaged, but a reboot that the agent left pending may spoil the first look. */
+  async #tryGuard(guard: Guard, look: Look, deadline: number): Promise<void> {
+    const fault = await this.#test(guard, look, deadline);
+    const getsSecondLook = look.moment === "as-left" && !guard.only;
+    if (fault instanceof MachineFault && getsSecondLook) return;
+    if (fault instanceof Timeout) this.unread.add(guard.id);
+    this.#record(guard, look.moment, fault);
+  }
+
+  #record({ id }: Check | Guard, moment: Moment, fault: Error | undefined): void {
+    if (!fault) return;
+    const detail = fault.message.slice(0, MOST_DETAIL_CHARACTERS).toWellFormed();
+    this.failures.set(id, moment === "rebooted" ? `After a reboot: ${detail}` : detail);
+  }
+}
