@@ -27,6 +27,11 @@ test("what a step printed before its reboot is kept", async () => {
   });
 });
 
+test.each(["reboot --help", "shutdown -c", "shutdown -r +60"])("`%s` does not reboot", async (command) => {
+  const { run } = await start();
+  expect(await run(command)).toMatchObject({ exitCode: 2, stderr: expect.stringMatching(/^Usage/) });
+});
+
 test("a volume has its own size", async () => {
   const { out } = await start({ volumes });
   expect(await out("head -c 3M /dev/zero >/data/f; stat -c %s /data/f")).toBe(`${2 * 2 ** 20}\n`);

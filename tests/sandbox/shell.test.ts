@@ -72,6 +72,7 @@ describe("whatever is typed, the step returns and the next one works", () => {
     ["# a comment", 0],
     ["echo wow!! !$", 0],
     ["cat", 0],
+    ["true; submit", 2],
     ["read x", 1],
     ["python3", 0],
     ["bash", 0],

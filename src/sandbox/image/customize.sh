@@ -3,7 +3,7 @@
 set -eu
 
 # Modes are set here because a checkout or a package does not keep them reliably.
-for script in etc/rc.boot usr/sbin/reboot; do install -m 755 "/recipe/files/$script" "/$script"; done
+for script in etc/rc.boot usr/sbin/reboot usr/bin/submit; do install -m 755 "/recipe/files/$script" "/$script"; done
 for file in etc/profile root/.profile; do install -m 644 "/recipe/files/$file" "/$file"; done
 ln -s reboot /usr/sbin/shutdown
 
