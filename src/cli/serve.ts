@@ -1,21 +1,19 @@
-import { lookup } from "node:dns/promises";
-import { BlockList } from "node:net";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { messageOf } from "../protocol/errors.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
 import { parseReset, ResetRequest } from "../protocol/reset.ts";
-import { DEFAULT_KEEPALIVE_S, DEFAULT_MAX_EPISODES } from "../server/limits.ts";
+import { DEFAULT_KEEPALIVE_S } from "../server/limits.ts";
+import { UrlFile } from "../server/url-file.ts";
 import { type HostFlags, hostOptions, integer, withHostFlags } from "./options.ts";
+import { ACCESS_FLAGS, type AccessFlags, accessOptions, describeAccess } from "./serve-access.ts";
 
-interface ServeFlags extends HostFlags {
-  readonly host: string;
+interface ServeFlags extends HostFlags, AccessFlags {
   readonly port: number;
-  readonly maxEpisodes: number;
+  readonly maxEpisodes?: number;
   readonly idleTimeout: number;
   readonly commandTimeout: number;
   readonly maxCommandBytes: number;
   readonly keepalive: number;
-  readonly trustedNetwork?: boolean;
+  readonly urlFile?: string;
 }
 
 /** OpenEnv's launcher kills a container 10 s after asking it to stop. */
@@ -49,13 +47,14 @@ export const serveCommand = withHostFlags(
     .description("serve episodes over OpenEnv's protocol")
     .option("--host <address>", "address to listen on", "127.0.0.1")
     .option("--port <n>", "port to listen on; 0 takes any free one", integer(0, 65_535), 8000)
-    .option("--trusted-network", "allow an address beyond loopback, where anyone who can connect gets a machine")
-    .option("--max-episodes <n>", "machines alive at once", integer(1, 10_000), DEFAULT_MAX_EPISODES)
+    .option("--url-file <path>", "holds the server's URL for as long as it listens")
+    .option("--max-episodes <n>", "machines alive at once (default: what the sandbox can bear)", integer(1, 10_000))
     .option("--idle-timeout <s>", "discard an episode left this long", seconds(0.1), DEFAULT_LIMITS.idle_timeout_s)
     .option("--command-timeout <s>", "longest that a command may run", seconds(0.1), DEFAULT_LIMITS.command_timeout_s)
     .option("--max-command-bytes <n>", "longest command", integer(16, 2 ** 24), DEFAULT_LIMITS.max_command_bytes)
     .option("--keepalive <s>", "time between WebSocket pings; 0 sends none", integer(0, WEEK_S), DEFAULT_KEEPALIVE_S),
 ).action(serve);
+for (const flag of ACCESS_FLAGS) serveCommand.addOption(flag.helpGroup("Who may connect:"));
 for (const flag of RESET_FLAGS) serveCommand.addOption(flag.helpGroup("Defaults for what a reset leaves out:"));
 
 async function serve(flags: ServeFlags): Promise<void> {
@@ -64,7 +63,8 @@ async function serve(flags: ServeFlags): Promise<void> {
       RESET_FLAGS.map((flag) => [flag.name().replaceAll("-", "_"), serveCommand.getOptionValue(flag.attributeName())]),
     ),
   );
-  await refuseExposure(flags);
+  const access = await accessOptions(flags);
+  const urlFile = flags.urlFile === undefined ? undefined : await UrlFile.claim(flags.urlFile);
   if (flags.commandTimeout + DEFAULT_LIMITS.grading_timeout_s > CLIENT_PATIENCE_S) {
     console.error(`Warning: a step may now outlast the ${CLIENT_PATIENCE_S} s of OpenEnv's message_timeout_s.`);
   }
@@ -77,34 +77,25 @@ async function serve(flags: ServeFlags): Promise<void> {
   };
   const gym = await Gym.open({ ...hostOptions(flags), limits, defaults });
   try {
-    const { host, port, maxEpisodes, keepalive } = flags;
-    const server = await startServer({ gym, host, port, maxEpisodes, keepaliveS: keepalive });
-    const stopping = stopSignal();
-    console.log(`rootgym is serving on ${server.url} (${gym.host.kind} sandbox, up to ${maxEpisodes} episodes)`);
-    await stopping;
-    await server.close();
+    if (flags.public && gym.host.kind === "native") {
+      console.error(
+        "Warning: strangers' commands will run on this host's own kernel. --sandbox vm gives them another.",
+      );
+    }
+    const { host, port, maxEpisodes = gym.host.capacity, keepalive } = flags;
+    const server = await startServer({ gym, host, port, maxEpisodes, keepaliveS: keepalive, ...access });
+    try {
+      const stopping = stopSignal();
+      await urlFile?.write(server.url);
+      const terms = `up to ${maxEpisodes} episodes, ${describeAccess(access)}`;
+      console.log(`rootgym is serving on ${server.url} (${terms}) with the ${gym.host.description}`);
+      await stopping;
+    } finally {
+      await Promise.all([urlFile?.remove(), server.close()]);
+    }
   } finally {
     await gym.close();
   }
-}
-
-async function refuseExposure({ host, trustedNetwork }: ServeFlags): Promise<void> {
-  if (await isLoopback(host)) return;
-  const risk = `anyone who can reach ${host} gets a root shell in a machine, with no password`;
-  if (!trustedNetwork) throw new Error(`--host: ${risk}. Add --trusted-network if that is what you want.`);
-  console.error(`Warning: ${risk}.`);
-}
-
-async function isLoopback(host: string): Promise<boolean> {
-  // To `listen`, an empty host means every address.
-  if (host === "") throw new Error("--host: expected an address or a name.");
-  const loopback = new BlockList();
-  loopback.addSubnet("127.0.0.0", 8);
-  loopback.addAddress("::1", "ipv6");
-  const addresses = await lookup(host, { all: true }).catch((error) => {
-    throw new Error(`--host: cannot resolve ${host}: ${messageOf(error)}`);
-  });
-  return addresses.every(({ address, family }) => loopback.check(address, family === 6 ? "ipv6" : "ipv4"));
 }
 
 /** Later signals change nothing: under npm, one Ctrl-C arrives twice. */

@@ -1,4 +1,4 @@
-import { invalid } from "../protocol/errors.ts";
+import { GymError, invalid } from "../protocol/errors.ts";
 
 /** Where a gym's server is. Its routes hang below the URL's path, so that a proxy's prefix survives. */
 export class Address {
@@ -18,6 +18,19 @@ export class Address {
     const url = new URL(this.#base);
     url.pathname = url.pathname.replace(/(\/ws)?\/*$/, "") + path;
     return url;
+  }
+
+  /** Explains a status that turns us away. The reply's own words are not used, since a proxy's may quote the URL. */
+  refusal(status: number): GymError | undefined {
+    if (status === 401) {
+      return new GymError(
+        "UNAUTHORIZED",
+        `${this} wants a token, and the URL has none or a wrong one. Use ${this}/t/<token>`,
+      );
+    }
+    if (status !== 403) return undefined;
+    const advice = "A rootgym server on loopback answers to another name only if it is given with --allow-origin.";
+    return new GymError("FORBIDDEN", `${this} answered HTTP 403. ${advice}`);
   }
 
   /** Only the origin, since the rest may hold a token. */

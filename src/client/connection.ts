@@ -127,6 +127,8 @@ export function lost(why: string): GymError {
 }
 
 function refusedUpgrade(address: Address, status: number): GymError {
+  const refusal = address.refusal(status);
+  if (refusal) return refusal;
   const code = status >= 500 || status === 429 ? "FACTORY_ERROR" : "SESSION_ERROR";
   return new GymError(code, `${address} answered HTTP ${status} instead of opening a WebSocket on /ws`);
 }

@@ -43,6 +43,8 @@ export async function fetchTasks(url: string): Promise<TaskInfo[]> {
     const why = signal.aborted ? `no reply within ${TASKS_TIMEOUT_S} s` : networkProblem(error);
     throw new GymError("FACTORY_ERROR", `Cannot reach ${address}: ${why}. Is the server running?`);
   });
+  const refusal = address.refusal(response.status);
+  if (refusal) throw refusal;
   const tasks = z.array(TaskInfo).safeParse(parseJson(await response.text())).data;
   if (response.ok && tasks) return tasks;
   const got = response.ok ? "something other than a list of tasks" : `HTTP ${response.status}`;

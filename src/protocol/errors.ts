@@ -10,6 +10,8 @@ export const ERROR_CODES = {
   CAPACITY_REACHED: { status: 503, retryable: true },
   FACTORY_ERROR: { status: 503, retryable: true },
   EPISODE_LOST: { status: 410, retryable: true },
+  UNAUTHORIZED: { status: 401, retryable: false },
+  FORBIDDEN: { status: 403, retryable: false },
   NOT_FOUND: { status: 404, retryable: false },
   METHOD_NOT_ALLOWED: { status: 405, retryable: false },
   TOO_LARGE: { status: 413, retryable: false },

@@ -12,7 +12,7 @@ import { LATE, within } from "./waiting.ts";
 const START_TIMEOUT_MS = 20_000;
 const STOP_TIMEOUT_MS = 8000;
 
-/** An idle Gauntlet machine takes a few megabytes, so memory is seldom what limits this. */
+/** Room for four GRPO batches of 64. A Gauntlet machine takes a few megabytes, unless its agent sets out to take more. */
 const CAPACITY = 256;
 
 /** Idmapped mounts as the lower layer of an overlay. */

@@ -7,8 +7,9 @@ import type { Context } from "./context.ts";
 import { DOCS_POLICY, docsPage } from "./docs-page.ts";
 import { EPISODE_ROUTES } from "./episode-routes.ts";
 import { asGymError } from "./failures.ts";
+import type { Gate } from "./gate.ts";
 import { INFO_ROUTES } from "./info-routes.ts";
-import { REQUEST_ARRIVAL_MS } from "./limits.ts";
+import { LEAST_TOKEN_LENGTH, REQUEST_ARRIVAL_MS } from "./limits.ts";
 import { openApi } from "./openapi.ts";
 import type { Route } from "./route.ts";
 import { serveEpisodeSocket, serveMcpSocket } from "./sockets.ts";
@@ -16,19 +17,22 @@ import { serveEpisodeSocket, serveMcpSocket } from "./sockets.ts";
 const ROUTES = [...EPISODE_ROUTES, ...INFO_ROUTES];
 
 /** Puts the routes and sockets on Fastify. Upgrades pass through its hooks like any other request. */
-export async function buildApp(context: Context): Promise<FastifyInstance> {
+export async function buildApp(context: Context, gate: Gate): Promise<FastifyInstance> {
   const app = Fastify({
     requestTimeout: REQUEST_ARRIVAL_MS,
     // A stopping server's refusals come from its sessions, in our own shape.
     return503OnClosing: false,
-    frameworkErrors: (error, _request, reply) => sendError(reply, explain(error, context)),
+    rewriteUrl: ({ url = "/" }) => gate.routedUrl(url),
+    frameworkErrors: (_error, request, reply) => refuseUrl(request, reply),
   });
+  app.server.on("connection", (connection) => gate.accept(connection));
   await app.register(websocket, {
     // Compression would cost more than a step does. Channel answers pings, unless the peer has stopped reading.
     options: { maxPayload: context.maxMessageBytes, perMessageDeflate: false, autoPong: false },
     // `ws` has begun to close with the code that names the fault, which terminating would cut off.
     errorHandler: (_error, socket) => socket.close(),
   });
+  app.addHook("onRequest", async (request, reply) => gate.admit(request, reply));
 
   // Every body is read as JSON whatever its label, because `curl -d` labels it as a form.
   app.removeAllContentTypeParsers();
@@ -36,23 +40,31 @@ export async function buildApp(context: Context): Promise<FastifyInstance> {
   app.setErrorHandler((error, _request, reply) => sendError(reply, explain(error, context)));
   app.setNotFoundHandler(refuseRoute);
 
-  for (const route of ROUTES) addRoute(app, route, context);
+  for (const route of ROUTES) addRoute(app, route, context, gate);
   addDocs(app, context);
-  addSockets(app, context);
+  addSockets(app, context, gate);
   return app;
 }
 
-function addRoute(app: FastifyInstance, { method, path, handle, answerFailure }: Route, context: Context): void {
+function addRoute(app: FastifyInstance, route: Route, context: Context, gate: Gate): void {
+  const { method, path, handle, answerFailure } = route;
   app.route<{ Body: string | undefined }>({
     method,
     url: path,
-    handler: async ({ headers, body = "" }, reply) => {
-      reply.type("application/json; charset=utf-8");
-      return handle({ headers, body }, context);
+    handler: async (request, reply) => {
+      // One URL gives each client its own answer, which a proxy must not hand to the next.
+      reply.type("application/json; charset=utf-8").header("cache-control", "no-store");
+      return handle(
+        { client: () => gate.clientOf(request), headers: request.headers, body: request.body ?? "" },
+        context,
+      );
     },
-    errorHandler:
-      answerFailure &&
-      ((error, _request, reply) => reply.code(200).send(answerFailure(explain(error, context), context))),
+    errorHandler: (cause, request, reply) => {
+      const error = explain(cause, context);
+      // A request that never got in has not begun to speak the route's protocol.
+      if (!answerFailure || !gate.hasAdmitted(request)) return sendError(reply, error);
+      return reply.code(200).send(answerFailure(error, context));
+    },
   });
 }
 
@@ -66,18 +78,18 @@ function addDocs(app: FastifyInstance, { gym }: Context): void {
   app.get("/", (_request, reply) => reply.redirect("docs"));
 }
 
-function addSockets(app: FastifyInstance, context: Context): void {
+function addSockets(app: FastifyInstance, context: Context, gate: Gate): void {
   app.route({
     method: "GET",
     url: "/ws",
-    wsHandler: (socket, { query }) => serveEpisodeSocket(socket, query, context),
+    wsHandler: (socket, request) => serveEpisodeSocket(socket, request.query, gate.clientOf(request), context),
     handler: (_request, reply) =>
       sendError(reply, new GymError("SESSION_ERROR", "/ws is a WebSocket, and this request asked for no upgrade.")),
   });
   app.route({
     method: "GET",
     url: "/mcp",
-    wsHandler: (socket) => serveMcpSocket(socket, context),
+    wsHandler: (socket, request) => serveMcpSocket(socket, gate.clientOf(request), context),
     handler: refuseRoute,
   });
 }
@@ -85,9 +97,17 @@ function addSockets(app: FastifyInstance, context: Context): void {
 function refuseRoute({ method, url }: FastifyRequest, reply: FastifyReply): FastifyReply {
   const [path = ""] = url.split("?");
   const allowed = ROUTES.find((route) => route.path === path)?.method;
-  if (!allowed) return sendError(reply, new GymError("NOT_FOUND", `There is no ${method} ${path}. See /docs.`));
+  // A longer path may hold a misplaced token.
+  const quoted = path.length <= LEAST_TOKEN_LENGTH ? path : "at this path";
+  if (!allowed) return sendError(reply, new GymError("NOT_FOUND", `There is no ${method} ${quoted}. See /docs.`));
   reply.header("allow", allowed);
   return sendError(reply, new GymError("METHOD_NOT_ALLOWED", `${path} takes ${allowed}, not ${method}.`));
+}
+
+/** Fastify's own message quotes the URL. No hook runs for such a request, so nothing else would end an upgrade. */
+function refuseUrl({ raw }: FastifyRequest, reply: FastifyReply): FastifyReply {
+  reply.raw.once("finish", () => raw.socket.destroySoon());
+  return sendError(reply.header("connection", "close"), invalid("url", "the path is malformed"));
 }
 
 /** Gives Fastify's own refusals our codes. */
@@ -98,6 +118,7 @@ function explain(error: unknown, { log }: Context): GymError {
 
 function sendError(reply: FastifyReply, error: GymError): FastifyReply {
   if (error.status === 503) reply.header("retry-after", "1");
+  if (error.status === 401) reply.header("www-authenticate", "Bearer");
   const wire = error.toWire();
   const listed = wire.errors ?? [{ type: error.code.toLowerCase(), loc: ["body"], msg: error.message }];
   return reply.code(error.status).send({ ...wire, detail: error.status === 422 ? listed : error.message });

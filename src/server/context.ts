@@ -5,6 +5,8 @@ import type { Sessions } from "./sessions.ts";
 export interface Context {
   readonly gym: Gym;
   readonly sessions: Sessions;
+  /** Whether its clients are strangers to each other. */
+  readonly isPublic: boolean;
   /** 0 sends no pings. */
   readonly keepaliveS: number;
   readonly maxMessageBytes: number;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { GymError, parse } from "../protocol/errors.ts";
-import { Closed, Repeatable, ResetBody, SessionId, StepBody } from "../protocol/http.ts";
+import { Closed, Repeatable, ResetBody, StepBody } from "../protocol/http.ts";
 import { RpcRequest, RpcResponse } from "../protocol/mcp.ts";
 import { NO_EPISODE, State } from "../protocol/state.ts";
 import { StepResult } from "../protocol/step.ts";
@@ -9,10 +9,8 @@ import { parseJson } from "./failures.ts";
 import { answerRpc, rpcFailure } from "./mcp.ts";
 import type { HttpRequest, Route } from "./route.ts";
 import type { Session } from "./session.ts";
+import { chosenSessionId, defaultSessionId, isNameable } from "./session-ids.ts";
 import { isToolAction, takeStep } from "./tool-steps.ts";
-
-/** No header can name it, since a SessionId is never empty. */
-const DEFAULT_SESSION = "";
 
 /** The action is checked further on, where it is the same for every transport. */
 const StepEnvelope = StepBody.extend({
@@ -27,10 +25,10 @@ export const EPISODE_ROUTES: readonly Route[] = [
     inSession: true,
     body: ResetBody,
     reply: StepResult,
-    handle(request, { sessions }) {
+    handle(request, context) {
       const options = jsonBody(request);
       const { request_id } = parse(Repeatable, options, "body");
-      const session = sessions.open(sessionId(request));
+      const session = context.sessions.open(request.client(), sessionId(request, context));
       return once(session, request_id, `reset ${request.body}`, () => session.reset(options));
     },
   },
@@ -54,7 +52,7 @@ export const EPISODE_ROUTES: readonly Route[] = [
     summary: "The episode's task, seed, options and progress",
     inSession: true,
     reply: State,
-    handle: (request, { sessions }) => sessions.find(sessionId(request))?.state() ?? NO_EPISODE,
+    handle: (request, context) => context.sessions.find(sessionId(request, context))?.state() ?? NO_EPISODE,
   },
   {
     method: "POST",
@@ -62,8 +60,8 @@ export const EPISODE_ROUTES: readonly Route[] = [
     summary: "Free the episode's machine without grading it",
     inSession: true,
     reply: Closed,
-    async handle(request, { sessions }): Promise<Closed> {
-      const session = sessions.find(sessionId(request));
+    async handle(request, context): Promise<Closed> {
+      const session = context.sessions.find(sessionId(request, context));
       await session?.close();
       return { closed: session !== undefined };
     },
@@ -75,8 +73,10 @@ export const EPISODE_ROUTES: readonly Route[] = [
     inSession: true,
     body: RpcRequest,
     reply: RpcResponse,
-    handle: (request, context) =>
-      answerRpc(parseJson(request.body), { httpSession: () => sessionInUse(request, context) }, context),
+    handle(request, context) {
+      const caller = { client: request.client(), httpSession: () => sessionInUse(request, context) };
+      return answerRpc(parseJson(request.body), caller, context);
+    },
     answerFailure: (error, context) => rpcFailure(null, error, context),
   },
 ];
@@ -85,16 +85,16 @@ function jsonBody({ body }: HttpRequest): unknown {
   return body.trim() === "" ? {} : (parseJson(body) ?? {});
 }
 
-function sessionId({ headers }: HttpRequest): string {
-  const id = headers["x-session-id"];
-  return id === undefined ? DEFAULT_SESSION : parse(SessionId, id, "X-Session-Id");
+function sessionId({ headers, client }: HttpRequest, { isPublic }: Context): string {
+  const header = headers["x-session-id"];
+  return header === undefined ? defaultSessionId(client()) : chosenSessionId(header, isPublic);
 }
 
-function sessionInUse(request: HttpRequest, { sessions }: Context): Session {
-  const id = sessionId(request);
-  const session = sessions.find(id);
+function sessionInUse(request: HttpRequest, context: Context): Session {
+  const id = sessionId(request, context);
+  const session = context.sessions.find(id);
   if (session) return session;
-  const where = id === DEFAULT_SESSION ? "" : ` for X-Session-Id ${JSON.stringify(id)}`;
+  const where = isNameable(id) ? ` for X-Session-Id ${JSON.stringify(id)}` : "";
   throw new GymError("EXECUTION_ERROR", `There is no episode under way${where}. Reset first.`);
 }
 

@@ -1,7 +1,5 @@
 const MB = 1024 * 1024;
 
-/** Room for four GRPO batches of 64. */
-export const DEFAULT_MAX_EPISODES = 256;
 export const DEFAULT_KEEPALIVE_S = 20;
 
 /** Sessions that hold no machine, beyond which the least recently used is forgotten. */
@@ -21,7 +19,32 @@ export const REQUEST_ARRIVAL_MS = 60_000;
 /** How long a stopping server waits for its clients to take their last replies. */
 export const GOODBYE_MS = 2000;
 
-/** The largest frame or body: OpenEnv's 16 MB, or the longest command with every byte escaped as \u00XX. */
-export function maxMessageBytes(maxCommandBytes: number): number {
-  return Math.max(16 * MB, 6 * maxCommandBytes + MB);
+export const LEAST_TOKEN_LENGTH = 16;
+export const MOST_TOKEN_LENGTH = 256;
+/** Of an `X-Session-Id` on a public server: 128 bits in base64. */
+export const LEAST_PUBLIC_ID_LENGTH = 22;
+
+export const DEFAULT_EPISODES_PER_CLIENT = 2;
+/** Visitors walk away without closing, and what they send is held in the server's memory. */
+export const PUBLIC_LIMITS = { idle_timeout_s: 5 * 60, max_command_bytes: 64 * 1024 };
+
+/** What one visitor to a public server may hold at once. */
+export interface Quota {
+  readonly episodes: number;
+  /** With a machine or without. */
+  readonly sessions: number;
+  /** HTTP requests under way, and WebSockets. */
+  readonly requests: number;
+  /** TCP connections, even silent ones. There are more than requests, so that a refusal can be heard. */
+  readonly connections: number;
+}
+
+export function visitorQuota(episodes = DEFAULT_EPISODES_PER_CLIENT): Quota {
+  const sessions = episodes + 14;
+  return { episodes, sessions, requests: 2 * sessions, connections: 8 * sessions };
+}
+
+/** The largest frame or body: the longest command with every byte escaped as \u00XX or, among friends, OpenEnv's 16 MB. */
+export function maxMessageBytes(maxCommandBytes: number, isPublic: boolean): number {
+  return Math.max(isPublic ? 0 : 16 * MB, 6 * maxCommandBytes + MB);
 }

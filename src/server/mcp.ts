@@ -1,12 +1,14 @@
 import { type ErrorCode, GymError, invalid, messageOf, parse } from "../protocol/errors.ts";
 import { CallParams, RPC_CODES, RpcId, RpcRequest, type RpcResponse, SessionParams } from "../protocol/mcp.ts";
+import type { Client } from "./client.ts";
 import type { Context } from "./context.ts";
 import { asGymError } from "./failures.ts";
 import type { Session } from "./session.ts";
 import { actionFor, TOOLS, toolResult } from "./tools.ts";
 
 /** Whose episode a request without `session_id` acts on: the socket's, or the one that HTTP's headers select. */
-export type Caller = { readonly socketSession: Session } | { readonly httpSession: () => Session };
+export type Caller =
+  { readonly socketSession: Session } | { readonly client: Client; readonly httpSession: () => Session };
 
 type Method = (params: Record<string, unknown>, caller: Caller, context: Context) => Promise<unknown>;
 
@@ -66,7 +68,7 @@ function namedSession(params: unknown, { sessions }: Context): Session | undefin
 
 async function createSession(_params: unknown, caller: Caller, { sessions }: Context): Promise<unknown> {
   if ("socketSession" in caller) return { session_id: caller.socketSession.id };
-  const session = sessions.open().startOnFirstTool();
+  const session = sessions.open(caller.client).startOnFirstTool();
   try {
     await session.reserve();
   } catch (error) {

@@ -1,8 +1,11 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { z } from "zod";
+import type { Client } from "./client.ts";
 import type { Context } from "./context.ts";
 
 export interface HttpRequest {
+  /** Throws on the one route that is open to all. */
+  readonly client: () => Client;
   readonly headers: IncomingHttpHeaders;
   /** Unparsed, and empty if there was none. */
   readonly body: string;

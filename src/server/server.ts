@@ -3,12 +3,27 @@ import { type AddressInfo, isIPv6, type Socket } from "node:net";
 import type { FastifyInstance } from "fastify";
 import type { Gym } from "../episode/gym.ts";
 import { messageOf } from "../protocol/errors.ts";
+import { LOOPBACK } from "./addresses.ts";
 import { buildApp } from "./app.ts";
 import { Capacity } from "./capacity.ts";
-import { DEFAULT_KEEPALIVE_S, DEFAULT_MAX_EPISODES, GOODBYE_MS, maxMessageBytes, SPARE_SESSIONS } from "./limits.ts";
+import { Gate } from "./gate.ts";
+import { DEFAULT_KEEPALIVE_S, GOODBYE_MS, maxMessageBytes, type Quota, SPARE_SESSIONS } from "./limits.ts";
+import { Origins } from "./origins.ts";
+import { Proxies, type ProxyTrust } from "./proxies.ts";
 import { Sessions } from "./sessions.ts";
+import type { Token } from "./token.ts";
 
-export interface ServerOptions {
+export interface AccessOptions {
+  /** Every request needs it, unless the server is public. There it lifts the quota. */
+  readonly token?: Token;
+  /** Makes the server public: anyone may play, and each address may hold this much. */
+  readonly quota?: Quota;
+  readonly trustProxy?: ProxyTrust;
+  /** Sites whose pages may use the server. */
+  readonly allowedOrigins?: readonly string[];
+}
+
+export interface ServerOptions extends AccessOptions {
   readonly gym: Gym;
   readonly host?: string;
   /** 0 takes any free port. */
@@ -33,20 +48,38 @@ export async function startServer({
   gym,
   host = "127.0.0.1",
   port = 8000,
-  maxEpisodes = DEFAULT_MAX_EPISODES,
+  maxEpisodes = gym.host.capacity,
   maxSessions = maxEpisodes + SPARE_SESSIONS,
   keepaliveS = DEFAULT_KEEPALIVE_S,
   log = console.error,
+  token,
+  quota,
+  trustProxy,
+  allowedOrigins = [],
 }: ServerOptions): Promise<Server> {
+  // Given "localhost", Fastify would open a second listener, outside our limits.
+  const { address } = await lookup(host).catch((error) => {
+    throw cannotListen(host, port, error);
+  });
+  const origins = new Origins(allowedOrigins, LOOPBACK.has(address) ? host : undefined);
+  const gate = new Gate({ token, quota, origins, proxies: new Proxies(trustProxy) });
+
   const { idle_timeout_s, max_command_bytes } = gym.rules.limits;
   const rules = { capacity: new Capacity(maxEpisodes), idleTimeoutS: idle_timeout_s, log };
   const sessions = new Sessions(gym, rules, maxSessions);
-  const app = await buildApp({ gym, sessions, keepaliveS, maxMessageBytes: maxMessageBytes(max_command_bytes), log });
+  const isPublic = quota !== undefined;
+  const app = await buildApp(
+    { gym, sessions, isPublic, keepaliveS, maxMessageBytes: maxMessageBytes(max_command_bytes, isPublic), log },
+    gate,
+  );
   // A session may use a WebSocket and an HTTP connection, and a full server must still be able to say so.
   app.server.maxConnections = 2 * maxSessions + SPARE_SESSIONS;
   const connections = trackConnections(app);
 
-  await listen(app, host, port);
+  await app.listen({ host: address, port }).catch(async (error) => {
+    await app.close();
+    throw cannotListen(host, port, error);
+  });
   let closing: Promise<void> | undefined;
   return {
     url: `http://${isIPv6(host) ? `[${host}]` : host}:${(app.server.address() as AddressInfo).port}`,
@@ -65,17 +98,11 @@ function trackConnections(app: FastifyInstance): Set<Socket> {
   return connections;
 }
 
-async function listen(app: FastifyInstance, host: string, port: number): Promise<void> {
-  try {
-    // Given "localhost", Fastify would open a second listener, outside our limits.
-    await app.listen({ host: (await lookup(host)).address, port });
-  } catch (error) {
-    await app.close();
-    if ((error as NodeJS.ErrnoException).code === "EADDRINUSE") {
-      throw new Error(`Port ${port} on ${host} is taken. Choose another with --port, or any free one with --port 0.`);
-    }
-    throw new Error(`Cannot listen on ${host}, port ${port}: ${messageOf(error)}`);
+function cannotListen(host: string, port: number, error: unknown): Error {
+  if ((error as NodeJS.ErrnoException).code === "EADDRINUSE") {
+    return new Error(`Port ${port} on ${host} is taken. Choose another with --port, or any free one with --port 0.`);
   }
+  return new Error(`Cannot listen on ${host}, port ${port}: ${messageOf(error)}`);
 }
 
 async function stop(app: FastifyInstance, sessions: Sessions, connections: Set<Socket>): Promise<void> {

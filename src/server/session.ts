@@ -3,6 +3,7 @@ import { GymError, messageOf } from "../protocol/errors.ts";
 import type { State } from "../protocol/state.ts";
 import { Action, isSubmit, type StepResult } from "../protocol/step.ts";
 import type { Capacity } from "./capacity.ts";
+import type { Client } from "./client.ts";
 import { Ledger, type Via } from "./ledger.ts";
 import { MOST_WAITING_REQUESTS } from "./limits.ts";
 import { Replays } from "./replays.ts";
@@ -34,6 +35,8 @@ export class Session {
 
   constructor(
     readonly id: string,
+    /** Whose quota it counts against, whoever uses it later. */
+    readonly owner: Client,
     private readonly episode: Episode,
     private readonly rules: SessionRules,
   ) {

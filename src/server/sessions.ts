@@ -1,7 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Gym } from "../episode/gym.ts";
 import { GymError, invalid } from "../protocol/errors.ts";
+import type { Client } from "./client.ts";
 import { Session, type SessionRules } from "./session.ts";
+import { isNameable } from "./session-ids.ts";
 
 /** Every session of one server, whichever transport made it. */
 export class Sessions {
@@ -22,16 +24,16 @@ export class Sessions {
   /** For ids that a client gives as `session_id`. */
   get(id: string): Session {
     const session = this.find(id);
-    if (session) return session;
+    if (session && isNameable(id)) return session;
     throw invalid("session_id", `there is no session ${JSON.stringify(id)}. It was closed, forgotten or never made`);
   }
 
   /** Makes the session unless it exists. */
-  open(id: string = randomUUID()): Session {
+  open(owner: Client, id: string = randomUUID()): Session {
     const existing = this.find(id);
     if (existing) return existing;
-    if (this.#byId.size >= this.maxSessions) this.#evictOne();
-    const session = new Session(id, this.gym.episode(), this.rules);
+    this.#makeRoomFor(owner);
+    const session = new Session(id, owner, this.gym.episode(), this.rules);
     this.#byId.set(id, session);
     session.closed.addEventListener("abort", () => this.#byId.delete(id), { once: true });
     return session;
@@ -44,12 +46,23 @@ export class Sessions {
     await Promise.all([...this.#byId.values()].map((session) => session.close(reason)));
   }
 
-  #evictOne(): void {
-    let oldest: Session | undefined;
-    for (const session of this.#byId.values()) {
-      if (session.isDormant && (!oldest || session.lastUsed < oldest.lastUsed)) oldest = session;
+  /** A visitor at its quota loses a session of its own, so that it cannot push out those of others. */
+  #makeRoomFor({ name, quota }: Client): void {
+    if (quota) {
+      const own = [...this.#byId.values()].filter(({ owner }) => owner.name === name);
+      if (own.length >= quota.sessions) evictOne(own, `All ${quota.sessions} sessions of your address are in use.`);
     }
-    if (!oldest) throw new GymError("CAPACITY_REACHED", `All ${this.maxSessions} sessions are in use.`);
-    void oldest.close(new GymError("SESSION_ERROR", "The session had no episode, and made room for another."));
+    if (this.#byId.size >= this.maxSessions) {
+      evictOne(this.#byId.values(), `All ${this.maxSessions} sessions are in use.`);
+    }
   }
+}
+
+function evictOne(sessions: Iterable<Session>, refusal: string): void {
+  let oldest: Session | undefined;
+  for (const session of sessions) {
+    if (session.isDormant && (!oldest || session.lastUsed < oldest.lastUsed)) oldest = session;
+  }
+  if (!oldest) throw new GymError("CAPACITY_REACHED", refusal);
+  void oldest.close(new GymError("SESSION_ERROR", "The session had no episode, and made room for another."));
 }

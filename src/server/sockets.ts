@@ -3,6 +3,7 @@ import { GymError, parse } from "../protocol/errors.ts";
 import { type ReplyFrame, RequestFrame } from "../protocol/frames.ts";
 import { SessionParams } from "../protocol/mcp.ts";
 import { type Answer, Channel, CLOSE_GOING_AWAY, CLOSE_NORMAL, type Frame } from "./channel.ts";
+import type { Client } from "./client.ts";
 import type { Context } from "./context.ts";
 import { asGymError, parseJson } from "./failures.ts";
 import { answerRpc, rpcFailure } from "./mcp.ts";
@@ -13,10 +14,10 @@ const FRAME_TYPES: readonly unknown[] = RequestFrame.shape.type.options;
 const attachedSockets = new WeakMap<Session, WebSocket>();
 
 /** `/ws`: OpenEnv's frames, on a session that dies with the socket or, given `?session_id=`, on one that outlives it. */
-export function serveEpisodeSocket(socket: WebSocket, query: unknown, context: Context): void {
+export function serveEpisodeSocket(socket: WebSocket, query: unknown, client: Client, context: Context): void {
   try {
     const { session_id } = parse(SessionParams, query, "query");
-    const session = session_id ? borrowSession(session_id, context) : ownSession(socket, context);
+    const session = session_id ? borrowSession(session_id, context) : ownSession(socket, client, context);
     attachedSockets.set(session, socket);
     converse(socket, session, (frame) => answerFrame(frame, session, context), context);
   } catch (error) {
@@ -27,9 +28,9 @@ export function serveEpisodeSocket(socket: WebSocket, query: unknown, context: C
 }
 
 /** `/mcp`: bare JSON-RPC frames, on a session that dies with the socket. */
-export function serveMcpSocket(socket: WebSocket, context: Context): void {
+export function serveMcpSocket(socket: WebSocket, client: Client, context: Context): void {
   try {
-    const session = ownSession(socket, context).startOnFirstTool();
+    const session = ownSession(socket, client, context).startOnFirstTool();
     const answer: Answer = async (frame) => {
       try {
         return await answerRpc(decode(frame), { socketSession: session }, context);
@@ -43,8 +44,8 @@ export function serveMcpSocket(socket: WebSocket, context: Context): void {
   }
 }
 
-function ownSession(socket: WebSocket, { sessions }: Context): Session {
-  const session = sessions.open();
+function ownSession(socket: WebSocket, client: Client, { sessions }: Context): Session {
+  const session = sessions.open(client);
   socket.once("close", () => void session.close());
   return session;
 }

@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
+import { Token } from "../../src/server/token.ts";
 import { type Python, pythonWith } from "../support/python.ts";
 import { INCIDENT, REPAIR, useGym } from "../support/server.ts";
 
@@ -62,6 +63,13 @@ describe.each(["openenv", "openenv-core==0.3.0"])("%s", (requirement) => {
     expect(await play("reconnect")).toEqual({
       refused: expect.stringMatching(/Reset first.*EXECUTION_ERROR/),
     });
+  });
+
+  test("its clients send no headers, and get in by the token's path prefix", async () => {
+    const secret = "0123456789abcdef-secret";
+    const { url } = await serve({ maxEpisodes: 1, token: new Token(secret) });
+    const report = await python(CLIENT, `${url}/t/${secret}`, JSON.stringify(INCIDENT), JSON.stringify(REPAIR));
+    expect(JSON.parse(report)).toMatchObject({ solve: { last: { reward: 1 } }, solve_with_tools: { reward: 1 } });
   });
 
   test("`openenv validate --url` passes", async () => {

@@ -1,0 +1,85 @@
+import type { Socket } from "node:net";
+import type { FastifyReply, FastifyRequest } from "fastify";
+import { subscriberOf } from "./addresses.ts";
+import { type Client, OPERATOR } from "./client.ts";
+import { VisitorConnections } from "./connections.ts";
+import type { Quota } from "./limits.ts";
+import type { Origins } from "./origins.ts";
+import type { Proxies } from "./proxies.ts";
+import { missingToken, type Token, withoutTokenPrefix } from "./token.ts";
+
+export interface GateRules {
+  readonly token: Token | undefined;
+  /** Given on a public server, where whoever comes without the token is a visitor. */
+  readonly quota: Quota | undefined;
+  readonly origins: Origins;
+  readonly proxies: Proxies;
+}
+
+const PREFLIGHT_HEADERS = {
+  "access-control-allow-methods": "GET, POST",
+  "access-control-allow-headers": "Authorization, Content-Type, X-Session-Id",
+  "access-control-max-age": "600",
+};
+
+/** Decides who gets in, and as whom. Every request passes here before its body is read or its socket upgraded. */
+export class Gate {
+  readonly #visitors: VisitorConnections | undefined;
+  readonly #clients = new WeakMap<FastifyRequest, Client>();
+
+  constructor(private readonly rules: GateRules) {
+    this.#visitors = rules.quota && new VisitorConnections(rules.quota);
+  }
+
+  accept(connection: Socket): void {
+    if (!this.rules.proxies.includes(connection.remoteAddress ?? "")) this.#visitors?.accept(connection);
+  }
+
+  /** The URL that routes are matched against. */
+  routedUrl(url: string): string {
+    return this.rules.token ? withoutTokenPrefix(url) : url;
+  }
+
+  /** Throws the refusal, if there is one. Gives the reply if it has answered the request itself. */
+  admit(request: FastifyRequest, reply: FastifyReply): FastifyReply | undefined {
+    const { origins, proxies } = this.rules;
+    const { headers } = request;
+    // A page's address may hold the token, which a link to another site must not take along.
+    reply.headers({ "referrer-policy": "same-origin", "x-content-type-options": "nosniff", vary: "Origin" });
+    origins.refuseForeignHost(headers);
+    origins.refuseForeignPage(headers, proxies.originalHost(request.raw));
+    if (origins.allows(headers.origin)) {
+      reply.header("access-control-allow-origin", headers.origin);
+      // Browsers ask first, and without the token.
+      if (request.method === "OPTIONS") return reply.code(204).headers(PREFLIGHT_HEADERS).send();
+    }
+    const isHealthCheck = request.routeOptions.url === "/health" && !request.ws;
+    if (!isHealthCheck) this.#clients.set(request, this.#identify(request, reply));
+    return undefined;
+  }
+
+  hasAdmitted(request: FastifyRequest): boolean {
+    return this.#clients.has(request);
+  }
+
+  clientOf(request: FastifyRequest): Client {
+    const client = this.#clients.get(request);
+    if (!client) throw missingToken();
+    return client;
+  }
+
+  #identify({ raw, originalUrl, headers }: FastifyRequest, reply: FastifyReply): Client {
+    const { token, quota, proxies } = this.rules;
+    if (token?.isIn(originalUrl, headers.authorization)) {
+      this.#visitors?.exempt(raw.socket);
+      return OPERATOR;
+    }
+    if (quota) {
+      const name = subscriberOf(proxies.clientAddress(raw));
+      this.#visitors?.begin(name, raw, reply.raw);
+      return { name, quota };
+    }
+    if (token) throw missingToken();
+    return OPERATOR;
+  }
+}
