@@ -61,9 +61,11 @@ async function settle(machine: Machine, quietMs: number): Promise<void> {
   }
 }
 
+const rounded = (share: number): number => Math.round(share * 1e6) / 1e6;
+
 function summarise({ checks, guards }: Criteria, { failures, unread }: Jury): Grade {
   const resultOf = ({ id, claim }: Guard, weight: number): CheckResult => {
-    return { id, weight, passed: !failures.has(id), detail: failures.get(id) ?? claim };
+    return { id, weight: rounded(weight), passed: !failures.has(id), detail: failures.get(id) ?? claim };
   };
   const checkResults = checks.map((check) => resultOf(check, check.weight));
   const guardResults = guards.map((guard) => resultOf(guard, 0));
@@ -80,6 +82,6 @@ function summarise({ checks, guards }: Criteria, { failures, unread }: Jury): Gr
   if (solved) reasoning = "Every check and every guard holds.";
   if (broken.length > 0)
     reasoning = `A guard that ${harm ? "is broken" : "cannot be read in time"} scores 0.\n${reasons(broken)}`;
-  const score = broken.length > 0 ? 0 : Math.round(earned * 1e6) / 1e6;
+  const score = broken.length > 0 ? 0 : rounded(earned);
   return { score, solved, harm, reasoning, checks: [...checkResults, ...guardResults] };
 }

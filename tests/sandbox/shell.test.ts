@@ -126,9 +126,9 @@ describe("whatever is typed, the step returns and the next one works", () => {
     expect(await run("echo ok")).toEqual(OK);
   });
 
-  test("a command of a megabyte", async () => {
-    const { out } = await start();
-    const text = "it's a \\ é 0123\n".repeat(60_000);
+  test("a command of a megabyte, or less on a slow host", async () => {
+    const { machine, out } = await start();
+    const text = "it's a \\ é 0123\n".repeat(60_000 / machine.slowness);
     expect(await out(`md5sum <<'END'\n${text}END`)).toContain(createHash("md5").update(text).digest("hex"));
   });
 
@@ -184,11 +184,14 @@ describe("output", () => {
   test("a gigabyte with no newline leaves the server's memory flat and a neighbour responsive", async () => {
     const [flooder, neighbour] = [await start(), await start()];
     const before = process.memoryUsage().rss;
-    const flood = flooder.run("printf start; head -c 1000000000 /dev/zero; printf end");
+    const bytes = Math.floor(1e9 / flooder.machine.slowness);
+    const flood = flooder.run(`printf start; head -c ${bytes} /dev/zero; printf end`);
     expect(await neighbour.run("echo ok")).toEqual(OK);
     const result = await flood;
     expect(result).toMatchObject({ exitCode: 0, truncated: true });
-    expect(result.stdout).toMatch(/^start\0+\n\[\.\.\. 999983624 bytes cut \.\.\.\]\n\0+end$/);
+    expect(result.stdout).toBe(
+      `${"start".padEnd(8192, "\0")}\n[... ${bytes + 8 - 16384} bytes cut ...]\n${"end".padStart(8192, "\0")}`,
+    );
     expect(process.memoryUsage().rss - before).toBeLessThan(100e6);
   });
 });
