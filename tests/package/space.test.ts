@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { guestSize } from "../../src/sandbox/vm.ts";
 import { CHECKOUT, freshClone } from "../support/export.ts";
 import { scratchDirectory } from "../support/scratch.ts";
 import { INCIDENT, ServeProcess } from "../support/server.ts";
@@ -44,6 +45,8 @@ test("its sources compile, and its command serves the public from a vm, telling 
   const server = new ServeProcess([...flags, "--host", "127.0.0.1"], {}, join(folder, "dist/cli/main.js"));
   const { url } = await server.listening();
   expect(server.stdout).toMatch(/vm sandbox.*public/s);
+  const episodes = Number(/up to (\d+) episodes/.exec(server.stdout)?.[1]);
+  expect(episodes).toBeLessThanOrEqual(guestSize({ vmCpus: 2, vmMemory: 4096 }, false).capacity);
 
   const from = (visitor: string) => ({ "x-forwarded-for": `${visitor}, 10.1.2.3`, "content-type": "application/json" });
   await fetch(`${url}/reset`, { method: "POST", headers: from("203.0.113.1"), body: JSON.stringify(INCIDENT) });
