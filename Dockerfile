@@ -19,7 +19,7 @@ RUN node scripts/container.mjs compile
 
 # The slow stage. It sees only the sandbox's code, so a change to a task or to the server does not repeat it.
 FROM tools AS machines
-ARG ROOTGYM_DEBIAN_MIRROR
+ARG ROOTGYM_DEBIAN_MIRROR=""
 COPY --from=app /opt/rootgym/dist/sandbox dist/sandbox
 RUN node scripts/container.mjs machines
 
