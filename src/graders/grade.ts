@@ -31,6 +31,7 @@ export async function grade(machine: Machine, criteria: Criteria, quietMs: numbe
   await machine.prioritise();
   const disturbedAt = Math.max(0, machine.now() - quietMs);
   for (const moment of ["as-left", "rebooted"] as const) {
+    jury.beginLook();
     const [start, lookMs] = [jury.clock(), limitMs * SHARE_PER_LOOK];
     const needsBoot = moment === "rebooted" || !machine.isUp;
     await jury.attempt(

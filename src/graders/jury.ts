@@ -24,6 +24,11 @@ export class Jury {
     return performance.now() - this.#excusedMs;
   }
 
+  /** Load comes and goes, so each look measures the host afresh, though only once. */
+  beginLook(): void {
+    this.#hostCheck = undefined;
+  }
+
   /** Guards and read-only checks come first, so that they see nothing that another check has changed. */
   async examine(look: Look, { checks, guards }: Criteria, deadline: number): Promise<void> {
     const isDue = ({ id, only }: Check | Guard): boolean => !this.failures.has(id) && (!only || only === look.moment);
@@ -60,7 +65,7 @@ export class Jury {
   async #checkHost(): Promise<void> {
     const start = performance.now();
     await this.machine.assertHostResponsive();
-    this.#excusedMs = performance.now() - start;
+    this.#excusedMs += performance.now() - start;
   }
 
   async #try(check: Check, look: Look, deadline: number): Promise<void> {

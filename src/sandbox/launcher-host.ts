@@ -27,8 +27,8 @@ interface Launcher {
 }
 
 const CALIBRATION_PROGRAMS = 10;
-const YARDSTICK_CPU_MS = 60;
-const YARDSTICK_PATIENCE_MS = 4000;
+const YARDSTICK_PROGRAMS = 48;
+const YARDSTICK_PATIENCE_MS = 2500;
 
 /** A host is a launcher at the far end of a link. If that dies or hangs, its machines are lost and another is started. */
 export class LauncherHost implements Host {
@@ -38,7 +38,6 @@ export class LauncherHost implements Host {
   description: string;
   /** Until it has been measured, the worst is assumed. */
   slowness = MOST_SLOWNESS;
-  #usualPace!: Pace;
   #launcher: Promise<Launcher> | undefined;
   #yardstick: Promise<void> | undefined;
   #isClosed = false;
@@ -57,8 +56,7 @@ export class LauncherHost implements Host {
   async open(passedOver: readonly string[]): Promise<void> {
     this.description = [this.description, ...passedOver].join(" ");
     try {
-      this.#usualPace = await this.#measure(CALIBRATION_PROGRAMS);
-      this.slowness = slownessAt(this.#usualPace);
+      this.slowness = slownessAt(await this.#measure(CALIBRATION_PROGRAMS));
     } catch (error) {
       await this.close();
       throw error;
@@ -83,13 +81,11 @@ export class LauncherHost implements Host {
 
   /** Callers share one measurement, so that measuring does not add to the load. */
   #assertResponsive(): Promise<void> {
-    const programs = Math.ceil(
-      (YARDSTICK_CPU_MS * this.slowness * this.#usualPace.programs) / (this.#usualPace.cpuMs || 10),
-    );
+    const programs = Math.round(YARDSTICK_PROGRAMS / this.slowness);
     this.#yardstick ??= within(YARDSTICK_PATIENCE_MS, this.#measure(programs))
       .then((pace) => {
         if (pace === LATE) throw new HostFailure("the host is starved: a new machine does not start in time");
-        assertNotStarved(pace, this.#usualPace);
+        assertNotStarved(pace, this.slowness);
       })
       .finally(() => {
         this.#yardstick = undefined;

@@ -1,11 +1,10 @@
 import { HostFailure } from "./failures.ts";
 import type { Machine } from "./machine.ts";
 
-/** A fixed piece of work, timed from inside a machine. */
+/** What it takes to start one program, timed from inside a machine. */
 export interface Pace {
   readonly elapsedMs: number;
   readonly cpuMs: number;
-  readonly programs: number;
 }
 
 /** Starting programs is most of what tasks and graders do, and what emulation slows most. */
@@ -15,9 +14,9 @@ const YARDSTICK_TIMEOUT_MS = 3000;
 export async function measurePace(machine: Machine, programs: number): Promise<Pace> {
   const argv = ["bash", "-c", YARDSTICK, String(programs)];
   const { stderr } = await machine.run(argv, { timeoutMs: YARDSTICK_TIMEOUT_MS });
-  const [elapsed = Number.NaN, user = 0, system = 0] = stderr.split(" ").map((seconds) => Number(seconds) * 1000);
+  const [elapsed = Number.NaN, user = 0, system = 0] = stderr.split(" ").map((s) => (Number(s) * 1000) / programs);
   if (Number.isNaN(elapsed + user + system)) throw new HostFailure(`a clean machine cannot run programs: ${stderr}`);
-  return { elapsedMs: elapsed, cpuMs: user + system, programs };
+  return { elapsedMs: elapsed, cpuMs: user + system };
 }
 
 /** Waits are written with room for a program to take this long to start, so only beyond it do they stretch. */
@@ -26,18 +25,15 @@ const UNSTRETCHED_PROGRAM_MS = 5;
 /** Grading has a fixed limit, which longer waits would not fit into. */
 export const MOST_SLOWNESS = 4;
 
-export function slownessAt({ cpuMs, programs }: Pace): number {
-  return Math.min(MOST_SLOWNESS, Math.max(1, Math.round(cpuMs / programs / UNSTRETCHED_PROGRAM_MS)));
+export function slownessAt({ cpuMs }: Pace): number {
+  return Math.min(MOST_SLOWNESS, Math.max(1, Math.round(cpuMs / UNSTRETCHED_PROGRAM_MS)));
 }
 
-/** At bare-metal speed, waits allow some fifty times what honest work needs. A slow host has less to spare. */
-const MOST_SLOWDOWN = 10;
+/** The dearest honest look costs as much as some 200 programs, which at this pace still fits its waits and its time. */
+const STARVED_PROGRAM_MS = 12;
 
-/** Throws if the host is so much slower now than when it was opened that honest work could miss a deadline. */
-export function assertNotStarved(now: Pace, usual: Pace): void {
-  // A guest counts the time that it was kept waiting as its own work, so the usual cost is the safer measure.
-  const neededMs = Math.min(now.cpuMs, (usual.cpuMs / usual.programs) * now.programs);
-  const slowdown = now.elapsedMs / Math.max(neededMs, 1);
-  if (slowdown > MOST_SLOWDOWN / slownessAt(usual))
-    throw new HostFailure(`the host is starved: work takes ${slowdown.toFixed(1)} times as long as usual`);
+/** The limit is absolute: compared with its own start, a host that was already overloaded then would seem fine. */
+export function assertNotStarved({ elapsedMs }: Pace, slowness: number): void {
+  if (elapsedMs <= STARVED_PROGRAM_MS * slowness) return;
+  throw new HostFailure(`the host is starved: a program takes ${elapsedMs.toFixed(0)} ms to start`);
 }

@@ -71,19 +71,18 @@ describe("a check that runs out of time", () => {
 });
 
 describe("pace", () => {
-  const pace = (cpuMs: number, elapsedMs = cpuMs) => ({ cpuMs, elapsedMs, programs: 10 });
-
   test.each([
-    [10, 1],
-    [100, 2],
-    [5000, 4],
-  ])("%i ms for ten programs stretches waits by %i", (cpuMs, slowness) => {
-    expect(slownessAt(pace(cpuMs))).toBe(slowness);
+    [1, 1],
+    [10, 2],
+    [500, 4],
+  ])("%i ms for a program stretches waits by %i", (cpuMs, slowness) => {
+    expect(slownessAt({ cpuMs, elapsedMs: 999 })).toBe(slowness);
   });
 
-  test("a slow host has less to spare, and a guest's stolen time counts", () => {
-    expect(() => assertNotStarved(pace(10, 50), pace(10))).not.toThrow();
-    expect(() => assertNotStarved(pace(10, 150), pace(10))).toThrow("starved");
-    expect(() => assertNotStarved(pace(1500), pace(300))).toThrow("starved");
+  test("a host is starved by the clock, even if a guest counts its stolen time as work", () => {
+    expect(() => assertNotStarved({ cpuMs: 1, elapsedMs: 5 }, 1)).not.toThrow();
+    expect(() => assertNotStarved({ cpuMs: 1, elapsedMs: 20 }, 1)).toThrow("starved");
+    expect(() => assertNotStarved({ cpuMs: 25, elapsedMs: 25 }, 4)).not.toThrow();
+    expect(() => assertNotStarved({ cpuMs: 100, elapsedMs: 100 }, 4)).toThrow("starved");
   });
 });
