@@ -3,7 +3,6 @@ import type { Gym } from "../episode/gym.ts";
 import { GymError, invalid } from "../protocol/errors.ts";
 import type { Client } from "./client.ts";
 import { Session, type SessionRules } from "./session.ts";
-import { isNameable } from "./session-ids.ts";
 
 /** Every session of one server, whichever transport made it. */
 export class Sessions {
@@ -24,7 +23,7 @@ export class Sessions {
   /** For ids that a client gives as `session_id`. */
   get(id: string): Session {
     const session = this.find(id);
-    if (session && isNameable(id)) return session;
+    if (session) return session;
     throw invalid("session_id", `there is no session ${JSON.stringify(id)}. It was closed, forgotten or never made`);
   }
 

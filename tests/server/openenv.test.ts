@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { fileURLToPath } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
 import { Token } from "../../src/server/token.ts";
@@ -5,6 +6,8 @@ import { type Python, pythonWith } from "../support/python.ts";
 import { INCIDENT, REPAIR, useGym } from "../support/server.ts";
 
 const CLIENT = fileURLToPath(new URL("openenv_client.py", import.meta.url));
+
+const SECRET = randomUUID();
 
 const serve = useGym();
 
@@ -15,9 +18,10 @@ describe.each(["openenv", "openenv-core==0.3.0"])("%s", (requirement) => {
   });
 
   let reports: Promise<Record<string, unknown>> | undefined;
+  /** Every scenario is played through the token's path prefix. */
   async function play(scenario: string): Promise<unknown> {
-    reports ??= serve({ maxEpisodes: 1 })
-      .then(({ url }) => python(CLIENT, url, JSON.stringify(INCIDENT), JSON.stringify(REPAIR)))
+    reports ??= serve({ maxEpisodes: 1, token: new Token(SECRET) })
+      .then(({ url }) => python(CLIENT, url, SECRET, JSON.stringify(INCIDENT), JSON.stringify(REPAIR)))
       .then(JSON.parse);
     return (await reports)[scenario];
   }
@@ -65,15 +69,20 @@ describe.each(["openenv", "openenv-core==0.3.0"])("%s", (requirement) => {
     });
   });
 
-  test("its clients send no headers, and get in by the token's path prefix", async () => {
-    const secret = "0123456789abcdef-secret";
-    const { url } = await serve({ maxEpisodes: 1, token: new Token(secret) });
-    const report = await python(CLIENT, `${url}/t/${secret}`, JSON.stringify(INCIDENT), JSON.stringify(REPAIR));
-    expect(JSON.parse(report)).toMatchObject({ solve: { last: { reward: 1 } }, solve_with_tools: { reward: 1 } });
+  test("its MCP client keeps the token's prefix when it posts to /mcp", async () => {
+    expect(await play("post_tools")).toEqual({ greeting: expect.stringContaining("42") });
+  });
+
+  test("its client is turned away without the token, and its launcher's health check is not", async () => {
+    expect(await play("knock")).toEqual({
+      bare: expect.stringContaining("HTTP 401"),
+      wrong: expect.stringContaining("HTTP 401"),
+      bearer: requirement === "openenv" ? { step_count: 0 } : "it takes no headers",
+    });
   });
 
   test("`openenv validate --url` passes", async () => {
-    const { url } = await serve();
+    const url = `${(await serve({ token: new Token(SECRET) })).url}/t/${SECRET}`;
     const report = JSON.parse(await python("-m", "openenv.cli", "validate", "--url", url, "--json"));
     expect(report).toMatchObject({ passed: true, standard_profile: "openenv-http/1.x", mode: "simulation" });
   });

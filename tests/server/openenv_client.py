@@ -1,17 +1,19 @@
 """Plays through OpenEnv's own clients and prints what they saw, as JSON.
 
-Usage: openenv_client.py URL INCIDENT_JSON REPAIR_JSON
+Usage: openenv_client.py ORIGIN TOKEN INCIDENT_JSON REPAIR_JSON
 
 The server must have room for just one episode. One run plays every scenario, since importing OpenEnv takes seconds.
 """
 
 import asyncio
+import inspect
 import json
 import sys
 from collections.abc import Awaitable
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from openenv.core.containers.runtime.providers import LocalDockerProvider
 from openenv.core.generic_client import GenericEnvClient
 from openenv.core.mcp_client import MCPToolClient
 
@@ -21,9 +23,14 @@ SUBMIT = {"command": "submit"}
 
 @dataclass(frozen=True)
 class Setup:
-    url: str
+    origin: str
+    token: str
     incident: dict[str, Any]
     repair: list[str]
+
+    @property
+    def url(self) -> str:
+        return f"{self.origin}/t/{self.token}"
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,7 @@ class Submit:
 async def refusal(request: Awaitable[object]) -> str:
     try:
         return f"not refused: {await request}"
-    except RuntimeError as error:
+    except (RuntimeError, ConnectionError) as error:
         return str(error)
 
 
@@ -82,9 +89,31 @@ async def reconnect(setup: Setup) -> Report:
         return {"refused": await refusal(env.step(SUBMIT))}
 
 
-async def main(url: str, incident: str, repair: str) -> None:
-    setup = Setup(url, json.loads(incident), json.loads(repair))
-    print(json.dumps({play.__name__: await play(setup) for play in (solve, solve_with_tools, crowd, reconnect)}))
+async def post_tools(setup: Setup) -> Report:
+    env = MCPToolClient(base_url=setup.url)
+    env.use_production_mode = True
+    async with env:
+        return {"greeting": await env.call_tool("bash", command="echo $((6 * 7))")}
+
+
+async def knock(setup: Setup) -> Report:
+    # What from_docker_image waits on. The provider's constructor wants Docker, and this method does not.
+    LocalDockerProvider.wait_for_ready(object.__new__(LocalDockerProvider), setup.origin, timeout_s=30)
+    report: Report = {
+        "bare": await refusal(GenericEnvClient(base_url=setup.origin).connect()),
+        "wrong": await refusal(GenericEnvClient(base_url=f"{setup.url}x").connect()),
+        "bearer": "it takes no headers",
+    }
+    if "headers" in inspect.signature(GenericEnvClient).parameters:
+        async with GenericEnvClient(base_url=setup.origin, headers={"Authorization": f"Bearer {setup.token}"}) as env:
+            report["bearer"] = {"step_count": (await env.state())["step_count"]}
+    return report
+
+
+async def main(origin: str, token: str, incident: str, repair: str) -> None:
+    setup = Setup(origin, token, json.loads(incident), json.loads(repair))
+    plays = (solve, solve_with_tools, crowd, reconnect, post_tools, knock)
+    print(json.dumps({play.__name__: await play(setup) for play in plays}))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { Proxies } from "../../src/server/proxies.ts";
 import { UrlFile } from "../../src/server/url-file.ts";
 import { openGym } from "../support/gym.ts";
+import { SANDBOX } from "../support/privileges.ts";
 import { scratchDirectory } from "../support/scratch.ts";
 import { Http, INCIDENT, Peer, ServeProcess } from "../support/server.ts";
 import { knock, LET_IN, refusedWith, statusesFor } from "./knock.ts";
@@ -48,7 +49,7 @@ test.each([
 
 test.each([
   ["a token", ["--token", SECRET]],
-  ["--public", ["--public", "--sandbox", "native"]],
+  ["--public", ["--public", "--sandbox", SANDBOX]],
 ])("%s allows an address beyond loopback", async (_what, flags) => {
   // The unknown task stops the server before it listens, so that this test exposes nothing.
   const serve = new ServeProcess(["--host", "0.0.0.0", "--task", "no-such-task", ...flags]);
@@ -57,19 +58,25 @@ test.each([
 });
 
 describe("--public", () => {
+  test("takes the vm host, even as root", { timeout: 300_000 }, async () => {
+    const serve = new ServeProcess(["--public"]);
+    await serve.listening();
+    await expect.poll(() => serve.stdout).toContain("public, 2 for each client) with the vm sandbox");
+  });
+
   test("tightens the limits, and warns of a shared kernel", async () => {
-    const serve = new ServeProcess(["--public", "--sandbox", "native"]);
+    const serve = new ServeProcess(["--public", "--sandbox", SANDBOX]);
     const server = await serve.listening();
     const http = new Http(server);
     expect((await http.reset()).observation.limits).toMatchObject({ idle_timeout_s: 300, max_command_bytes: 65_536 });
     expect((await http.post("/step", "x".repeat(2 ** 21))).status).toBe(413);
     await Peer.playing(server);
     await expect(Peer.playing(server)).rejects.toThrow("2 of 2");
-    expect(serve.stderr).toContain("this host's own kernel");
+    expect(serve.stderr.includes("this host's own kernel")).toBe(SANDBOX === "native");
   });
 
   test("yields to the flags that are given", async () => {
-    const flags = `--idle-timeout 1800 --sandbox native --public --max-episodes-per-client 1 --trust-proxy
+    const flags = `--idle-timeout 1800 --sandbox ${SANDBOX} --public --max-episodes-per-client 1 --trust-proxy
                    --allow-origin https://a.test --allow-origin https://b.test`;
     const server = await new ServeProcess(flags.split(/\s+/)).listening();
     expect((await (await Peer.connect(server)).reset()).observation.limits?.idle_timeout_s).toBe(1800);
