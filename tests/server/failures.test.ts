@@ -2,6 +2,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { Catalogue } from "../../src/tasks/catalogue.ts";
 import { TASKS } from "../../src/tasks/index.ts";
 import type { Incident, Task } from "../../src/tasks/kit/task.ts";
+import { CAN_RUN_NATIVE } from "../support/privileges.ts";
 import { Http, INCIDENT, Peer, useGym } from "../support/server.ts";
 import { childrenOf } from "./footprint.ts";
 
@@ -54,7 +55,7 @@ describe("a bug in a task", () => {
   });
 });
 
-describe("a launcher", () => {
+describe.runIf(CAN_RUN_NATIVE)("a launcher", () => {
   const serve = useGym({ limits: { grading_timeout_s: 2 } });
 
   /** The gym's launcher is the one child of this test's process. */

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { openGym } from "../support/gym.ts";
+import { CAN_RUN_NATIVE } from "../support/privileges.ts";
 import { Http, INCIDENT, Peer, ServeProcess } from "../support/server.ts";
 import { childrenOf, descriptorsOf, footprintOf, remainsOf } from "./footprint.ts";
 
@@ -109,7 +110,7 @@ test.each(["SIGTERM", "SIGINT"] as const)("%s ends episodes with an error, and l
   expect(remainsOf(footprint)).toEqual([]);
 });
 
-test.each([
+test.runIf(CAN_RUN_NATIVE).each([
   ["the server", false],
   ["the server and its launcher", true],
 ])("after SIGKILL of %s, no process, mount or cgroup remains by the next start", async (_victims, withLauncher) => {
@@ -127,29 +128,33 @@ test.each([
   await Peer.playing(next);
 });
 
-test("after 500 resets on one connection and the client's death, the server is back at its baseline", async () => {
-  const server = await start();
-  const usage = () => {
-    const { processes, mounts } = footprintOf(server.pid);
-    const descriptors = [server.pid, ...childrenOf(server.pid)].reduce((sum, pid) => sum + descriptorsOf(pid), 0);
-    return { processes: processes.length, mounts: mounts.length, descriptors };
-  };
-  const baseline = usage();
+test.runIf(CAN_RUN_NATIVE)(
+  "after 500 resets on one connection and the client's death, the server is back at its baseline",
+  async () => {
+    const server = await start();
+    const usage = () => {
+      const { processes, mounts } = footprintOf(server.pid);
+      const descriptors = [server.pid, ...childrenOf(server.pid)].reduce((sum, pid) => sum + descriptorsOf(pid), 0);
+      return { processes: processes.length, mounts: mounts.length, descriptors };
+    };
+    const baseline = usage();
 
-  const peer = await Peer.connect(server);
-  const cgroups = new Set<string>();
-  for (let reset = 0; reset < 500; reset++) {
-    await peer.reset({ seed: reset });
-    if (reset % 50 === 49) for (const path of footprintOf(server.pid).cgroups) cgroups.add(path);
-  }
-  peer.socket.terminate();
+    const peer = await Peer.connect(server);
+    const cgroups = new Set<string>();
+    for (let reset = 0; reset < 500; reset++) {
+      await peer.reset({ seed: reset });
+      if (reset % 50 === 49) for (const path of footprintOf(server.pid).cgroups) cgroups.add(path);
+    }
+    peer.socket.terminate();
 
-  // At most, not exactly: the baseline may include the machine that proves the host at start-up.
-  for (const kind of ["processes", "mounts", "descriptors"] as const) {
-    await expect.poll(() => usage()[kind], { ...EVENTUALLY, message: kind }).toBeLessThanOrEqual(baseline[kind]);
-  }
-  // The server's own cgroup stays for as long as it runs; the ones below it were its machines'.
-  const machines = [...cgroups].filter((path) => ![...cgroups].some((other) => other.startsWith(`${path}/`)));
-  expect(machines).not.toEqual([]);
-  await expect.poll(() => remainsOf({ processes: [], mounts: [], cgroups: machines }), EVENTUALLY).toEqual([]);
-}, 300_000);
+    // At most, not exactly: the baseline may include the machine that proves the host at start-up.
+    for (const kind of ["processes", "mounts", "descriptors"] as const) {
+      await expect.poll(() => usage()[kind], { ...EVENTUALLY, message: kind }).toBeLessThanOrEqual(baseline[kind]);
+    }
+    // The server's own cgroup stays for as long as it runs; the ones below it were its machines'.
+    const machines = [...cgroups].filter((path) => ![...cgroups].some((other) => other.startsWith(`${path}/`)));
+    expect(machines).not.toEqual([]);
+    await expect.poll(() => remainsOf({ processes: [], mounts: [], cgroups: machines }), EVENTUALLY).toEqual([]);
+  },
+  300_000,
+);

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { describe, expect, test, vi } from "vitest";
 import { NO_EPISODE } from "../../src/protocol/state.ts";
 import { MOST_WAITING_REQUESTS } from "../../src/server/limits.ts";
+import { CAN_RUN_NATIVE } from "../support/privileges.ts";
 import { Http, INCIDENT, Peer, REPAIR, useGym } from "../support/server.ts";
 
 const serve = useGym();
@@ -47,7 +48,7 @@ describe("an episode", () => {
     expect(new Set(openings.map((opening) => JSON.stringify(opening))).size).toBe(1);
   });
 
-  test("sees none of 63 others that write the same path and bind the same port", async () => {
+  test.runIf(CAN_RUN_NATIVE)("sees none of 63 others that write the same path and bind the same port", async () => {
     const server = await serve();
     const peers = await Promise.all(Array.from({ length: 64 }, () => Peer.playing(server)));
     const listen = (value: number) => `echo ${value} > /srv/mine; perl -MIO::Socket::INET -e '

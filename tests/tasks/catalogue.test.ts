@@ -4,6 +4,7 @@ import { describeFailure } from "../../src/check/report.ts";
 import { TASKS } from "../../src/tasks/index.ts";
 import { episodeOf } from "../support/episodes.ts";
 import { useMachines } from "../support/machine.ts";
+import { CAN_RUN_NATIVE } from "../support/privileges.ts";
 
 const { gym } = useMachines();
 
@@ -25,8 +26,9 @@ test("the Gauntlet has its six tasks, under their aliases too", () => {
 });
 
 describe.each(TASKS.all)("$info.id", (task) => {
-  test("passes every trial", { timeout: 600_000 }, async () => {
-    const outcomes = await checkTask(gym().host, task, { seeds: [0, 1] });
+  // Emulated, this would take an hour. There, tests/vm plays each task untouched and repaired.
+  test.runIf(CAN_RUN_NATIVE)("passes every trial", { timeout: 600_000 }, async () => {
+    const outcomes = await checkTask(gym().host, task, { seeds: [0, 1], jobs: 6 });
     expect(
       outcomes
         .filter(({ fault }) => fault)
