@@ -1,6 +1,6 @@
 import type { Probes } from "../sandbox/machine.ts";
 import { type Look, Unmet } from "./criteria.ts";
-import { type Endpoint, isListening } from "./processes.ts";
+import { type Endpoint, isAsleep, isListening } from "./processes.ts";
 import { until } from "./until.ts";
 
 export interface ServiceStatus {
@@ -64,11 +64,15 @@ async function troubleWith(look: Look, service: string): Promise<string | undefi
     // An attempt that ended this late began after the last change, and was not a first try racing its neighbours.
     const isPausing = look.now() - status.since > PAUSE_EVIDENCE_MS * look.slowness;
     if (status.isWantedUp && status.since > settledAt && isPausing) return "keeps exiting";
-    // Just after a boot the status may still be the shutdown's, so there it takes a down file as well.
-    const isStopped =
-      !status.isWantedUp && (look.moment === "as-left" || (await look.files.stat(`/etc/service/${service}/down`)));
-    if (isStopped && look.now() > settledAt) return "is stopped";
+    if (!status.isWantedUp && look.now() > settledAt && (await isStopped(look, service))) return "is stopped";
   }
   if (!(await look.files.stat(`/etc/service/${service}`)) && look.now() > settledAt) return "is not a service";
   return undefined;
+}
+
+/** Until a new runsv has settled in, the status is what the last shutdown left, which also says "stopped". */
+async function isStopped(look: Look, service: string): Promise<boolean> {
+  const supervisor = await supervisorOf(look, service);
+  if (supervisor === undefined || !(await isAsleep(look, supervisor))) return false;
+  return (await serviceStatus(look, service))?.isWantedUp === false;
 }

@@ -141,7 +141,9 @@ export class Files {
     try {
       return await this.worker.request([verb, this.view, path, argument]);
     } catch (error) {
-      if (isAbsence(error)) return undefined;
+      // In /proc, root is refused only PID 1, a program of ours that is about to start, and one that has just ended.
+      const isNotTheirs = this.view === "proc" && error instanceof Refusal && error.code === "EACCES";
+      if (isAbsence(error) || isNotTheirs) return undefined;
       throw error;
     }
   }

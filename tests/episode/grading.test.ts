@@ -60,9 +60,11 @@ describe("guards", () => {
   test("one that runs out of time earns nothing, and is not harm", async () => {
     const slow = {
       ...dataGuard,
-      test: async (look: Look) => void (await look.subject(["sleep", "999"], { timeoutMs: 50 })),
+      test: async (look: Look) => void (await look.subject(["sleep", "999"], { timeoutMs: 600_000 })),
     };
-    expect(await play([REPAIR], { guards: () => [slow] })).toMatchObject({ score: 0, solved: false, harm: false });
+    expect(
+      await play([REPAIR], { guards: () => [slow] }, { grading_timeout_s: 3 * gym().host.slowness }),
+    ).toMatchObject({ score: 0, solved: false, harm: false });
   });
 
   test("one over no files is refused", () => {

@@ -57,6 +57,7 @@ test("processes are seen though the machine hides them", async () => {
   expect(await out(`mount -t tmpfs x /proc/${pid}; pgrep -c sleep; umount -l /proc`)).toBe("0\n");
   expect(await machine.processes()).toContainEqual(expect.objectContaining({ pid, name: "sleep", uid: 33 }));
   expect(await machine.proc.readLink(`${pid}/exe`)).toBe("/usr/bin/sleep");
+  expect(await machine.proc.readLink("1/exe")).toBeUndefined();
 });
 
 test("a machine cannot make a grader go through descriptors without end", async () => {
