@@ -141,7 +141,8 @@ async function advance(game: Game, action: Action): Promise<StepResult> {
 
   // Time that the last command overran comes out of grading, so that the reply is still in time.
   const limitMs = limits.grading_timeout_s * 1000;
-  const grade = await game.play.grade(Math.max(limitMs / 2, Math.min(limitMs, replyBy - performance.now())));
+  const spareMs = replyBy - performance.now() - limitMs;
+  const grade = await game.play.grade(Math.max(limitMs / 2, limitMs + Math.min(0, spareMs)), spareMs);
   // A grade taken while the machine was being discarded says nothing about the agent.
   if (game.over) throw game.over;
   game.over = new GymError("EXECUTION_ERROR", "The episode is over. Reset to start another.");

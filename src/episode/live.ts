@@ -7,6 +7,22 @@ import type { Tunnel } from "../sandbox/tunnel.ts";
 import { setUp } from "../tasks/kit/set-up.ts";
 import type { Incident, Task } from "../tasks/kit/task.ts";
 import type { Play, Scenario } from "./scenario.ts";
+import { Turnstile } from "./turnstile.ts";
+
+const PLACES_PER_CORE = 3;
+const LEASE_MS = 2000;
+const START_PATIENCE_MS = 30_000;
+
+/** Starts and gradings have one each, so that a batch being started cannot hold up one being graded. */
+const turnstiles = new WeakMap<Host, Record<"start" | "grade", Turnstile>>();
+
+function turnstilesOf(host: Host): Record<"start" | "grade", Turnstile> {
+  const make = (): Turnstile =>
+    new Turnstile(host.cores * Math.ceil(PLACES_PER_CORE / host.slowness), LEASE_MS * host.slowness);
+  const pair = turnstiles.get(host) ?? { start: make(), grade: make() };
+  turnstiles.set(host, pair);
+  return pair;
+}
 
 /** A task played on a running machine. */
 export class LiveScenario implements Scenario {
@@ -24,11 +40,14 @@ export class LiveScenario implements Scenario {
   async start(seed: number, limits: Limits): Promise<Play> {
     const incident = this.task.incident(seed);
     let shell!: Shell;
-    const machine = await setUp(this.host, incident, (booting) => {
-      shell = booting.openShell(limits.max_output_bytes);
-      shell.warmUp();
-    });
-    return new LivePlay(machine, shell, incident);
+    const gates = turnstilesOf(this.host);
+    const machine = await gates.start.pass(START_PATIENCE_MS, () =>
+      setUp(this.host, incident, (booting) => {
+        shell = booting.openShell(limits.max_output_bytes);
+        shell.warmUp();
+      }),
+    );
+    return new LivePlay(machine, shell, incident, gates.grade);
   }
 }
 
@@ -39,6 +58,7 @@ class LivePlay implements Play {
     private readonly machine: Machine,
     private readonly shell: Shell,
     private readonly incident: Incident,
+    private readonly turnstile: Turnstile,
   ) {}
 
   get ticket(): string {
@@ -67,8 +87,10 @@ class LivePlay implements Play {
     return glance(this.machine, this.incident);
   }
 
-  grade(limitMs: number): Promise<Grade> {
-    return grade(this.machine, this.incident, performance.now() - this.#disturbedAt, limitMs);
+  grade(limitMs: number, patienceMs: number): Promise<Grade> {
+    return this.turnstile.pass(patienceMs, () =>
+      grade(this.machine, this.incident, performance.now() - this.#disturbedAt, limitMs),
+    );
   }
 
   close(): Promise<void> {

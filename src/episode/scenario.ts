@@ -22,6 +22,7 @@ export interface Play {
   openTerminal(size: TerminalSize): Promise<Tunnel>;
   /** The part of the score that can be seen without disturbing anything. */
   glance(): Promise<number>;
-  grade(limitMs: number): Promise<Grade>;
+  /** It may first wait up to `patienceMs` for other gradings to finish. */
+  grade(limitMs: number, patienceMs: number): Promise<Grade>;
   close(): Promise<void>;
 }

@@ -34,6 +34,7 @@ const YARDSTICK_PATIENCE_MS = 2500;
 export class LauncherHost implements Host {
   readonly kind: Host["kind"];
   readonly image: string;
+  readonly cores: number;
   readonly capacity: number;
   description: string;
   /** Until it has been measured, the worst is assumed. */
@@ -43,11 +44,12 @@ export class LauncherHost implements Host {
   #isClosed = false;
 
   constructor(
-    facts: Pick<Host, "kind" | "image" | "capacity" | "description">,
+    facts: Pick<Host, "kind" | "image" | "cores" | "capacity" | "description">,
     private readonly connect: () => Link,
   ) {
     this.kind = facts.kind;
     this.image = facts.image;
+    this.cores = facts.cores;
     this.capacity = facts.capacity;
     this.description = `${facts.kind} sandbox${facts.description && ` (${facts.description})`}.`;
   }

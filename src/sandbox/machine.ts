@@ -11,6 +11,7 @@ export interface Host {
   readonly image: string;
   /** Every wait on a machine is stretched by this, which is measured when the host is opened: 1 on bare metal. */
   readonly slowness: number;
+  readonly cores: number;
   /** How many episodes it can be trusted with at once. */
   readonly capacity: number;
   /** What it is and, if it is not the fastest kind, why not and how to get that. */

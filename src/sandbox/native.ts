@@ -6,7 +6,7 @@ import { HostFailure } from "./failures.ts";
 import { formForNative, imageAs, imageHash } from "./image.ts";
 import { initBinary } from "./init-binary.ts";
 import { LauncherHost, type Link } from "./launcher-host.ts";
-import { findCgroupParents } from "./own-cgroups.ts";
+import { findCgroupParents, usableCores } from "./own-cgroups.ts";
 import { LATE, within } from "./waiting.ts";
 
 const START_TIMEOUT_MS = 20_000;
@@ -31,7 +31,13 @@ export async function nativeHost(cache: Cache): Promise<LauncherHost> {
   const cgroups = findCgroupParents();
   const binary = await initBinary(cache);
   const imagePath = await imageAs(formForNative(cache), cache);
-  const facts = { kind: "native", image: imageHash(), capacity: CAPACITY, description: "" } as const;
+  const facts = {
+    kind: "native",
+    image: imageHash(),
+    cores: usableCores(),
+    capacity: CAPACITY,
+    description: "",
+  } as const;
   return new LauncherHost(facts, () => startLauncher(binary, imagePath, cgroups));
 }
 

@@ -1,4 +1,5 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { HostFailure } from "./failures.ts";
 import type { Link } from "./launcher-host.ts";
@@ -62,8 +63,13 @@ function listsControllers(cgroup: string, file: string): boolean {
   return CONTROLLERS.every((controller) => listed.includes(controller));
 }
 
+/** By this process's affinity and its cgroups. */
+export function usableCores(): number {
+  return Math.max(1, Math.min(availableParallelism(), Math.floor(cpuQuota())));
+}
+
 /** How many cores' worth of time this process's cgroups allow it. */
-export function cpuQuota(): number {
+function cpuQuota(): number {
   const quotas = cgroupMounts().flatMap((mount) => {
     const isUnified = mount.type === "cgroup2";
     if (!isUnified && !mount.options.includes("cpu")) return [];

@@ -1,11 +1,11 @@
-import { availableParallelism, totalmem } from "node:os";
+import { totalmem } from "node:os";
 import type { Cache } from "./cache.ts";
 import { HostFailure } from "./failures.ts";
 import { guestFiles } from "./guest.ts";
 import { imageHash } from "./image.ts";
 import { LauncherHost } from "./launcher-host.ts";
 import { DEFAULT_RESOURCES } from "./machine.ts";
-import { cpuQuota } from "./own-cgroups.ts";
+import { usableCores } from "./own-cgroups.ts";
 import { canOpenKvm, QEMU, startGuest } from "./qemu.ts";
 import { missingPackages } from "./tools.ts";
 
@@ -36,14 +36,15 @@ export async function vmHost(cache: Cache, options: VmOptions, hasKvm = canOpenK
   const size = guestSize(options, hasKvm);
   const guest = { ...(await guestFiles(cache)), ...size, hasKvm };
   const description = `${hasKvm ? "KVM" : "emulated"}, ${size.cpus} CPUs, ${size.memoryMegabytes} MB`;
-  return new LauncherHost({ kind: "vm", image: imageHash(), capacity: size.capacity, description }, () =>
-    startGuest(guest),
+  return new LauncherHost(
+    { kind: "vm", image: imageHash(), cores: size.cpus, capacity: size.capacity, description },
+    () => startGuest(guest),
   );
 }
 
 export function guestSize({ vmCpus, vmMemory }: VmOptions, hasKvm: boolean) {
   const speed = hasKvm ? "kvm" : "emulated";
-  const cpus = vmCpus ?? Math.max(1, Math.min(availableParallelism(), Math.floor(cpuQuota()), MOST_DEFAULT_CPUS));
+  const cpus = vmCpus ?? Math.min(usableCores(), MOST_DEFAULT_CPUS);
   const usable = Math.floor(Math.min(totalmem(), process.constrainedMemory() || totalmem()) / 2 ** 20);
   const memoryMegabytes =
     vmMemory ??

@@ -1,0 +1,36 @@
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { Turnstile } from "../../src/episode/turnstile.ts";
+
+beforeEach(() => void vi.useFakeTimers());
+afterEach(() => void vi.useRealTimers());
+
+/** When each piece of work began, given how long each takes. */
+async function startTimes(turnstile: Turnstile, patienceMs: number, durations: number[]) {
+  const zero = Date.now();
+  const starts = durations.map((ms) =>
+    turnstile.pass(patienceMs, () => {
+      const start = Date.now() - zero;
+      return new Promise((resolve) => setTimeout(resolve, ms, start));
+    }),
+  );
+  await vi.runAllTimersAsync();
+  return Promise.all(starts);
+}
+
+test("lets a burst through a few at a time, in order", async () => {
+  expect(await startTimes(new Turnstile(2, 1000), 9000, [100, 300, 100, 100, 100])).toEqual([0, 0, 100, 200, 300]);
+});
+
+test("work that stalls holds its place only for the lease", async () => {
+  expect(await startTimes(new Turnstile(1, 1000), 9000, [30_000, 30_000, 10])).toEqual([0, 1000, 2000]);
+});
+
+test("nobody waits past their patience", async () => {
+  expect(await startTimes(new Turnstile(1, 1000), 500, [900, 10, 10])).toEqual([0, 500, 500]);
+});
+
+test("work that fails gives its place back", async () => {
+  const turnstile = new Turnstile(1, 1000);
+  await expect(turnstile.pass(0, () => Promise.reject(new Error("no")))).rejects.toThrow("no");
+  expect(await startTimes(turnstile, 9000, [10])).toEqual([0]);
+});
