@@ -181,8 +181,7 @@ export class Shell {
     const graceMs = SIGNAL_GRACE_MS * this.machine.slowness;
 
     await this.#expect(step.find(), KILL_TIMEOUT_MS);
-    job.send(["signal", constants.signals.SIGINT]);
-    await this.#expect(step.signal("SIGINT"), KILL_TIMEOUT_MS);
+    await this.#expect(step.interrupt(), KILL_TIMEOUT_MS);
     await within(graceMs, ending);
     await this.#expect(step.killAll(), KILL_TIMEOUT_MS);
     if ((await within(graceMs, ending)) !== LATE) return ending;

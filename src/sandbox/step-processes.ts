@@ -26,16 +26,22 @@ export class StepProcesses {
     this.#found = new Set(all.filter((process) => this.#belongs(process, all)).map(({ pid }) => pid));
   }
 
-  async signal(signal: NodeJS.Signals): Promise<void> {
-    await Promise.all([...this.#found].map((pid) => this.machine.signal(pid, signal)));
+  /** The shell comes first: if its child dies before it has heard the Ctrl-C itself, it runs the rest of the line. */
+  interrupt(): Promise<void> {
+    return this.#signal([...(this.shell ? [this.shell] : []), ...this.#found], "SIGINT");
   }
 
   async killAll(): Promise<void> {
     for (let round = 0; round < MOST_KILL_ROUNDS; round++) {
       await this.find();
       if (this.#found.size === 0) return;
-      await this.signal("SIGKILL");
+      await this.#signal([...this.#found], "SIGKILL");
     }
+  }
+
+  /** They are sent in order. */
+  async #signal(pids: readonly number[], signal: NodeJS.Signals): Promise<void> {
+    await Promise.all(pids.map((pid) => this.machine.signal(pid, signal)));
   }
 
   #belongs(process: ProcessInfo, all: readonly ProcessInfo[]): boolean {
