@@ -44,7 +44,7 @@ test("its sources compile, and its command serves the public from a vm, telling 
   expect(name).toBe("serve");
   const server = new ServeProcess([...flags, "--host", "127.0.0.1"], {}, join(folder, "dist/cli/main.js"));
   const { url } = await server.listening();
-  expect(server.stdout).toMatch(/vm sandbox.*public/s);
+  expect(server.stdout).toMatch(/public.*vm sandbox/s);
   const episodes = Number(/up to (\d+) episodes/.exec(server.stdout)?.[1]);
   expect(episodes).toBeLessThanOrEqual(guestSize({ vmCpus: 2, vmMemory: 4096 }, false).capacity);
 
