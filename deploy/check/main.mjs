@@ -110,7 +110,7 @@ try {
   await withContainer("read-only root", image, { uid: 65_532, readOnly: true }, serves(image, /vm sandbox/));
   await withContainer("root, no capabilities", image, { uid: 0 }, serves(image, /vm sandbox/));
   await withContainer("privileged root", image, { uid: 0, privileged: true }, serves(image, /native sandbox/));
-  await withContainer("the Space", space, {}, serves(space, /vm sandbox.*public/s));
+  await withContainer("the Space", space, {}, serves(space, /public.*vm sandbox/s));
   await withContainer("SIGTERM during start-up", image, {}, stopsWhileStarting);
 } catch (error) {
   console.log(`FAILED  the build: ${error}`);
