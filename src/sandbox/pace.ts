@@ -29,11 +29,15 @@ export function slownessAt({ cpuMs }: Pace): number {
   return Math.min(MOST_SLOWNESS, Math.max(1, Math.round(cpuMs / UNSTRETCHED_PROGRAM_MS)));
 }
 
-/** The dearest honest look costs as much as some 200 programs, which at this pace still fits its waits and its time. */
-const STARVED_PROGRAM_MS = 12;
+/**
+ * Up to these, honest work still fits its waits. On bare metal a program takes about 1.5 ms. Emulated it takes 45 to
+ * 80 ms on an idle host, and the dearest look needs about a third of its time.
+ */
+const STARVED_PROGRAM_MS = { fastest: 12, slowest: 120 };
 
 /** The limit is absolute: compared with its own start, a host that was already overloaded then would seem fine. */
 export function assertNotStarved({ elapsedMs }: Pace, slowness: number): void {
-  if (elapsedMs <= STARVED_PROGRAM_MS * slowness) return;
+  const { fastest, slowest } = STARVED_PROGRAM_MS;
+  if (elapsedMs <= fastest + ((slowest - fastest) * (slowness - 1)) / (MOST_SLOWNESS - 1)) return;
   throw new HostFailure(`the host is starved: a program takes ${elapsedMs.toFixed(0)} ms to start`);
 }

@@ -82,7 +82,7 @@ describe("pace", () => {
   test("a host is starved by the clock, even if a guest counts its stolen time as work", () => {
     expect(() => assertNotStarved({ cpuMs: 1, elapsedMs: 5 }, 1)).not.toThrow();
     expect(() => assertNotStarved({ cpuMs: 1, elapsedMs: 20 }, 1)).toThrow("starved");
-    expect(() => assertNotStarved({ cpuMs: 25, elapsedMs: 25 }, 4)).not.toThrow();
-    expect(() => assertNotStarved({ cpuMs: 100, elapsedMs: 100 }, 4)).toThrow("starved");
+    expect(() => assertNotStarved({ cpuMs: 80, elapsedMs: 80 }, 4)).not.toThrow();
+    expect(() => assertNotStarved({ cpuMs: 150, elapsedMs: 150 }, 4)).toThrow("starved");
   });
 });
