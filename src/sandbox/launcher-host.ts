@@ -4,7 +4,7 @@ import { type CgroupVersion, launcherSettings } from "./cgroup-settings.ts";
 import { HostFailure, MachineFault } from "./failures.ts";
 import { LaunchedMachine } from "./launched-machine.ts";
 import type { Host, Machine, MachineSpec } from "./machine.ts";
-import { assertNotStarved, MOST_SLOWNESS, measurePace, type Pace, slownessAt } from "./pace.ts";
+import { assertNotStarved, isStarved, MOST_SLOWNESS, measurePace, type Pace, slownessAt } from "./pace.ts";
 import { failureOf } from "./stream/channel.ts";
 import { counted } from "./stream/message.ts";
 import { Multiplexer } from "./stream/multiplexer.ts";
@@ -27,7 +27,7 @@ interface Launcher {
 }
 
 const CALIBRATION_PROGRAMS = 10;
-const YARDSTICK_PROGRAMS = 48;
+const YARDSTICK_PROGRAMS = 32;
 const YARDSTICK_PATIENCE_MS = 2500;
 
 /** A host is a launcher at the far end of a link. If that dies or hangs, its machines are lost and another is started. */
@@ -83,16 +83,21 @@ export class LauncherHost implements Host {
 
   /** Callers share one measurement, so that measuring does not add to the load. */
   #assertResponsive(): Promise<void> {
-    const programs = Math.round(YARDSTICK_PROGRAMS / this.slowness);
-    this.#yardstick ??= within(YARDSTICK_PATIENCE_MS, this.#measure(programs))
-      .then((pace) => {
-        if (pace === LATE) throw new HostFailure("the host is starved: a new machine does not start in time");
-        assertNotStarved(pace, this.slowness);
+    this.#yardstick ??= this.#timeYardstick()
+      .then(async (pace) => {
+        // One slow sample can be a passing hiccup, such as the end of a boot. Starvation lasts.
+        if (isStarved(pace, this.slowness)) assertNotStarved(await this.#timeYardstick(), this.slowness);
       })
       .finally(() => {
         this.#yardstick = undefined;
       });
     return this.#yardstick;
+  }
+
+  async #timeYardstick(): Promise<Pace> {
+    const pace = await within(YARDSTICK_PATIENCE_MS, this.#measure(Math.round(YARDSTICK_PROGRAMS / this.slowness)));
+    if (pace === LATE) throw new HostFailure("the host is starved: a new machine does not start in time");
+    return pace;
   }
 
   /** On a machine of its own, which no agent has touched. */

@@ -36,8 +36,12 @@ export function slownessAt({ cpuMs }: Pace): number {
 const STARVED_PROGRAM_MS = { fastest: 12, slowest: 120 };
 
 /** The limit is absolute: compared with its own start, a host that was already overloaded then would seem fine. */
-export function assertNotStarved({ elapsedMs }: Pace, slowness: number): void {
+export function isStarved({ elapsedMs }: Pace, slowness: number): boolean {
   const { fastest, slowest } = STARVED_PROGRAM_MS;
-  if (elapsedMs <= fastest + ((slowest - fastest) * (slowness - 1)) / (MOST_SLOWNESS - 1)) return;
-  throw new HostFailure(`the host is starved: a program takes ${elapsedMs.toFixed(0)} ms to start`);
+  return elapsedMs > fastest + ((slowest - fastest) * (slowness - 1)) / (MOST_SLOWNESS - 1);
+}
+
+export function assertNotStarved(pace: Pace, slowness: number): void {
+  if (!isStarved(pace, slowness)) return;
+  throw new HostFailure(`the host is starved: a program takes ${pace.elapsedMs.toFixed(0)} ms to start`);
 }
