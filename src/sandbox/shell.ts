@@ -184,11 +184,11 @@ export class Shell {
     await this.#expect(step.interrupt(), KILL_TIMEOUT_MS);
     await within(graceMs, ending);
     await this.#expect(step.killAll(), KILL_TIMEOUT_MS);
-    if ((await within(graceMs, ending)) !== LATE) return ending;
-
-    job.send(["signal", constants.signals.SIGKILL]);
-    await this.#expect(step.killAll(), KILL_TIMEOUT_MS);
-    return this.#expect(ending, KILL_TIMEOUT_MS);
+    if ((await within(graceMs, ending)) === LATE) job.send(["signal", constants.signals.SIGKILL]);
+    const reply = await this.#expect(ending, KILL_TIMEOUT_MS);
+    // Up to this moment the shell could start more.
+    if (reply.verb !== "halted") await this.#expect(step.killAll(), KILL_TIMEOUT_MS);
+    return reply;
   }
 
   async #expect<T>(reply: Promise<T>, timeoutMs: number): Promise<T> {

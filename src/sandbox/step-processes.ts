@@ -1,8 +1,11 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Probes } from "./machine.ts";
 import { ancestorsOf, type ProcessInfo } from "./processes.ts";
 
 /** A process can fork between being found and being killed. Past this many rounds it is a bomb, which its cgroup holds. */
 const MOST_KILL_ROUNDS = 4;
+/** A killed process needs a turn on a core before it is gone. */
+const DYING_MS = 300;
 
 /**
  * What one step started and still holds. That leaves out earlier background jobs, whatever runit restarted, and
@@ -32,10 +35,16 @@ export class StepProcesses {
   }
 
   async killAll(): Promise<void> {
-    for (let round = 0; round < MOST_KILL_ROUNDS; round++) {
+    const killed = new Set<number>();
+    const deadline = performance.now() + DYING_MS * this.machine.slowness;
+    for (let round = 0; round < MOST_KILL_ROUNDS; ) {
       await this.find();
-      if (this.#found.size === 0) return;
-      await this.#signal([...this.#found], "SIGKILL");
+      const living = [...this.#found].filter((pid) => !killed.has(pid));
+      if (living.length > 0) round++;
+      else if (this.#found.size === 0 || performance.now() > deadline) return;
+      else await sleep(this.machine.slowness);
+      for (const pid of living) killed.add(pid);
+      await this.#signal(living, "SIGKILL");
     }
   }
 
