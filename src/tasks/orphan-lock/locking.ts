@@ -4,8 +4,11 @@ import { Timeout } from "../../sandbox/failures.ts";
 
 const BLOCKED_JOB_MS = 1000;
 
-/** If the lock is not to be had, the daemon has it, which serves as well. */
-const RUN_WHILE_LOCKED = 'exec 3<"$1"; flock -n 3; "$0" 3<&-';
+/**
+ * If not even a shared lock is to be had, the daemon has the database, which serves as well. A holder that was just
+ * killed keeps its shared lock for a moment after it has gone from /proc.
+ */
+const RUN_WHILE_LOCKED = 'exec 3<"$1"; while ! flock -n 3 && flock -sn "$1" true; do :; done; "$0" 3<&-';
 
 /**
  * A pipe stands in for the database, in namespaces that hide the daemon and end whatever the hook starts. No pipe
