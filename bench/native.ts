@@ -1,6 +1,6 @@
 import { RemoteEnv } from "../src/client/remote-env.ts";
 import { Cache } from "../src/sandbox/cache.ts";
-import { imageAs } from "../src/sandbox/image.ts";
+import { Image } from "../src/sandbox/image.ts";
 import { TASKS } from "../src/tasks/index.ts";
 import { type EpisodeTimes, timeEpisodes } from "./episodes.ts";
 import { median, table } from "./figures.ts";
@@ -57,7 +57,7 @@ const ratio = (value: number): string => `${value.toFixed(2)}×`;
 const met = (isMet: boolean): string => (isMet ? "yes" : "NO");
 
 async function episodesBesideRunc(url: string): Promise<{ times: EpisodeTimes[]; runc: number }> {
-  const [env, runc] = [new RemoteEnv(url), new Runc(await imageAs("tree", new Cache()))];
+  const [env, runc] = [new RemoteEnv(url), new Runc(await new Image().as("tree", new Cache()))];
   const times: EpisodeTimes[] = [];
   const starts: number[] = [];
   // Seed 0 only warms the caches.

@@ -27,8 +27,9 @@ const STEPS = {
     const { Cache } = await import(new URL("../dist/sandbox/cache.js", import.meta.url).href);
     /** @type {typeof import("../src/sandbox/guest.ts")} */
     const { guestFiles } = await import(new URL("../dist/sandbox/guest.js", import.meta.url).href);
+    const { Image } = await import(new URL("../dist/sandbox/image.js", import.meta.url).href);
     const cache = new Cache(undefined, console.error);
-    await guestFiles(cache);
+    await guestFiles(cache, new Image());
     must("sh", "-c", 'cd "$0" && rm -rf archive-* *.lock && chmod -R a+rX .', cache.directory);
   },
 

@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { Cache } from "../sandbox/cache.ts";
 import { guestFiles } from "../sandbox/guest.ts";
+import { Image } from "../sandbox/image.ts";
 import { CACHE_DIR_FLAG } from "./options.ts";
 
 export const buildCommand = new Command("build")
@@ -8,6 +9,6 @@ export const buildCommand = new Command("build")
   .addOption(CACHE_DIR_FLAG)
   .action(async ({ cacheDir }: { cacheDir?: string }) => {
     const cache = new Cache(cacheDir, console.error);
-    await guestFiles(cache);
+    await guestFiles(cache, new Image());
     console.log(`The image is ready in ${cache.directory}`);
   });

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type Cache, recipeHash } from "./cache.ts";
-import { imageAs } from "./image.ts";
+import type { Image } from "./image.ts";
 import { initBinary, initEntry } from "./init-binary.ts";
 
 const RECIPE = fileURLToPath(new URL("guest", import.meta.url));
@@ -15,8 +15,8 @@ export interface GuestFiles {
 
 export const guestEntry = (): string => `guest-${recipeHash(RECIPE)}-${initEntry()}`;
 
-export async function guestFiles(cache: Cache): Promise<GuestFiles> {
-  const disk = await imageAs("disk", cache);
+export async function guestFiles(cache: Cache, image: Image): Promise<GuestFiles> {
+  const disk = await image.as("disk", cache);
   const build = async (): Promise<string[]> => ["sh", join(RECIPE, "build.sh"), await initBinary(cache)];
   const entry = await cache.entry(guestEntry(), "the guest's kernel and initrd", build);
   return { kernel: join(entry, "vmlinuz"), initrd: join(entry, "initrd"), disk };

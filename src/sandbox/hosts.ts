@@ -1,6 +1,7 @@
 import { messageOf } from "../protocol/errors.ts";
 import { Cache } from "./cache.ts";
 import { BuildFailure, HostFailure } from "./failures.ts";
+import { Image } from "./image.ts";
 import type { LauncherHost } from "./launcher-host.ts";
 import type { Host } from "./machine.ts";
 import { nativeHost } from "./native.ts";
@@ -13,6 +14,8 @@ export interface HostOptions extends VmOptions {
   readonly sandbox?: (typeof SANDBOXES)[number];
   /** Where the image and the C program are kept. */
   readonly cacheDir?: string;
+  /** Debian packages that machines have beyond the usual ones. */
+  readonly packages?: readonly string[];
   /** Hears of slow work, such as building the image. */
   readonly progress?: (line: string) => void;
 }
@@ -28,20 +31,21 @@ export interface Candidate {
 /** The hosts that `options` allow, fastest first. */
 export function candidates(options: HostOptions, cache: Cache): Candidate[] {
   if (process.platform !== "linux") throw new HostFailure("Machines need Linux. Play on a server with --url.");
+  const image = new Image(options.packages);
   const native = {
     name: "native",
     advice: "run as root, and give a container --privileged --user 0",
-    prepare: () => nativeHost(cache),
+    prepare: () => nativeHost(cache, image),
   };
   const kvm = {
     name: "KVM",
     advice: "join the group kvm; give a container that group and --device /dev/kvm",
     async prepare() {
       if (!canOpenKvm()) throw new HostFailure("/dev/kvm does not open");
-      return vmHost(cache, options, true);
+      return vmHost(cache, image, options, true);
     },
   };
-  const emulation = { name: "emulation", advice: "", prepare: () => vmHost(cache, options, false) };
+  const emulation = { name: "emulation", advice: "", prepare: () => vmHost(cache, image, options, false) };
   const guests = process.env.ROOTGYM_NO_KVM ? [emulation] : [kvm, emulation];
   return { native: [native], vm: guests, auto: [native, ...guests] }[options.sandbox ?? "auto"];
 }

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { statfsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -8,28 +9,45 @@ const RECIPE = fileURLToPath(new URL("image", import.meta.url));
 /** The file systems on which a directory can be given to machines: ext4, XFS and Btrfs. It takes an idmapped mount. */
 const CAN_HOLD_TREE = [0xef53, 0x58465342, 0x9123683e];
 
+/** Debian's rule for the name of a package. */
+export const PACKAGE_NAME = /^[a-z0-9][a-z0-9+.-]+$/;
+
 export type ImageForm = "tree" | "disk";
 
-export const imageHash = (): string => recipeHash(RECIPE);
+/** The software of a machine. Each set of extra Debian packages makes an image of its own. */
+export class Image {
+  readonly hash: string;
+  readonly #extras: readonly string[];
 
-export const imageEntry = (form: ImageForm): string => `${form}-${imageHash()}`;
+  constructor(extraPackages: readonly string[] = []) {
+    const misnamed = extraPackages.find((name) => !PACKAGE_NAME.test(name));
+    if (misnamed !== undefined) throw new Error(`${JSON.stringify(misnamed)} is not the name of a Debian package.`);
+    this.#extras = [...new Set(extraPackages)].sort();
+    const ingredients = [recipeHash(RECIPE), ...this.#extras].join(" ");
+    this.hash = createHash("sha256").update(ingredients).digest("hex").slice(0, 16);
+  }
 
-const archiveEntry = (): string => `archive-${imageHash()}`;
+  /** Its name in the cache. */
+  entry(form: ImageForm | "archive"): string {
+    return `${form}-${this.hash}`;
+  }
 
-/** The path of the image as a directory or as an ext4 file, built if need be. Both come from one archive. */
-export async function imageAs(form: ImageForm, cache: Cache): Promise<string> {
-  const entry = await cache.entry(imageEntry(form), `the image's ${form}`, async () => {
-    const what = "the machine image (once; it takes a minute or two)";
-    const archive = await cache.entry(archiveEntry(), what, ["sh", join(RECIPE, "build.sh")]);
-    return ["sh", join(RECIPE, "unpack.sh"), form, join(archive, "rootfs.tar")];
-  });
-  return join(entry, form === "tree" ? "rootfs" : "disk.img");
-}
+  /** Its path as a directory or as an ext4 file, built if need be. Both come from one archive. */
+  async as(form: ImageForm, cache: Cache): Promise<string> {
+    const entry = await cache.entry(this.entry(form), `the image's ${form}`, async () => {
+      const extras = this.#extras.length > 0 ? ` with ${this.#extras.join(", ")}` : "";
+      const what = `the machine image${extras} (once; it takes a minute or two)`;
+      const archive = await cache.entry(this.entry("archive"), what, ["sh", join(RECIPE, "build.sh"), ...this.#extras]);
+      return ["sh", join(RECIPE, "unpack.sh"), form, join(archive, "rootfs.tar")];
+    });
+    return join(entry, form === "tree" ? "rootfs" : "disk.img");
+  }
 
-/** A tree needs no loop device, but a container's overlay or a network file system cannot hold one. */
-export function formForNative(cache: Cache): ImageForm {
-  if (cache.has(imageEntry("tree"))) return "tree";
-  // Such a cache was built elsewhere, and this host may have neither the tools nor the network to build another.
-  if (cache.has(imageEntry("disk")) && !cache.has(archiveEntry())) return "disk";
-  return cache.isWritable() && CAN_HOLD_TREE.includes(statfsSync(cache.directory).type) ? "tree" : "disk";
+  /** A tree needs no loop device, but a container's overlay or a network file system cannot hold one. */
+  formForNative(cache: Cache): ImageForm {
+    if (cache.has(this.entry("tree"))) return "tree";
+    // Such a cache was built elsewhere, and this host may have neither the tools nor the network to build another.
+    if (cache.has(this.entry("disk")) && !cache.has(this.entry("archive"))) return "disk";
+    return cache.isWritable() && CAN_HOLD_TREE.includes(statfsSync(cache.directory).type) ? "tree" : "disk";
+  }
 }

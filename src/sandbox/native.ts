@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { release } from "node:os";
 import type { Cache } from "./cache.ts";
 import { HostFailure } from "./failures.ts";
-import { formForNative, imageAs, imageHash } from "./image.ts";
+import type { Image } from "./image.ts";
 import { initBinary } from "./init-binary.ts";
 import { LauncherHost, type Link } from "./launcher-host.ts";
 import { findCgroupParents, usableCores } from "./own-cgroups.ts";
@@ -20,7 +20,7 @@ const LEAST_KERNEL = "5.19";
 const CAP_SYS_ADMIN = 1n << 21n;
 
 /** Machines share this kernel. Needs root, or a privileged container. */
-export async function nativeHost(cache: Cache): Promise<LauncherHost> {
+export async function nativeHost(cache: Cache, image: Image): Promise<LauncherHost> {
   // These are asked first only to save building an image that would be of no use.
   if (process.geteuid?.() !== 0) throw new HostFailure("this user is not root");
   const capabilities = /^CapEff:\s*(\w+)/m.exec(readFileSync("/proc/self/status", "utf8"))?.[1] ?? "0";
@@ -30,10 +30,10 @@ export async function nativeHost(cache: Cache): Promise<LauncherHost> {
   }
   const cgroups = findCgroupParents();
   const binary = await initBinary(cache);
-  const imagePath = await imageAs(formForNative(cache), cache);
+  const imagePath = await image.as(image.formForNative(cache), cache);
   const facts = {
     kind: "native",
-    image: imageHash(),
+    image: image.hash,
     cores: usableCores(),
     capacity: CAPACITY,
     description: "",

@@ -2,11 +2,11 @@ import { totalmem } from "node:os";
 import type { Cache } from "./cache.ts";
 import { HostFailure } from "./failures.ts";
 import { guestFiles } from "./guest.ts";
-import { imageHash } from "./image.ts";
+import type { Image } from "./image.ts";
 import { LauncherHost } from "./launcher-host.ts";
 import { DEFAULT_RESOURCES } from "./machine.ts";
 import { usableCores } from "./own-cgroups.ts";
-import { canOpenKvm, QEMU, startGuest } from "./qemu.ts";
+import { QEMU, startGuest } from "./qemu.ts";
 import { missingPackages } from "./tools.ts";
 
 export interface VmOptions {
@@ -29,15 +29,15 @@ const MOST_DEFAULT_MEGABYTES_PER_CPU = { kvm: 16_384, emulated: 2048 };
 const EPISODES_PER_CPU = { kvm: 32, emulated: 3 };
 
 /** Machines share the kernel of one QEMU guest. Needs no privileges. */
-export async function vmHost(cache: Cache, options: VmOptions, hasKvm = canOpenKvm()): Promise<LauncherHost> {
+export async function vmHost(cache: Cache, image: Image, options: VmOptions, hasKvm: boolean): Promise<LauncherHost> {
   if (missingPackages({ [QEMU.package]: QEMU.program }).length > 0) {
     throw new HostFailure(`the vm sandbox needs QEMU: apt-get install --no-install-recommends ${QEMU.package}`);
   }
   const size = guestSize(options, hasKvm);
-  const guest = { ...(await guestFiles(cache)), ...size, hasKvm };
+  const guest = { ...(await guestFiles(cache, image)), ...size, hasKvm };
   const description = `${hasKvm ? "KVM" : "emulated"}, ${size.cpus} CPUs, ${size.memoryMegabytes} MB`;
   return new LauncherHost(
-    { kind: "vm", image: imageHash(), cores: size.cpus, capacity: size.capacity, description },
+    { kind: "vm", image: image.hash, cores: size.cpus, capacity: size.capacity, description },
     () => startGuest(guest),
   );
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { Cache } from "../../src/sandbox/cache.ts";
 import { guestFiles } from "../../src/sandbox/guest.ts";
-import { imageEntry } from "../../src/sandbox/image.ts";
+import { Image } from "../../src/sandbox/image.ts";
 import { initEntry } from "../../src/sandbox/init-binary.ts";
 import { openGym } from "../support/gym.ts";
 import { CAN_RUN_NATIVE } from "../support/privileges.ts";
@@ -12,14 +12,14 @@ import { INCIDENT, REPAIR } from "../support/server.ts";
 
 const cache = new Cache();
 beforeAll(async () => {
-  await guestFiles(cache);
+  await guestFiles(cache, new Image());
 });
 
 test.runIf(CAN_RUN_NATIVE)(
   "native plays from a container's cache, which has only the disk, and builds nothing",
   async () => {
     const cacheDir = scratchDirectory();
-    const shipped = [imageEntry("disk"), initEntry()];
+    const shipped = [new Image().entry("disk"), initEntry()];
     for (const entry of shipped) symlinkSync(join(cache.directory, entry), join(cacheDir, entry));
     const gym = await openGym({ sandbox: "native", cacheDir, progress: (line) => expect.unreachable(line) });
     onTestFinished(() => gym.close());

@@ -1,10 +1,11 @@
 import { Cache } from "../../src/sandbox/cache.ts";
 import { guestFiles } from "../../src/sandbox/guest.ts";
+import { Image } from "../../src/sandbox/image.ts";
 import { openGym } from "./gym.ts";
 import { CAN_RUN_NATIVE } from "./privileges.ts";
 
 /** Builds the image before any test's clock is running, and shows the progress. */
 export async function setup(): Promise<void> {
-  await guestFiles(new Cache(undefined, console.error));
+  await guestFiles(new Cache(undefined, console.error), new Image());
   if (CAN_RUN_NATIVE) await (await openGym({ progress: console.error })).close();
 }

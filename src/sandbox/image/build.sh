@@ -1,8 +1,10 @@
 #!/bin/sh
+# Usage: build.sh [PACKAGE...]
 # Builds the machine image, Debian 12, as ./rootfs.tar. Any user can, with or without namespaces.
 set -eu
 RECIPE=$(dirname "$0")
 export RECIPE
+packages=$(printf '%s\n' "$@" | cat "$RECIPE/packages" - | grep . | paste -sd,)
 umask 022
 
 # A killed mmdebstrap leaves its tree behind. Here it is swept away with the rest of an unfinished build.
@@ -24,8 +26,13 @@ else
   set -- mmdebstrap --mode=unshare
 fi
 
+# PostgreSQL's compiler of queries is 150 MB, and is switched off.
+for unused in 'postgresql/*/lib/bitcode/*' 'postgresql/*/lib/llvmjit*' '*/libLLVM*' '*/libz3*'; do
+  set -- "$@" --dpkgopt="path-exclude=/usr/lib/$unused"
+done
+
 # The recipe is copied in, since a hook may run as a user who cannot reach it.
-"$@" --variant=minbase --include="$(paste -sd, "$RECIPE/packages")" \
+"$@" --variant=minbase --include="$packages" \
   --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/locale/*' \
   --customize-hook='mkdir "$1/recipe"' --customize-hook="sync-in '$RECIPE' /recipe" \
   --customize-hook='chroot "$1" sh /recipe/customize.sh' \

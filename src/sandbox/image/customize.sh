@@ -16,18 +16,26 @@ printf '127.0.0.1\tlocalhost\n::1\tlocalhost\n' >/etc/hosts
 # Whether ping got a file capability depends on who builds, and an unprivileged build cannot keep one.
 chmod u+s /usr/bin/ping
 
-# An unprivileged build gets this owner wrong.
+# A machine's disk is memory, and Debian's own cluster would copy 16 MB of log into it at the first write.
+pg_dropcluster 15 main
+pg_createcluster 15 main --locale C.UTF-8 -o shared_buffers=8MB -o max_connections=20 -o fsync=off -o ssl=off \
+  -o jit=off -o min_wal_size=2MB -o max_wal_size=4MB -o dynamic_shared_memory_type=sysv -- --wal-segsize=1 --no-sync
+# Without /dev/null, initdb fails and its callers do not.
+test -s /var/lib/postgresql/15/main/PG_VERSION
+
+# An unprivileged build gets these owners wrong.
 chown -R man:man /var/cache/man
+chown -R postgres:postgres /var/lib/postgresql /etc/postgresql
 
 # No service is enabled until a task says so. Debian's own runit stages are for a machine with hardware.
 rm -rf /etc/service /etc/runit /etc/sv
 mkdir -p /etc/service /etc/sv /etc/boot.d /etc/tmpfiles.d
 
-# These rules do nothing on a fresh /run, and with no rules at all a boot need not start systemd-tmpfiles.
-rm /usr/lib/tmpfiles.d/passwd.conf /usr/lib/tmpfiles.d/sudo.conf
+# A service's run script makes what it needs in /run, and with no rules at all a boot need not start systemd-tmpfiles.
+rm /usr/lib/tmpfiles.d/*.conf
 
 # Keys made here would differ from host to host. A task that runs sshd brings its own.
-rm -f /etc/ssh/ssh_host_*
+rm -f /etc/ssh/ssh_host_* /etc/ssl/*/ssl-cert-snakeoil.*
 
 # runsvdir sleeps for a second if its directory is newer than that.
 touch -d @1700000000 /etc/service
