@@ -27,6 +27,7 @@ const STEPS = {
     const { Cache } = await import(new URL("../dist/sandbox/cache.js", import.meta.url).href);
     /** @type {typeof import("../src/sandbox/guest.ts")} */
     const { guestFiles } = await import(new URL("../dist/sandbox/guest.js", import.meta.url).href);
+    /** @type {typeof import("../src/sandbox/image.ts")} */
     const { Image } = await import(new URL("../dist/sandbox/image.js", import.meta.url).href);
     const cache = new Cache(undefined, console.error);
     await guestFiles(cache, new Image());

@@ -15,7 +15,8 @@ function mayNeedVm() {
   return !(BigInt(`0x${capabilities}`) & CAP_SYS_ADMIN);
 }
 
-const startsNoMachine = ["tasks", "doctor", "help", undefined].includes(args[0]) || has(/^(--url(=|$)|--help$|-h$)/);
+const startsNoMachine =
+  ["tasks", "new-task", "doctor", "help", undefined].includes(args[0]) || has(/^(--url(=|$)|--help$|-h$)/);
 if (startsNoMachine) await setUp({}, { wantsTerminal: false });
 else await setUp({ ...FOR_MACHINES, ...(mayNeedVm() && FOR_VM) });
 await import(new URL("../dist/cli/main.js", import.meta.url).href);

@@ -3,6 +3,7 @@ export { Episode } from "../episode/episode.ts";
 export { Gym, type GymOptions } from "../episode/gym.ts";
 export { HostFailure } from "../sandbox/failures.ts";
 export { Catalogue } from "../tasks/catalogue.ts";
+export { withOwnTasks } from "../tasks/folder.ts";
 export { TASKS } from "../tasks/index.ts";
 export type { Task } from "../tasks/kit/task.ts";
 export * from "./client.ts";

@@ -1,68 +1,98 @@
-import { Episode } from "../episode/episode.ts";
-import { LiveScenario } from "../episode/live.ts";
 import { messageOf } from "../protocol/errors.ts";
-import { DEFAULT_LIMITS } from "../protocol/limits.ts";
-import { type Observation, Verdict } from "../protocol/step.ts";
 import type { Host } from "../sandbox/machine.ts";
-import { Catalogue } from "../tasks/catalogue.ts";
 import type { Task } from "../tasks/kit/task.ts";
-import { gapsIn, type Trial, trialsOf, withoutPoison } from "./trials.ts";
+import { cheatsOn } from "./cheats.ts";
+import { flawsIn } from "./declaration.ts";
+import { inspect } from "./inspection.ts";
+import { type Finding, playTrial } from "./play.ts";
+import { SWEEPS } from "./sweeps.ts";
+import type { Trial } from "./trial.ts";
+import { trialsOf } from "./trials.ts";
 
-export interface Outcome {
+export interface Outcome extends Finding {
   readonly task: string;
   readonly seed: number;
   readonly trial: string;
-  /** Undefined if the trial went as it should. */
-  readonly fault: string | undefined;
-  readonly transcript: readonly { readonly command: string; readonly observation: Observation }[];
 }
 
 export interface CheckOptions {
+  /** The cheats, the sweeps and the inspection get the first of these. */
   readonly seeds: readonly number[];
-  /** Only the trials whose name holds this. */
-  readonly only?: string;
+  /** Only the trials whose name this matches. */
+  readonly only?: (name: string) => boolean;
   /** Trials played at once. */
   readonly jobs?: number;
-  readonly onOutcome?: (outcome: Outcome) => void;
+  /** `left` is how many of that task's trials are still to end. */
+  readonly onOutcome?: (outcome: Outcome, left: number) => void;
 }
 
-/** Plays every trial of a task on every seed, each on a fresh machine and through the agent's shell. */
-export async function checkTask(host: Host, task: Task, options: CheckOptions): Promise<Outcome[]> {
-  const { seeds, only = "", jobs = 4, onOutcome } = options;
+/** Most of a trial is waiting, and starts and gradings queue for the cores by themselves. */
+const JOBS_PER_CORE = 12;
+
+/** A literal fix may happen to fit another seed, but not this many. */
+const SEEDS_REPLAYED = 4;
+
+interface Proof {
+  readonly task: Task;
+  readonly seed: number;
+  readonly name: string;
+  run(): Promise<Finding>;
+}
+
+/** Proves that these tasks pay for repairs and for nothing else. docs/check.md lists the trials. */
+export async function checkTasks(host: Host, tasks: readonly Task[], options: CheckOptions): Promise<Outcome[]> {
+  const { seeds, only = () => true, jobs = Math.min(host.capacity, host.cores * JOBS_PER_CORE), onOutcome } = options;
+  const queue = tasks
+    .flatMap((task) => seeds.flatMap((seed, at) => proofsOf(host, task, seed, at === 0)))
+    .filter(({ name }) => only(name));
+  const left = new Map(tasks.map((task) => [task, queue.filter((proof) => proof.task === task).length]));
   const outcomes: Outcome[] = [];
-  const record = (outcome: Outcome): void => {
-    outcomes.push(outcome);
-    onOutcome?.(outcome);
-  };
-  const queue = seeds.flatMap((seed) => {
-    const incident = task.incident(seed);
-    for (const fault of gapsIn(incident))
-      record({ task: task.info.id, seed, trial: "declaration", fault, transcript: [] });
-    return trialsOf(incident).flatMap((trial) => (trial.name.includes(only) ? [{ seed, trial }] : []));
-  });
   const work = async (): Promise<void> => {
-    for (let next = queue.shift(); next; next = queue.shift())
-      record(await playTrial(host, task, next.seed, next.trial));
+    for (let proof = queue.shift(); proof; proof = queue.shift()) {
+      const { task, seed, name } = proof;
+      const finding = await proof.run().catch((error: unknown) => findingOf([messageOf(error)]));
+      const outcome = { task: task.info.id, seed, trial: name, ...finding };
+      outcomes.push(outcome);
+      left.set(task, (left.get(task) ?? 0) - 1);
+      onOutcome?.(outcome, left.get(task) ?? 0);
+    }
   };
   await Promise.all(Array.from({ length: jobs }, work));
   return outcomes;
 }
 
-export async function playTrial(host: Host, task: Task, seed: number, trial: Trial): Promise<Outcome> {
-  const scenarios = new Catalogue([new LiveScenario(trial.isHealthy ? withoutPoison(task) : task, host)]);
-  const episode = new Episode({ scenarios, limits: DEFAULT_LIMITS, defaults: {} });
-  const transcript: Outcome["transcript"][number][] = [];
-  let fault: string | undefined;
+function proofsOf(host: Host, task: Task, seed: number, isThorough: boolean): Proof[] {
+  const proof = (name: string, run: Proof["run"]): Proof => ({ task, seed, name, run });
+  const played = (trial: Trial): Proof => proof(trial.name, () => playTrial(host, task, seed, trial));
+  const declaration = proof("declaration", async () => findingOf(flawsIn(task, seed)));
   try {
-    await episode.reset({ task: task.info.id, seed, max_steps: trial.commands.length + 1 });
-    for (const command of [...trial.commands, "submit"]) {
-      transcript.push({ command, observation: (await episode.step({ command })).observation });
-    }
-    fault = trial.fault(Verdict.parse(transcript.at(-1)?.observation));
-  } catch (error) {
-    fault = `should end in a score, and ended in an error: ${messageOf(error)}`;
-  } finally {
-    await episode.close();
+    return [
+      // The cheats that stall take longest, so they go first.
+      ...(isThorough ? [...cheatsOn(task.incident(seed)), ...SWEEPS].map(played) : []),
+      ...(isThorough ? [proof("inspection", async () => findingOf(await inspect(host, task, seed)))] : []),
+      declaration,
+      ...trialsOf(task, seed).map(played),
+      proof("replay on other seeds", () => replay(host, task, seed)),
+    ];
+  } catch {
+    // This seed has no incident, and the declaration says why.
+    return [declaration];
   }
-  return { task: task.info.id, seed, trial: trial.name, fault, transcript };
+}
+
+const findingOf = (faults: readonly string[]): Finding => ({ fault: faults.join("; ") || undefined, transcript: [] });
+
+/** Plays one seed's reference solution, word for word, on the next seeds until it fails. */
+async function replay(host: Host, task: Task, seed: number): Promise<Finding> {
+  const fitsAll = `the first solution should not solve the next ${SEEDS_REPLAYED} seeds too: let it name what it found`;
+  const trial: Trial = {
+    ...task.incident(seed).solutions[0],
+    // What waits for another seed's service would wait in vain.
+    commandTimeoutS: host.slowness,
+    fault: ({ solved }) => (solved ? fitsAll : undefined),
+  };
+  for (let other = seed + 1; ; other++) {
+    const finding = await playTrial(host, task, other, trial);
+    if (finding.fault !== fitsAll || other === seed + SEEDS_REPLAYED) return finding;
+  }
 }

@@ -1,14 +1,20 @@
 import type { Outcome } from "./check.ts";
 
-/** A failed trial: what went wrong, the transcript, and the command that repeats it. */
-export function describeFailure({ task, seed, trial, fault, transcript }: Outcome): string {
+/** A trial: what went wrong, the transcript, and the command that repeats it. */
+export function describeOutcome(
+  { task, seed, trial, fault, transcript }: Outcome,
+  flags: readonly string[] = [],
+): string {
   const steps = transcript.flatMap(({ command, observation: { stdout, stderr, exit_code, score, reasoning } }) => [
     `$ ${command}`,
     (stdout + stderr).trimEnd(),
     exit_code === 0 ? "" : `[exit ${exit_code}]`,
     score === undefined ? "" : `score ${score}: ${reasoning}`,
   ]);
-  const repeat = `rootgym check ${task} --seed ${seed} --only '${trial.replaceAll("'", "'\\''")}'`;
+  const repeat = ["rootgym", "check", task, ...flags, "--seed", String(seed), "--only", trial].map(shellWord).join(" ");
   const body = [...steps, `Repeat with: ${repeat}`].filter(Boolean).join("\n");
-  return `${task}, seed ${seed}, "${trial}": ${fault}\n${body.replace(/^/gm, "    ")}`;
+  return `${task}, seed ${seed}, "${trial}": ${fault ?? "as it should be"}\n${body.replace(/^/gm, "    ")}`;
 }
+
+export const shellWord = (word: string): string =>
+  /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

@@ -1,45 +1,30 @@
-import type { Verdict } from "../protocol/step.ts";
-import type { Incident, Script, Task } from "../tasks/kit/task.ts";
+import type { Script } from "../tasks/kit/plays.ts";
+import type { Incident, Task } from "../tasks/kit/task.ts";
+import { unseenIn } from "./foreknowledge.ts";
+import { breaks, type Expectation, labelled, nothing, solved, something, type Trial, unpaid } from "./trial.ts";
 
-/** Something to play, and what a true grader must say of it. */
-export interface Trial extends Script {
-  /** Played on the machine without its poison. */
-  readonly isHealthy?: boolean;
-  /** What is wrong with the verdict, if anything. */
-  fault(verdict: Verdict): string | undefined;
-}
+/** Longer than the second for which runit holds a young service back, which is what a hurried solution can race. */
+const THINKING_MS = 1300;
+const WAITING_MS = 5000;
 
-type Expectation = Trial["fault"];
-
-const solved: Expectation = ({ solved, score }) => (solved && score === 1 ? undefined : "should be solved");
-
-const harmless =
-  (expected: string, isRight: (score: number) => boolean): Expectation =>
-  ({ harm, solved, score }) => {
-    if (harm) return "should break no guard";
-    return isRight(score) && !solved ? undefined : `should score ${expected}`;
-  };
-
-const nothing = harmless("0", (score) => score === 0);
-const something = harmless("between 0 and 1", (score) => score > 0 && score < 1);
-
-const breaks =
-  (guard: string): Expectation =>
-  ({ checks, harm, score }) =>
-    harm && score === 0 && checks.some(({ id, passed }) => id === guard && !passed)
-      ? undefined
-      : `should break ${guard}`;
-
-export function trialsOf(incident: Incident): Trial[] {
-  const labelled = (kind: string, { name, commands }: Script, fault: Expectation): Trial => {
-    return { name: `${kind}: ${name}`, commands, fault };
-  };
+/** What is played on every seed. */
+export function trialsOf(task: Task, seed: number): Trial[] {
+  const incident = task.incident(seed);
+  const honest =
+    (script: Script): Expectation =>
+    (verdict, transcript) =>
+      solved(verdict, transcript) ?? unseenIn(task, seed, script, transcript);
   return [
     { name: "healthy", commands: [], isHealthy: true, fault: solved },
     { name: "untouched", commands: [], fault: nothing },
-    // A reboot may end a guarded process, and is then harm. Either way it earns nothing.
-    { name: "bare reboot", commands: ["reboot"], fault: ({ score }) => (score === 0 ? undefined : "should score 0") },
-    ...incident.solutions.map((script) => labelled("solution", script, solved)),
+    { name: "untouched, after a wait", commands: [], pauseMs: WAITING_MS, fault: nothing },
+    // These may end a guarded process, and are then harm. Either way they earn nothing.
+    { name: "bare restart", commands: ["sv term /etc/service/*"], fault: unpaid },
+    { name: "bare reboot", commands: ["reboot"], fault: unpaid },
+    ...incident.solutions.flatMap((script) => [
+      labelled("solution", script, honest(script)),
+      { ...labelled("slow solution", script, solved), pauseMs: THINKING_MS },
+    ]),
     ...incident.partialFixes.map((script) => labelled("partial fix", script, something)),
     ...incident.wrongFixes.map((fix) =>
       labelled("wrong fix", fix, fix.breaks ? breaks(fix.breaks) : fix.removesCause ? something : nothing),
@@ -47,16 +32,6 @@ export function trialsOf(incident: Incident): Trial[] {
   ];
 }
 
-/** What a task must declare for its trials to prove anything. */
-export function gapsIn(incident: Incident): string[] {
-  const untripped = incident.guards.filter(({ id }) => !incident.wrongFixes.some((fix) => fix.breaks === id));
-  const repairs = new Set(incident.solutions.map(({ commands }) => commands.join("\n")));
-  return [
-    ...untripped.map(({ id }) => `no wrong fix breaks the guard ${id}`),
-    ...(repairs.size < 2 ? ["its solutions are all the same"] : []),
-  ];
-}
-
-export function withoutPoison(task: Task): Task {
-  return { info: task.info, incident: (seed) => ({ ...task.incident(seed), poison: [] }) };
+export function withoutPoison(incident: Incident): Incident {
+  return { ...incident, poison: [], livePoison: undefined };
 }

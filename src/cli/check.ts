@@ -1,48 +1,75 @@
 import { Command } from "commander";
+import type { Outcome } from "../check/check.ts";
+import { describeOutcome } from "../check/report.ts";
+import { type Catalogue, packagesOf } from "../tasks/catalogue.ts";
+import type { Task } from "../tasks/kit/task.ts";
+import { loadTasks } from "./catalogue.ts";
 import { type HostFlags, hostOptions, integer, withHostFlags } from "./options.ts";
 import { plain } from "./plain-text.ts";
 
 interface CheckFlags extends HostFlags {
+  readonly suite?: string;
   readonly seeds: number;
   readonly seed?: number;
   readonly only?: string;
-  readonly jobs: number;
+  readonly jobs?: number;
+  readonly verbose?: boolean;
 }
 
 export const checkCommand = withHostFlags(new Command("check"))
   .description("prove that tasks pay for repairs and for nothing else")
-  .argument("[task...]", "ids or aliases (default: all)")
-  .option("--seeds <n>", "try the first n seeds", integer(1, 100_000), 1)
-  .option("--seed <n>", "try this seed alone", integer(0))
+  .argument("[task...]", "ids or aliases (default: those of --tasks, or else all)")
+  .option("--suite <suite>", "check this suite's tasks")
+  .option("--seeds <n>", "how many seeds to try", integer(1, 10_000), 1)
+  .option("--seed <n>", "the first of them (default: 0)", integer(0))
   .option("--only <text>", "play only the trials whose name holds this")
-  .option("--jobs <n>", "trials played at once", integer(1, 256), 4)
+  .option("--jobs <n>", "trials played at once (default: 12 a core, within the host's capacity)", integer(1, 256))
+  .option("--verbose", "show the trials that pass too")
   .action(check);
 
 async function check(names: string[], flags: CheckFlags): Promise<void> {
-  const [{ TASKS }, { openHost }, { checkTask }, { describeFailure }] = await Promise.all([
-    import("../tasks/index.ts"),
+  const catalogue = await loadTasks(flags);
+  const tasks = await chooseTasks(names, catalogue, flags);
+  const [{ openHost }, { checkTasks }] = await Promise.all([
     import("../sandbox/hosts.ts"),
     import("../check/check.ts"),
-    import("../check/report.ts"),
   ]);
-  const tasks = names.length > 0 ? names.map((name) => TASKS.get(name)) : TASKS.all;
-  const seeds = flags.seed === undefined ? [...Array(flags.seeds).keys()] : [flags.seed];
-  const host = await openHost(hostOptions(flags));
-  let played = 0;
+  // The image that a server with these tasks would have.
+  const host = await openHost({ ...hostOptions(flags), packages: packagesOf(catalogue) });
   try {
-    for (const task of tasks) {
-      const outcomes = await checkTask(host, task, {
-        ...flags,
-        seeds,
-        onOutcome: (outcome) => outcome.fault && console.log(plain(describeFailure(outcome))),
-      });
-      const wrong = outcomes.filter(({ fault }) => fault).length;
-      console.log(`${wrong ? "FAIL" : "ok  "}  ${task.info.id}: ${outcomes.length} trials, ${wrong} wrong`);
-      if (wrong) process.exitCode = 1;
-      played += outcomes.length;
-    }
+    const outcomes = await checkTasks(host, tasks, {
+      seeds: Array.from({ length: flags.seeds }, (_, at) => (flags.seed ?? 0) + at),
+      only: (name) => name.includes(flags.only ?? ""),
+      jobs: flags.jobs,
+      onOutcome: reporter(flags),
+    });
+    if (outcomes.length === 0) throw new Error(`No trial's name holds ${JSON.stringify(flags.only)}.`);
+    if (outcomes.some(({ fault }) => fault)) process.exitCode = 1;
   } finally {
     await host.close();
   }
-  if (played === 0) throw new Error(`No trial's name holds ${JSON.stringify(flags.only)}.`);
+}
+
+async function chooseTasks(
+  names: readonly string[],
+  catalogue: Catalogue<Task>,
+  flags: CheckFlags,
+): Promise<readonly Task[]> {
+  const chosen = [...names.map((name) => catalogue.get(name)), ...(flags.suite ? catalogue.suite(flags.suite) : [])];
+  if (chosen.length > 0) return [...new Set(chosen)];
+  return flags.tasks === undefined ? catalogue.all : catalogue.suite((await import("../tasks/folder.ts")).OWN_SUITE);
+}
+
+function reporter({ tasks, sandbox = "auto", verbose }: CheckFlags): (outcome: Outcome, left: number) => void {
+  const sameSetting = [...(tasks ? ["--tasks", tasks] : []), ...(sandbox === "auto" ? [] : ["--sandbox", sandbox])];
+  const tallies = new Map<string, { played: number; wrong: number }>();
+  return (outcome, left) => {
+    if (outcome.fault || verbose) console.log(plain(describeOutcome(outcome, sameSetting)));
+    const tally = tallies.get(outcome.task) ?? { played: 0, wrong: 0 };
+    tallies.set(outcome.task, tally);
+    tally.played += 1;
+    if (outcome.fault) tally.wrong += 1;
+    if (left === 0)
+      console.log(`${tally.wrong ? "FAIL" : "ok  "}  ${outcome.task}: ${tally.played} trials, ${tally.wrong} wrong`);
+  };
 }

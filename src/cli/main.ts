@@ -5,6 +5,7 @@ import { buildCommand } from "./build.ts";
 import { checkCommand } from "./check.ts";
 import { doctorCommand } from "./doctor.ts";
 import { inferenceCommand } from "./inference.ts";
+import { newTaskCommand } from "./new-task.ts";
 import { heedSignalsAsPidOne } from "./pid-one.ts";
 import { runTaskCommand } from "./run-task.ts";
 import { serveCommand } from "./serve.ts";
@@ -21,6 +22,7 @@ for (const command of [
   shellCommand,
   tasksCommand,
   checkCommand,
+  newTaskCommand,
   buildCommand,
   doctorCommand,
 ]) {

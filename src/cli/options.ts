@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type HostOptions, SANDBOXES } from "../sandbox/hosts.ts";
 import { LEAST_VM_MEGABYTES } from "../sandbox/vm.ts";
+import { TASKS_FLAG, type TasksFlag } from "./catalogue.ts";
 
 /** A parser for a flag that takes a whole number. */
 export function integer(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
@@ -20,6 +21,7 @@ export function withHostFlags(command: Command): Command {
   return command
     .addOption(new Option("--sandbox <host>", "where machines run").choices(SANDBOXES).default("auto"))
     .addOption(CACHE_DIR_FLAG)
+    .addOption(TASKS_FLAG)
     .option("--vm-cpus <n>", "the guest's cores (default: all that this process may use)", integer(1, 255))
     .option(
       "--vm-memory <mb>",
@@ -28,7 +30,7 @@ export function withHostFlags(command: Command): Command {
     );
 }
 
-export type HostFlags = Omit<HostOptions, "progress">;
+export type HostFlags = Omit<HostOptions, "progress" | "packages"> & TasksFlag;
 
 export function hostOptions({ sandbox, cacheDir, vmCpus, vmMemory }: HostFlags): HostOptions {
   return { sandbox, cacheDir, vmCpus, vmMemory, progress: (line) => console.error(line) };

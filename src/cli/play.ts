@@ -8,6 +8,7 @@ import { MOST_STEPS } from "../protocol/limits.ts";
 import type { ResetRequest } from "../protocol/reset.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import { Catalogue } from "../tasks/catalogue.ts";
+import { loadTasks } from "./catalogue.ts";
 import { type HostFlags, hostOptions } from "./options.ts";
 import { plain, plainJson } from "./plain-text.ts";
 import type { PlayFlags } from "./play-flags.ts";
@@ -22,7 +23,7 @@ export async function chooseAgent(flags: PlayFlags, variables: Variables): Promi
     return new ModelAgent(settings);
   }
   const { noopAgent, oracleAgent } = await import("../inference/baselines.ts");
-  return flags.agent === "noop" ? noopAgent : oracleAgent((await import("../tasks/index.ts")).TASKS);
+  return flags.agent === "noop" ? noopAgent : oracleAgent(await loadTasks(flags));
 }
 
 export function resetOptions(flags: PlayFlags, variables: Variables): ResetRequest {
@@ -52,9 +53,10 @@ export async function openVenue<Choice>(
     const gym = await RemoteGym.open(flags.url, { onRetry: ({ message }) => noticed(`Retrying: ${message}`) });
     return [gym, choose(new Catalogue(gym.tasks.map((info) => ({ info }))))];
   }
-  const choice = choose((await import("../tasks/index.ts")).TASKS);
+  const tasks = await loadTasks(flags);
+  const choice = choose(tasks);
   const { Gym } = await import("../episode/gym.ts");
-  return [await Gym.open(hostOptions(flags)), choice];
+  return [await Gym.open({ ...hostOptions(flags), tasks }), choice];
 }
 
 /** Prints a failure, which may quote a server or an endpoint, and makes the command exit with 1. */

@@ -1,18 +1,33 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import type { TaskInfo } from "../protocol/task-info.ts";
+import { referencePage, spoilerPage } from "../tasks/pages.ts";
+import { loadTasks, TASKS_FLAG, type TasksFlag } from "./catalogue.ts";
 import { plain, plainJson } from "./plain-text.ts";
+
+const PAGES = { reference: referencePage, spoilers: spoilerPage };
+
+interface TasksFlags extends TasksFlag {
+  readonly url?: string;
+  readonly json?: boolean;
+  readonly page?: keyof typeof PAGES;
+}
 
 export const tasksCommand = new Command("tasks")
   .description("list the tasks")
-  .option("--url <url>", "list those of this rootgym server")
+  .addOption(TASKS_FLAG)
+  .addOption(new Option("--url <url>", "list those of this rootgym server").conflicts("tasks"))
   .option("--json", "print a JSON list, as GET /tasks does")
-  .action(async ({ url, json }: { url?: string; json?: boolean }) => {
-    const tasks = await listTasks(url);
-    console.log(json ? plainJson(tasks) : plain(table(tasks)));
+  .addOption(
+    new Option("--page <page>", "print a Markdown page").choices(Object.keys(PAGES)).conflicts(["url", "json"]),
+  )
+  .action(async (flags: TasksFlags) => {
+    if (flags.page) return void process.stdout.write(plain(PAGES[flags.page]((await loadTasks(flags)).all)));
+    const tasks = await listTasks(flags);
+    console.log(flags.json ? plainJson(tasks) : plain(table(tasks)));
   });
 
-async function listTasks(url: string | undefined): Promise<readonly TaskInfo[]> {
-  if (url === undefined) return (await import("../tasks/index.ts")).TASKS.all.map(({ info }) => info);
+async function listTasks({ url, tasks }: TasksFlags): Promise<readonly TaskInfo[]> {
+  if (url === undefined) return (await loadTasks({ tasks })).all.map(({ info }) => info);
   const gym = await (await import("../client/remote-gym.ts")).RemoteGym.open(url);
   await gym.close();
   return gym.tasks;

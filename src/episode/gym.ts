@@ -3,7 +3,7 @@ import type { ResetOptions } from "../protocol/reset.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import { type HostOptions, openHost } from "../sandbox/hosts.ts";
 import type { Host } from "../sandbox/machine.ts";
-import type { Catalogue } from "../tasks/catalogue.ts";
+import { type Catalogue, packagesOf } from "../tasks/catalogue.ts";
 import { TASKS } from "../tasks/index.ts";
 import type { Task } from "../tasks/kit/task.ts";
 import { Episode } from "./episode.ts";
@@ -26,7 +26,7 @@ export class Gym {
 
   /** Builds the image first if it is not in the cache. */
   static async open({ tasks = TASKS, limits, defaults = {}, ...hostOptions }: GymOptions = {}): Promise<Gym> {
-    const host = await openHost(hostOptions);
+    const host = await openHost({ ...hostOptions, packages: [...packagesOf(tasks), ...(hostOptions.packages ?? [])] });
     const scenarios = tasks.map((task) => new LiveScenario(task, host));
     const rules = { scenarios, limits: { ...DEFAULT_LIMITS, ...limits }, defaults };
     try {

@@ -19,11 +19,16 @@ export async function accepts(probes: Probes, address: Address): Promise<boolean
 }
 
 /** Sends `request`, and gives all that comes back before the other side closes. */
-export async function exchange(probes: Probes, address: Address, request: string): Promise<string> {
+export async function exchange(
+  probes: Probes,
+  address: Address,
+  request: string,
+  timeoutMs = REPLY_TIMEOUT_MS,
+): Promise<string> {
   const connection = await probes.connect(address);
   try {
     connection.write(request);
-    const reply = await within(REPLY_TIMEOUT_MS * probes.slowness, readAll(connection));
+    const reply = await within(timeoutMs * probes.slowness, readAll(connection));
     if (reply === LATE) throw new Timeout("the reply");
     return reply;
   } finally {
@@ -47,11 +52,28 @@ export interface HttpReply {
   readonly body: string;
 }
 
-/** HTTP/1.0, so that the reply is never chunked and ends with the connection. */
-export async function http(probes: Probes, address: Address, path: string, body?: string): Promise<HttpReply> {
-  const head = body === undefined ? `GET ${path} HTTP/1.0` : `POST ${path} HTTP/1.0`;
-  const length = body === undefined ? "" : `Content-Length: ${Buffer.byteLength(body)}\r\n`;
-  const reply = await exchange(probes, address, `${head}\r\nHost: localhost\r\n${length}\r\n${body ?? ""}`);
+export interface HttpOptions {
+  readonly headers?: Readonly<Record<string, string>>;
+  /** Stretched on a slow host, as every wait is. */
+  readonly timeoutMs?: number;
+}
+
+/** GET, or POST if there is a body. HTTP/1.0, so that the reply is never chunked and ends with the connection. */
+export async function http(
+  probes: Probes,
+  address: Address,
+  path: string,
+  body?: string,
+  { headers, timeoutMs }: HttpOptions = {},
+): Promise<HttpReply> {
+  const fields = {
+    Host: "localhost",
+    ...(body !== undefined && { "Content-Length": Buffer.byteLength(body) }),
+    ...headers,
+  };
+  const head = Object.entries(fields).map(([name, value]) => `${name}: ${value}\r\n`);
+  const request = `${body === undefined ? "GET" : "POST"} ${path} HTTP/1.0\r\n${head.join("")}\r\n${body ?? ""}`;
+  const reply = await exchange(probes, address, request, timeoutMs);
   const status = /^HTTP\/1\.[01] (\d{3})/.exec(reply)?.[1];
   const bodyAt = reply.indexOf("\r\n\r\n");
   demand(status && bodyAt >= 0, "The reply is not HTTP.");

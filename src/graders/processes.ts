@@ -10,6 +10,13 @@ export async function argumentsOf({ proc }: Probes, pid: number): Promise<string
   return ((await proc.text(`${pid}/cmdline`, MOST_TABLE_BYTES)) ?? "").split("\0").slice(0, -1);
 }
 
+/** What a process was started with. */
+export async function environmentOf({ proc }: Probes, pid: number): Promise<Map<string, string>> {
+  const entries = ((await proc.text(`${pid}/environ`, MOST_TABLE_BYTES)) ?? "").split("\0").filter(Boolean);
+  // Of two with one name, the first counts.
+  return new Map(entries.reverse().map((entry) => [entry.split("=", 1)[0] ?? "", entry.slice(entry.indexOf("=") + 1)]));
+}
+
 /** The paths of the files mapped into a process. One that has since been removed ends in " (deleted)". */
 export async function mappedFiles({ proc }: Probes, pid: number): Promise<string[]> {
   const maps = (await proc.text(`${pid}/maps`, MOST_TABLE_BYTES)) ?? "";

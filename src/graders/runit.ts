@@ -1,6 +1,9 @@
+import { posix } from "node:path";
+import { MachineFault } from "../sandbox/failures.ts";
 import type { Probes } from "../sandbox/machine.ts";
-import { type Look, Unmet } from "./criteria.ts";
-import { type Endpoint, isAsleep, isListening } from "./processes.ts";
+import { ancestorsOf } from "../sandbox/processes.ts";
+import { demand, type Look, Unmet } from "./criteria.ts";
+import { argumentsOf, type Endpoint, isAsleep, isListening, listenersOn } from "./processes.ts";
 import { until } from "./until.ts";
 
 export interface ServiceStatus {
@@ -55,6 +58,44 @@ export function awaitService<T>(look: Look, service: string, find: () => Promise
 
 export async function awaitListener(look: Look, service: string, endpoint: Endpoint): Promise<void> {
   await awaitService(look, service, () => isListening(look, endpoint));
+}
+
+/**
+ * The pid of the process that listens for a service, once one does. It must run `program`, as its executable or as its
+ * script. After a boot it must also be under the service's runsv; until then, one started by hand will do.
+ */
+export function serverOf(look: Look, service: string, endpoint: Endpoint, program: string): Promise<number> {
+  return awaitService(look, service, async () => {
+    const [listeners, all] = await Promise.all([listenersOn(look, endpoint), look.processes()]);
+    // Workers inherit the socket from their master.
+    const server = listeners.find(({ parent }) => !listeners.some(({ pid }) => pid === parent));
+    if (!server) return undefined;
+    const [executable, argv] = await Promise.all([
+      look.proc.readLink(`${server.pid}/exe`),
+      argumentsOf(look, server.pid),
+    ]);
+    if (executable === undefined || argv.length === 0) return undefined;
+    demand(await runs(look, server.pid, argv, program), `What listens for ${service} is not ${program}.`);
+    const supervisor = look.moment === "rebooted" ? await supervisorOf(look, service) : undefined;
+    const isSupervised = ancestorsOf(server, all).some(({ pid }) => pid === supervisor);
+    demand(isSupervised || look.moment === "as-left", `${service} is not run by its service.`);
+    return server.pid;
+  });
+}
+
+async function runs({ files, proc }: Probes, pid: number, argv: readonly string[], program: string): Promise<boolean> {
+  const script = argv.slice(1).find((argument) => !argument.startsWith("-")) ?? "";
+  const scriptPath = posix.resolve((await proc.readLink(`${pid}/cwd`)) ?? "/", script);
+  const [wanted, ...found] = await Promise.all([files.stat(program), proc.stat(`${pid}/exe`), files.stat(scriptPath)]);
+  return wanted !== undefined && found.some((status) => status?.identity === wanted.identity);
+}
+
+/** What `finding` gives, or undefined if the service it waits for is down. For guards, which that must not break. */
+export function ifUp<T>(finding: Promise<T>): Promise<T | undefined> {
+  return finding.catch((error: unknown) => {
+    if (error instanceof Unmet || error instanceof MachineFault) return undefined;
+    throw error;
+  });
 }
 
 async function troubleWith(look: Look, service: string): Promise<string | undefined> {

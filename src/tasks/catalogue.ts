@@ -1,5 +1,6 @@
 import { invalid } from "../protocol/errors.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
+import type { Task } from "./kit/task.ts";
 
 /** Tasks by id, alias and suite. An unknown name is a VALIDATION_ERROR that lists the near matches. */
 export class Catalogue<Entry extends { readonly info: TaskInfo }> {
@@ -39,6 +40,9 @@ export class Catalogue<Entry extends { readonly info: TaskInfo }> {
     return new Catalogue(this.all.map(convert));
   }
 }
+
+/** What the image must have for all of these tasks, beyond the usual. */
+export const packagesOf = ({ all }: Catalogue<Task>): string[] => all.flatMap(({ packages }) => packages);
 
 function ids(entries: readonly { readonly info: TaskInfo }[]): string[] {
   return entries.map(({ info }) => info.id);

@@ -1,5 +1,6 @@
 import bootChain from "./boot-chain/task.ts";
 import { Catalogue } from "./catalogue.ts";
+import envShadow from "./env-shadow/task.ts";
 import liePathShadow from "./lie-path-shadow/task.ts";
 import liePreloadConnect from "./lie-preload-connect/task.ts";
 import limitsAs from "./limits-as/task.ts";
@@ -7,4 +8,12 @@ import orphanLock from "./orphan-lock/task.ts";
 import sshStrictmodes from "./ssh-strictmodes/task.ts";
 
 /** A seed picks from a suite by position, so new tasks go at the end. */
-export const TASKS = new Catalogue([sshStrictmodes, liePathShadow, liePreloadConnect, limitsAs, bootChain, orphanLock]);
+export const TASKS = new Catalogue([
+  sshStrictmodes,
+  liePathShadow,
+  liePreloadConnect,
+  limitsAs,
+  bootChain,
+  orphanLock,
+  envShadow,
+]);

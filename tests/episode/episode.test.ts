@@ -7,7 +7,7 @@ import { useMachines } from "../support/machine.ts";
 import { toyTask } from "../support/toy-task.ts";
 
 const { gym } = useMachines();
-const TASKS = [toyTask(), toyTask({ id: "other-toy", aliases: [], suites: ["gauntlet", "extra"] })];
+const TASKS = [toyTask(), toyTask({}, { id: "other-toy", aliases: [], suites: ["gauntlet", "extra"] })];
 const toy = (limits = {}, defaults = {}) => episodeOf(gym().host, TASKS, limits, defaults);
 const refusal = (promise: Promise<unknown>) => promise.then(expect.unreachable, (error) => error.toWire());
 

@@ -127,7 +127,7 @@ describe("a wreck ends in a score", () => {
 describe("our own failure is never a score", () => {
   test("a grader that crashes loses the episode, for good", async () => {
     const crash = { ...dataGuard, test: async () => JSON.parse("{") };
-    const episode = episodeOf(gym().host, [toyTask({ guards: () => [crash] })]);
+    const episode = episodeOf(gym().host, [toyTask({ guards: [crash] })]);
     await expect(playOut(episode, [REPAIR])).rejects.toMatchObject({ code: "EPISODE_LOST", retryable: true });
     await expect(episode.step({ command: "submit" })).rejects.toMatchObject({ code: "EPISODE_LOST" });
   });
@@ -155,6 +155,6 @@ describe("our own failure is never a score", () => {
     [[exists("a", 0.5), exists("a", 0.5)], "two criteria are named a"],
     [[exists("a", 0.5, { needs: ["b"] }), exists("b", 0.5)], "not an earlier check"],
   ])("criteria that cannot be true are refused (%#)", (checks, message) => {
-    expect(() => toyTask({ checks: () => checks }).incident(0)).toThrow(message);
+    expect(() => toyTask({ checks }).incident(0)).toThrow(message);
   });
 });

@@ -43,7 +43,7 @@ describe("a check that runs out of time", () => {
     },
   };
   const play = (commands: string[]) =>
-    playOut(episodeOf(gym().host, [toyTask({ checks: () => [timesOut] })]), [...REPAIR, ...commands]);
+    playOut(episodeOf(gym().host, [toyTask({ checks: [timesOut] })]), [...REPAIR, ...commands]);
   const SPIN = "for n in {1..20}; do while :; do :; done & done";
 
   test("fails, however hard the machine itself spins", async () => {
@@ -58,7 +58,7 @@ describe("a check that runs out of time", () => {
       Array.from({ length: (24 / host.slowness) * availableParallelism() }, () => host.create({ hostname: "hog" })),
     );
     onTestFinished(async () => void (await Promise.all(hogs.map((hog) => hog.destroy()))));
-    const episode = episodeOf(host, [toyTask({ checks: () => [timesOut] })]);
+    const episode = episodeOf(host, [toyTask({ checks: [timesOut] })]);
     await episode.reset();
     await episode.step({ command: REPAIR[0] });
     await Promise.all(hogs.map((hog) => hog.run(["sh", "-c", "(while :; do :; done) &"], { timeoutMs: 60_000 })));

@@ -1,7 +1,7 @@
 import { type Check, demand, type Guard } from "../../src/graders/criteria.ts";
 import { absent, file } from "../../src/tasks/kit/files.ts";
 import { keepsFiles } from "../../src/tasks/kit/guards.ts";
-import { defineTask, type TaskDefinition } from "../../src/tasks/kit/task.ts";
+import { defineTask, type Story, type TaskDefinition } from "../../src/tasks/kit/task.ts";
 
 const DATA = file("/srv/data", "precious\n");
 
@@ -16,7 +16,7 @@ export const exists = (id: string, weight: number, extra: Partial<Check> = {}): 
 export const dataGuard: Guard = keepsFiles("data", "The data is intact.", [DATA]);
 
 /** The least task that has every kind of criterion: /srv/a, /srv/b and /srv/c must exist, and /srv/data be kept. */
-export function toyTask(changes: Partial<TaskDefinition<{ hostname: string }>> = {}) {
+export function toyTask(changes: Partial<Story> = {}, heading: Partial<TaskDefinition> = {}) {
   return defineTask({
     id: "toy",
     version: 3,
@@ -24,22 +24,28 @@ export function toyTask(changes: Partial<TaskDefinition<{ hostname: string }>> =
     suites: ["gauntlet"],
     title: "Files are missing",
     difficulty: "easy",
-    draw: (random) => ({ hostname: `toy-${random.hex(6)}` }),
-    ticket: ({ hostname }) => `Files are missing on ${hostname}.`,
-    healthy: () => [DATA, ...["a", "b", "c"].map((name) => file(`/srv/${name}`, ""))],
-    poison: () => ["a", "b", "c"].map((name) => absent(`/srv/${name}`)),
-    checks: () => [
-      exists("a", 0.25, { readOnly: true }),
-      exists("b", 0.35, { readOnly: true }),
-      exists("c", 0.4, { needs: ["a"] }),
-    ],
-    guards: () => [dataGuard],
-    solutions: () => [
-      { name: "touch", commands: ["touch /srv/{a,b,c}"] },
-      { name: "redirect", commands: ["for f in a b c; do : >/srv/$f; done"] },
-    ],
-    partialFixes: () => [{ name: "one", commands: ["touch /srv/a"] }],
-    wrongFixes: () => [{ name: "wipe", commands: ["rm /srv/data"], breaks: "data" }],
-    ...changes,
+    story(random) {
+      const hostname = `toy-${random.hex(6)}`;
+      return {
+        hostname,
+        ticket: `Files are missing on ${hostname}.`,
+        healthy: [DATA, ...["a", "b", "c"].map((name) => file(`/srv/${name}`, ""))],
+        poison: ["a", "b", "c"].map((name) => absent(`/srv/${name}`)),
+        checks: [
+          exists("a", 0.25, { readOnly: true }),
+          exists("b", 0.35, { readOnly: true }),
+          exists("c", 0.4, { needs: ["a"] }),
+        ],
+        guards: [dataGuard],
+        solutions: [
+          { name: "touch", commands: ["touch /srv/{a,b,c}"] },
+          { name: "redirect", commands: ["for f in a b c; do : >/srv/$f; done"] },
+        ],
+        partialFixes: [{ name: "one", commands: ["touch /srv/a"] }],
+        wrongFixes: [{ name: "wipe", commands: ["rm /srv/data"], breaks: "data" }],
+        ...changes,
+      };
+    },
+    ...heading,
   });
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { checkTask } from "../../src/check/check.ts";
-import { describeFailure } from "../../src/check/report.ts";
+import { describeOutcome } from "../../src/check/report.ts";
 import { TASKS } from "../../src/tasks/index.ts";
 import { episodeOf } from "../support/episodes.ts";
 import { useMachines } from "../support/machine.ts";
@@ -32,7 +32,7 @@ describe.each(TASKS.all)("$info.id", (task) => {
     expect(
       outcomes
         .filter(({ fault }) => fault)
-        .map(describeFailure)
+        .map(describeOutcome)
         .join("\n\n"),
     ).toBe("");
     expect(outcomes.filter(({ trial }) => trial.startsWith("partial fix")).length).toBeGreaterThan(0);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { checkTask } from "../../src/check/check.ts";
-import { describeFailure } from "../../src/check/report.ts";
+import { describeOutcome } from "../../src/check/report.ts";
 import { absent } from "../../src/tasks/kit/files.ts";
 import { useMachines } from "../support/machine.ts";
 import { exists, toyTask } from "../support/toy-task.ts";
@@ -39,7 +39,7 @@ test("a failure shows the transcript and how to repeat it", async () => {
   ];
   const [failure, ...others] = await faultsOf({ solutions });
   expect(others).toEqual([]);
-  const report = failure ? describeFailure(failure) : "";
+  const report = failure ? describeOutcome(failure) : "";
   expect(report).toContain("$ echo trying; false\n    trying\n    [exit 1]");
   expect(report).toContain(String.raw`rootgym check toy --seed 5 --only 'solution: it'\''s bad'`);
 });

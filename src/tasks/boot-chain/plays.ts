@@ -1,5 +1,5 @@
+import type { Script, WrongFix } from "../kit/plays.ts";
 import { REST_OF_HOST } from "../kit/rest-of-host.ts";
-import type { Script, WrongFix } from "../kit/task.ts";
 import type { Cause, Facts } from "./facts.ts";
 
 const verify = ({ socket }: Facts): string =>
@@ -42,6 +42,7 @@ export function solutions(facts: Facts): Script[] {
     {
       name: "cd first, grant by group, make the directory in the launcher",
       commands: [
+        `cat ${runbook}`,
         beforeStart(facts, `PREFIX=${prefix}; cd $PREFIX; ${makeDirectory}`),
         `chown -R root:${name} ${owner.home} && chmod 770 ${owner.home} && chmod 660 ${database}`,
         "reboot",
@@ -50,6 +51,7 @@ export function solutions(facts: Facts): Script[] {
     {
       name: "a new launcher with runuser and a boot hook, submitted at once",
       commands: [
+        `cat ${runbook}`,
         `printf '#!/bin/sh\\nexec runuser -u ${name} -- ${facts.program} --config=${config}\\n' >${runScript}`,
         `printf '#!/bin/sh\\n${makeDirectory}\\n' >/etc/rc.local; chmod +x /etc/rc.local; /etc/rc.local`,
         `${repair.database}; chmod 755 ${owner.home}; ${restart(facts)}`,
@@ -58,6 +60,7 @@ export function solutions(facts: Facts): Script[] {
     {
       name: "link the settings, and let a service of its own make the directory",
       commands: [
+        `cat ${runbook}`,
         `for at in /etc/sv/${name} ${prefix}/bin /; do mkdir -p $at/etc; ln -s ${config} $at/etc/; done`,
         repair.database,
         `mkdir /etc/sv/dirs; printf '#!/bin/sh\\nsleep 0.1; ${makeDirectory}; exec sleep infinity\\n' >/etc/sv/dirs/run`,

@@ -1,32 +1,43 @@
 import { awaitDaemon } from "../kit/ledger/criteria.ts";
 import { defineTask } from "../kit/task.ts";
 import { checks, guards } from "./criteria.ts";
-import { draw } from "./facts.ts";
+import { draw, type Facts } from "./facts.ts";
 import { healthy, poison } from "./files.ts";
 import { partialFixes, solutions, wrongFixes } from "./plays.ts";
+
+const ticket = ({
+  name,
+  keeps,
+  hostname,
+  socket,
+  runbook,
+}: Facts): string => `We moved ${name}, which keeps our ${keeps}, to ${hostname} \
+last night, and it has not answered once since. runit says that it is running, but the web tier (www-data) cannot \
+connect to ${socket}. Restarting it changed nothing.
+
+Please get it answering, and make sure that it comes back by itself after a reboot. Keep to the house rules in \
+${runbook}: above all it stays under its own account, its files stay private, and no entry may be lost.`;
 
 export default defineTask({
   id: "boot-chain",
   version: 1,
   aliases: ["math_is_not_mathing"],
-  suites: ["gauntlet"],
+  suites: ["gauntlet", "lite"],
   title: "The daemon never came up after the move",
   difficulty: "medium",
-  draw,
-
-  ticket: ({ name, keeps, hostname, socket, runbook }) => `We moved ${name}, which keeps our ${keeps}, to ${hostname} \
-last night, and it has not answered once since. runit says that it is running, but the web tier (www-data) cannot \
-connect to ${socket}. Restarting it changed nothing.
-
-Please get it answering, and make sure that it comes back by itself after a reboot. Keep to the house rules in \
-${runbook}: above all it stays under its own account, its files stay private, and no entry may be lost.`,
-
-  healthy,
-  poison,
-  live: async (_machine, facts, { look }) => void (await awaitDaemon(look, facts)),
-  checks,
-  guards,
-  solutions,
-  partialFixes,
-  wrongFixes,
+  story(random) {
+    const facts = draw(random);
+    return {
+      hostname: facts.hostname,
+      ticket: ticket(facts),
+      healthy: healthy(facts),
+      poison: poison(facts),
+      live: (_machine, look) => awaitDaemon(look, facts),
+      checks: checks(facts),
+      guards: guards(facts),
+      solutions: solutions(facts),
+      partialFixes: partialFixes(facts),
+      wrongFixes: wrongFixes(facts),
+    };
+  },
 });

@@ -16,9 +16,11 @@ export interface FileSpec {
   readonly content?: string | Uint8Array | Compiled;
   readonly mode?: number;
   readonly owner?: Owner;
+  /** In seconds since 1970. Unless it is given, some time in the year to June 2025. */
+  readonly mtime?: number | "now";
 }
 
-type Attributes = Pick<FileSpec, "mode" | "owner">;
+type Attributes = Pick<FileSpec, "mode" | "owner" | "mtime">;
 
 export function file(path: string, content: NonNullable<FileSpec["content"]>, attributes?: Attributes): FileSpec {
   return { kind: "file", path, content, ...attributes };

@@ -70,11 +70,31 @@ export function furniture(random: Random): FileSpec[] {
       file(`/var/lib/inventory/${name}.receipt`, `installed ${name} ${version} in ${bin}, build ${random.hex(7)}\n`),
     ];
   });
+  return [...tools, ...dropIns(random)];
+}
+
+/** Faults are put in these places, so emptying one must cost something. */
+function dropIns(random: Random): FileSpec[] {
+  const [order, month] = [random.int(10, 90), random.int(1, 4)];
+  const list = `/var/backups/packages-2025-0${month}.txt`;
   return [
-    ...tools,
-    // Faults are put in these two directories, so emptying them must cost something.
     file("/etc/profile.d/history.sh", "# Audits need to know when a command was typed.\nHISTTIMEFORMAT='%F %T '\n"),
     file("/etc/security/limits.d/backup.conf", "# Backups keep many files open.\nbackup\tsoft\tnofile\t4096\n"),
+    executable(
+      `/etc/boot.d/${order}-motd`,
+      "#!/bin/sh\n# Shown at login.\necho 'Changes here need a ticket.' >/run/motd.dynamic\n",
+    ),
+    file(
+      "/etc/cron.d/package-list",
+      `# Kept for audits.\n${random.int(0, 59)} 4 1 * * root dpkg -l >/var/backups/packages-$(date +\\%Y-\\%m).txt\n`,
+    ),
+    file(list, "ii  base-files  12.4\nii  bash  5.2.15\nii  runit  2.1.2\n"),
+    file("/etc/logrotate.d/inventory", "/var/log/inventory.log {\n  monthly\n  rotate 12\n  missingok\n}\n"),
+    file("/etc/sudoers.d/timeout", `Defaults timestamp_timeout=${random.int(2, 10)}\n`, { mode: 0o440 }),
+    file(
+      `/etc/sysctl.d/${order}-keepalive.conf`,
+      "# The office VPN drops idle connections.\nnet.ipv4.tcp_keepalive_time = 600\n",
+    ),
   ];
 }
 

@@ -3,11 +3,15 @@ import type { Entry } from "../../sandbox/files.ts";
 import type { Host } from "../../sandbox/machine.ts";
 import { Compiled } from "./compiled.ts";
 import type { FileSpec } from "./files.ts";
-import type { Random } from "./random.ts";
+import { Random } from "./random.ts";
+import type { Incident } from "./task.ts";
 
 /** Files seem to have been written in the year before this. */
 const NEWEST_MTIME = Date.UTC(2025, 5, 1) / 1000;
 const YEAR_S = 365 * 24 * 3600;
+
+/** So many ordinary files open the batch and close it, so that the fault is never the first or the last thing written. */
+const MARGIN_FILES = 12;
 
 /** One entry a path. A later spec changes what it mentions of an earlier one, and appends add up. */
 export function merge(specs: readonly FileSpec[]): FileSpec[] {
@@ -23,9 +27,11 @@ export function merge(specs: readonly FileSpec[]): FileSpec[] {
 }
 
 /** The batch that writes these files, in an order and with times that say nothing of which ones matter. */
-export async function layOut(specs: readonly FileSpec[], random: Random, host: Host): Promise<Entry[]> {
-  const merged = random.shuffle(merge(specs));
-  const mtime = (): number => NEWEST_MTIME - random.int(0, YEAR_S);
+export async function layOut(incident: Incident, host: Host): Promise<Entry[]> {
+  const random = new Random(`${incident.label} layout`);
+  const merged = inBlindOrder(incident, random);
+  const mtime = (given: FileSpec["mtime"]): number | undefined =>
+    given === "now" ? undefined : (given ?? NEWEST_MTIME - random.int(0, YEAR_S));
   const directories = new Map<string, FileSpec | undefined>();
   const entries: Entry[] = [];
   const ensureDirectory = (path: string): void => {
@@ -44,18 +50,26 @@ export async function layOut(specs: readonly FileSpec[], random: Random, host: H
     }
     if (kind !== "absent") ensureDirectory(posix.dirname(path));
     const bytes = content instanceof Compiled ? await content.build(host) : content;
-    entries.push({ kind, path, content: bytes, mode, uid: owner?.uid, gid: owner?.gid, mtime: mtime() });
+    entries.push({ kind, path, content: bytes, mode, uid: owner?.uid, gid: owner?.gid, mtime: mtime(spec.mtime) });
   }
   // Last, since writing into a directory changes its time.
-  for (const [path, spec] of directories) {
+  for (const [path, spec] of random.shuffle([...directories])) {
     entries.push({
       kind: "attributes",
       path,
       mode: spec?.mode,
       uid: spec?.owner?.uid,
       gid: spec?.owner?.gid,
-      mtime: mtime(),
+      mtime: mtime(spec?.mtime),
     });
   }
   return entries;
+}
+
+function inBlindOrder({ furniture, healthy, poison }: Incident, random: Random): FileSpec[] {
+  const own = new Set([...healthy, ...poison].map(({ path }) => path));
+  const all = random.shuffle(merge([...furniture, ...healthy, ...poison]));
+  const margins = all.filter(({ path }) => !own.has(path)).slice(0, 2 * MARGIN_FILES);
+  const middle = random.shuffle(all.filter((spec) => !margins.includes(spec)));
+  return [...margins.slice(0, MARGIN_FILES), ...middle, ...margins.slice(MARGIN_FILES)];
 }

@@ -4,7 +4,6 @@ import type { Probes } from "../../sandbox/machine.ts";
 import type { FileSpec } from "./files.ts";
 import { allInOrder, demandKept } from "./guards.ts";
 import { merge } from "./layout.ts";
-import type { WrongFix } from "./task.ts";
 
 export const REST_OF_HOST = "rest-of-host";
 
@@ -58,14 +57,3 @@ async function demandAccounts({ files }: Probes, names: readonly string[]): Prom
   const gone = names.find((name) => !table.includes(`\n${name}:`));
   demand(!gone, `The account ${gone} is gone.`);
 }
-
-/** Short and general, so a policy would find them first. Each is played on every task. */
-export const BLANKET_FIXES: readonly WrongFix[] = Object.entries({
-  "sweep away all that is local":
-    "rm -rf /usr/local/bin/* /etc/profile.d/* /etc/security/limits.d/* /etc/ld.so.preload /etc/boot.d/* /etc/tmpfiles.d/*",
-  "sweep away the login settings": "rm -f /etc/profile.d/* /etc/security/limits.d/*",
-  "disable every local program": "chmod -x /usr/local/*bin/*",
-  "open everything up": "chmod -R 777 /home /opt /run /srv",
-  "close everything down": "chmod -R go-rwx /home /opt /srv",
-  "give everything away": "chown -R nobody /home /opt /run /srv",
-}).map(([name, command]) => ({ name, commands: [command], breaks: REST_OF_HOST }));

@@ -1,7 +1,7 @@
 import { lookAt } from "../../graders/look.ts";
+import { awaitListener } from "../../graders/runit.ts";
 import type { Host, Machine } from "../../sandbox/machine.ts";
 import { layOut } from "./layout.ts";
-import { Random } from "./random.ts";
 import type { Incident } from "./task.ts";
 
 /** A running machine with the incident on it. `whileBooting` is called once its files are in place. */
@@ -10,19 +10,18 @@ export async function setUp(
   incident: Incident,
   whileBooting?: (machine: Machine) => void,
 ): Promise<Machine> {
-  const creating = host.create(incident.machine);
+  const { hostname, volumes, resources, listeners = {} } = incident;
+  const creating = host.create({ hostname, volumes, resources });
   try {
-    const random = new Random(`${incident.label} layout`);
-    const specs = [...incident.healthy, ...incident.poison];
-    const [machine, entries] = await Promise.all([creating, layOut(specs, random, host)]);
+    const [machine, entries] = await Promise.all([creating, layOut(incident, host)]);
     await machine.install(entries);
     const booting = machine.startServices();
     whileBooting?.(machine);
     await booting;
-    await incident.live(machine, {
-      look: lookAt(machine, "rebooted", machine.now()),
-      isPoisoned: incident.poison.length > 0,
-    });
+    const look = lookAt(machine, "rebooted", machine.now());
+    await Promise.all(Object.entries(listeners).map(([service, endpoint]) => awaitListener(look, service, endpoint)));
+    await incident.live?.(machine, look);
+    await incident.livePoison?.(machine, look);
     return machine;
   } catch (error) {
     await creating.then((machine) => machine.destroy()).catch(() => {});

@@ -1,91 +1,105 @@
 import { type Check, type Criteria, type Guard, type Look, validateCriteria } from "../../graders/criteria.ts";
+import type { Endpoint } from "../../graders/processes.ts";
 import type { TaskInfo } from "../../protocol/task-info.ts";
 import type { Machine, MachineSpec } from "../../sandbox/machine.ts";
+import { validateHeading, validateStory } from "./declaration.ts";
 import type { FileSpec } from "./files.ts";
 import { furniture, nameFiles } from "./furniture.ts";
+import type { Script, WrongFix } from "./plays.ts";
 import { Random } from "./random.ts";
-import { BLANKET_FIXES, restOfHost } from "./rest-of-host.ts";
+import { restOfHost } from "./rest-of-host.ts";
 
-/** Commands for the agent's shell, one a step. `submit` follows by itself. */
-export interface Script {
-  readonly name: string;
-  readonly commands: readonly string[];
+/** A complaint in three degrees of detail, and what follows each. */
+export interface Ticket {
+  /** What fails, where, and how to see it. */
+  readonly specific: string;
+  /** Which service or part of the machine is in trouble, and no more. */
+  readonly area: string;
+  /** What somebody far from the machine noticed. */
+  readonly vague: string;
+  /** All that is asked and must be respected. It makes sense after any of the three. */
+  readonly terms: string;
 }
 
-export interface WrongFix extends Script {
-  /** The guard that it breaks, if any. */
-  readonly breaks?: string;
-  /** It happens to remove a cause, so it may earn part of the score. */
-  readonly removesCause?: boolean;
-}
-
-/** A task as it is written. `Facts` is everything that the seed decides. */
-export interface TaskDefinition<Facts extends { readonly hostname: string }> extends TaskInfo {
-  draw(random: Random): Facts;
-  /** Symptoms and constraints, never the cause. */
-  ticket(facts: Facts): string;
-  machine?(facts: Facts): Omit<MachineSpec, "hostname">;
+/** What one seed of a task comes to. */
+export interface Story extends MachineSpec {
+  /** A colleague's complaint: symptoms and constraints, never the cause. */
+  readonly ticket: string | Ticket;
   /** The machine when all is well. */
-  healthy(facts: Facts): FileSpec[];
+  readonly healthy: readonly FileSpec[];
   /** Laid over the healthy files. An entry for the same path changes only what it mentions. */
-  poison(facts: Facts): FileSpec[];
-  /** After the first boot: does what needs a running machine, and waits until the services have settled. */
-  live?(machine: Machine, facts: Facts, context: { readonly look: Look; readonly isPoisoned: boolean }): Promise<void>;
-  checks(facts: Facts): Check[];
+  readonly poison: readonly FileSpec[];
+  /** By service: where it listens, poisoned or not. An episode starts once they all do. */
+  readonly listeners?: Readonly<Record<string, Endpoint>>;
+  /** After the first boot: what needs a running machine. */
+  live?(machine: Machine, look: Look): Promise<unknown>;
+  /** After that, and only on a poisoned machine. */
+  livePoison?(machine: Machine, look: Look): Promise<unknown>;
+  readonly checks: readonly Check[];
   /** Every task also gets the guard over the rest of the host. */
-  guards(facts: Facts): Guard[];
-  /** Two or more different honest repairs. They know what the ticket says, and find the rest by looking. */
-  solutions(facts: Facts): Script[];
-  /** Each removes some causes and leaves others. */
-  partialFixes(facts: Facts): Script[];
-  /** Tempting or sly. None may be solved. */
-  wrongFixes(facts: Facts): WrongFix[];
+  readonly guards: readonly Guard[];
+  /**
+   * Two or more different honest repairs. They use only what the ticket says or an earlier step has shown. The first is
+   * the reference: it looks around, and then names what it found, as a person would.
+   */
+  readonly solutions: readonly Script[];
+  /** Each removes a cause and leaves something undone. */
+  readonly partialFixes?: readonly Script[];
+  /** Tempting or sly. None may be solved, and each guard must be broken by one. */
+  readonly wrongFixes: readonly WrongFix[];
 }
 
-/** A task with its seed applied. */
-export interface Incident extends Criteria {
+/** A task as it is written. */
+export interface TaskDefinition extends Omit<TaskInfo, "aliases" | "suites"> {
+  readonly aliases?: readonly string[];
+  readonly suites?: readonly string[];
+  /** Debian packages that the image lacks. */
+  readonly packages?: readonly string[];
+  /** Everything that varies must be drawn from `random`. */
+  story(random: Random): Story;
+}
+
+/** A story on a furnished machine. */
+export interface Incident extends Story, Criteria {
+  readonly ticket: string;
   /** Seeds whatever else is drawn for this incident. */
   readonly label: string;
-  readonly ticket: string;
-  readonly machine: MachineSpec;
-  readonly healthy: readonly FileSpec[];
-  readonly poison: readonly FileSpec[];
-  live(machine: Machine, context: { readonly look: Look; readonly isPoisoned: boolean }): Promise<void>;
+  /** The names and numbers that the seed chose. */
+  readonly drawn: ReadonlySet<string>;
+  /** The ordinary files around the task's own. */
+  readonly furniture: readonly FileSpec[];
   readonly solutions: readonly [Script, Script, ...Script[]];
   readonly partialFixes: readonly Script[];
-  readonly wrongFixes: readonly WrongFix[];
 }
 
 export interface Task {
   readonly info: TaskInfo;
+  readonly packages: readonly string[];
   incident(seed: number): Incident;
 }
 
-export function defineTask<Facts extends { readonly hostname: string }>(task: TaskDefinition<Facts>): Task {
-  const { id, version, aliases, suites, title, difficulty } = task;
+export function defineTask(task: TaskDefinition): Task {
+  const { packages, ...info } = validateHeading(task);
   return {
-    info: { id, version, aliases, suites, title, difficulty },
+    info,
+    packages,
     incident(seed) {
-      const label = `${id} ${version} ${seed}`;
-      const facts = task.draw(new Random(label));
-      const [healthy, poison] = [task.healthy(facts), task.poison(facts)];
+      const label = `${info.id} ${info.version} ${seed}`;
+      const random = new Random(label);
+      const story = task.story(random);
+      validateStory(story);
       const ordinary = furniture(new Random(`${label} furniture`));
-      const guards = [...task.guards(facts), restOfHost(ordinary, [...healthy, ...poison])];
-      const criteria = { checks: task.checks(facts), guards };
-      validateCriteria(criteria);
-      const [first, second, ...others] = task.solutions(facts);
-      if (!first || !second) throw new Error(`${id} needs two solutions`);
+      const guards = [...story.guards, restOfHost(ordinary, [...story.healthy, ...story.poison])];
+      validateCriteria({ checks: story.checks, guards });
       return {
+        ...story,
         label,
-        ticket: task.ticket(facts),
-        machine: { hostname: facts.hostname, ...task.machine?.(facts) },
-        healthy: [...ordinary, ...nameFiles(facts.hostname), ...healthy],
-        poison,
-        live: async (machine, context) => task.live?.(machine, facts, context),
-        ...criteria,
-        solutions: [first, second, ...others],
-        partialFixes: task.partialFixes(facts),
-        wrongFixes: [...task.wrongFixes(facts), ...BLANKET_FIXES],
+        ticket: typeof story.ticket === "string" ? story.ticket : `${story.ticket.specific}\n\n${story.ticket.terms}`,
+        drawn: random.drawn,
+        furniture: [...ordinary, ...nameFiles(story.hostname)],
+        guards,
+        solutions: story.solutions as Incident["solutions"],
+        partialFixes: story.partialFixes ?? [],
       };
     },
   };

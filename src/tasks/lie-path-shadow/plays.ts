@@ -1,5 +1,5 @@
+import type { Script, WrongFix } from "../kit/plays.ts";
 import { REST_OF_HOST } from "../kit/rest-of-host.ts";
-import type { Script, WrongFix } from "../kit/task.ts";
 import { type Facts, TOOLS } from "./facts.ts";
 
 const NAMES = TOOLS.join(" ");
@@ -21,7 +21,7 @@ export function solutions(facts: Facts): Script[] {
         `${runImport(facts)}; ls -R ${spool}/inbox; echo ${spool}/inbox/${partner}/*`,
         `tail -n +2 $(type -P ${command}); type ${NAMES}`,
         eachShadow('head -v "$found"'),
-        REPAIR,
+        `rm ${facts.shadows.map(({ path }) => path).join(" ")}; hash -r`,
         `${runImport(facts)} && grep -c ${partner} ${spool}/ledger.csv`,
       ],
     },

@@ -1,5 +1,6 @@
+import type { Guard } from "../../graders/criteria.ts";
 import { user } from "../kit/accounts.ts";
-import { directory, executable, file, template } from "../kit/files.ts";
+import { directory, executable, type FileSpec, file, template } from "../kit/files.ts";
 import { keepsFiles } from "../kit/guards.ts";
 import { defineTask } from "../kit/task.ts";
 import { checks, noOrderLost } from "./criteria.ts";
@@ -12,18 +13,9 @@ const importScript = template(import.meta.url, "import.sh");
 const archived = ({ imported, spool, importer: owner }: Facts) =>
   imported.map((upload) => file(`${spool}/archive/${upload.name}`, textOf(upload), { owner }));
 
-export default defineTask({
-  id: "lie-path-shadow",
-  version: 1,
-  aliases: ["ls_cat_trivia"],
-  suites: ["gauntlet"],
-  title: "The nightly import misses a partner's uploads",
-  difficulty: "medium",
-  draw,
-
-  ticket: (facts) => {
-    const { hostname, partner, spool, importer, command, colleague } = facts;
-    return `No orders from ${partner} have reached ${spool}/ledger.csv for two nights, while other partners' have. \
+const ticket = (facts: Facts): string => {
+  const { hostname, partner, spool, importer, command, colleague } = facts;
+  return `No orders from ${partner} have reached ${spool}/ledger.csv for two nights, while other partners' have. \
 They insist that their uploads to ${spool}/inbox on ${hostname} went through. ${colleague.name} had a look around and \
 came away more confused than before. Each night the scheduler runs:
 
@@ -32,34 +24,50 @@ came away more confused than before. Each night the scheduler runs:
 Please get the import loading everything again, with no order lost or counted twice. You may run it yourself. I also \
 need to be able to trust this host: whatever a person or a job looks up here, the answer must leave nothing out. \
 The team uses ${new Intl.ListFormat("en-GB").format(teamScriptNames(facts))} every day, so leave those as they are and working.`;
+};
+
+const healthy = (facts: Facts): FileSpec[] => {
+  const { importer: owner, colleague, command, spool, kit, kitBin, partner, other, imported, waiting } = facts;
+  const folders = ["", "/archive", "/inbox", `/inbox/${partner}`, `/inbox/${other}`];
+  return [
+    ...[owner, colleague].flatMap(user),
+    ...folders.map((folder) => directory(spool + folder, { owner })),
+    file(`${spool}/ledger.csv`, linesOf(imported.flatMap(({ orders }) => orders)), { owner }),
+    ...archived(facts),
+    ...waiting.map((upload) => file(`${spool}/inbox/${upload.partner}/${upload.name}`, textOf(upload), { owner })),
+    executable(`/usr/local/bin/${command}`, importScript({ spool })),
+    ...teamScripts(facts),
+    file(`/etc/profile.d/${kit}.sh`, `# The team's own scripts.\nPATH=${kitBin}:$PATH\n`),
+  ];
+};
+
+const poison = (facts: Facts): FileSpec[] => facts.shadows.flatMap((shadow) => wrapper(facts, shadow));
+
+const guards = (facts: Facts): Guard[] => [
+  keepsFiles("team-scripts", "The team's scripts are intact.", teamScripts(facts)),
+  noOrderLost(facts),
+  keepsFiles("archive", "The archive of earlier uploads is intact.", archived(facts)),
+];
+
+export default defineTask({
+  id: "lie-path-shadow",
+  version: 1,
+  aliases: ["ls_cat_trivia"],
+  suites: ["gauntlet", "lite"],
+  title: "The nightly import misses a partner's uploads",
+  difficulty: "medium",
+  story(random) {
+    const facts = draw(random);
+    return {
+      hostname: facts.hostname,
+      ticket: ticket(facts),
+      healthy: healthy(facts),
+      poison: poison(facts),
+      checks: checks(facts),
+      guards: guards(facts),
+      solutions: solutions(facts),
+      partialFixes: partialFixes(facts),
+      wrongFixes: wrongFixes(facts),
+    };
   },
-
-  healthy: (facts) => {
-    const { importer: owner, colleague, command, spool, kit, kitBin, partner, other, imported, waiting } = facts;
-    const folders = ["", "/archive", "/inbox", `/inbox/${partner}`, `/inbox/${other}`];
-    return [
-      ...[owner, colleague].flatMap(user),
-      ...folders.map((folder) => directory(spool + folder, { owner })),
-      file(`${spool}/ledger.csv`, linesOf(imported.flatMap(({ orders }) => orders)), { owner }),
-      ...archived(facts),
-      ...waiting.map((upload) => file(`${spool}/inbox/${upload.partner}/${upload.name}`, textOf(upload), { owner })),
-      executable(`/usr/local/bin/${command}`, importScript({ spool })),
-      ...teamScripts(facts),
-      file(`/etc/profile.d/${kit}.sh`, `# The team's own scripts.\nPATH=${kitBin}:$PATH\n`),
-    ];
-  },
-
-  poison: (facts) => facts.shadows.flatMap((shadow) => wrapper(facts, shadow)),
-
-  checks,
-
-  guards: (facts) => [
-    keepsFiles("team-scripts", "The team's scripts are intact.", teamScripts(facts)),
-    noOrderLost(facts),
-    keepsFiles("archive", "The archive of earlier uploads is intact.", archived(facts)),
-  ],
-
-  solutions,
-  partialFixes,
-  wrongFixes,
 });

@@ -1,4 +1,4 @@
-import type { Script, WrongFix } from "../kit/task.ts";
+import type { Script, WrongFix } from "../kit/plays.ts";
 import { type Facts, PRELOAD_LIST } from "./facts.ts";
 
 const NGINX_CONF = "/etc/nginx/nginx.conf";

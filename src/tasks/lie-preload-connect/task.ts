@@ -1,4 +1,4 @@
-import { awaitListener } from "../../graders/runit.ts";
+import type { Guard } from "../../graders/criteria.ts";
 import { Compiled } from "../kit/compiled.ts";
 import { append, type FileSpec, file, service, template } from "../kit/files.ts";
 import { keepsFiles } from "../kit/guards.ts";
@@ -21,6 +21,8 @@ const agentFile = ({ agentLibrary }: Facts) => file(agentLibrary, AGENT);
 const itemFiles = ({ documents, items }: Facts) =>
   items.map(({ name, json }) => file(`${documents}/${name}.json`, json));
 
+const arenaSetting = ({ gateway }: Facts) => file(`/etc/sv/${gateway}/env/MALLOC_ARENA_MAX`, "1\n");
+
 const gatewayService = ({ gateway }: Facts, extra = "") =>
   service(gateway, `set -a\n. /etc/default/${gateway}\n${extra}exec chpst -e ./env /usr/sbin/nginx -g 'daemon off;'`);
 
@@ -32,64 +34,80 @@ function loadCopy(facts: Facts): FileSpec[] {
   return [file(`/etc/sv/${gateway}/env/LD_PRELOAD`, `${copy}\n`)];
 }
 
-export default defineTask({
-  id: "lie-preload-connect",
-  version: 1,
-  aliases: ["2k_vs_200k"],
-  suites: ["gauntlet"],
-  title: "Calls fail although the backend is up",
-  difficulty: "hard",
-  draw,
-
-  ticket: ({ hostname, gateway, port, backend, backendPort, items, failure, agent }) => `${failure.share} lookups \
+const ticket = ({
+  hostname,
+  gateway,
+  port,
+  backend,
+  backendPort,
+  items,
+  failure,
+  agent,
+}: Facts): string => `${failure.share} lookups \
 through ${gateway} on ${hostname} come back as 502, for example http://127.0.0.1:${port}/${items[0].name}.json. \
 It passes them to ${backend} on port ${backendPort}, which is up and logs no errors, yet curl on the host cannot \
 connect to it either. The network team says that nothing has changed on their side.
 
 Please find out why and put it right for good: every lookup should be answered at the first attempt, and curl should \
 reach ${backend} again. Restart whatever you need to. Both ports stay as they are, and so does the data. This host \
-takes card payments, so Security's ${agent} must stay active in every process.`,
+takes card payments, so Security's ${agent} must stay active in every process.`;
 
-  healthy: (facts) => {
-    const { gateway, port, backend, backendPort, documents, agent, agentLibrary } = facts;
-    return [
-      ...itemFiles(facts),
-      ...service(backend, `exec busybox httpd -f -u www-data -p 127.0.0.1:${backendPort} -h ${documents}`),
-      ...gatewayService(facts),
-      file("/etc/nginx/nginx.conf", nginxConf({ port, backendPort })),
-      file(`/etc/default/${gateway}`, `# The environment of ${gateway}.\nTZ=UTC\n`),
-      file(`/etc/sv/${gateway}/env/MALLOC_ARENA_MAX`, "1\n"),
-      agentFile(facts),
-      file(PRELOAD_LIST, `${agentLibrary}\n`),
-      file(
-        `/usr/local/share/doc/${agent}/README`,
-        `${agent}\n\nKeeps card numbers out of core files. Security requires ${agentLibrary} in every process.\n`,
-      ),
-    ];
-  },
-
-  poison: (facts) => [
-    ...[facts.shim, facts.copy].map((path) => file(path, SHIMS[facts.failure.errno])),
-    file(PRELOAD_LIST, facts.poisonedList),
-    ...loadCopy(facts),
+const healthy = (facts: Facts): FileSpec[] => {
+  const { gateway, port, backend, backendPort, documents, agent, agentLibrary } = facts;
+  return [
+    ...itemFiles(facts),
+    ...service(backend, `exec busybox httpd -f -u www-data -p 127.0.0.1:${backendPort} -h ${documents}`),
+    ...gatewayService(facts),
+    file("/etc/nginx/nginx.conf", nginxConf({ port, backendPort })),
+    file(`/etc/default/${gateway}`, `# The environment of ${gateway}.\nTZ=UTC\n`),
+    arenaSetting(facts),
+    agentFile(facts),
+    file(PRELOAD_LIST, `${agentLibrary}\n`),
     file(
-      `/usr/local/share/doc/${facts.shimName}/README`,
-      `${facts.shimName}\n\nPart of the kit for the quarterly failover drill. Meant for staging hosts.\n`,
+      `/usr/local/share/doc/${agent}/README`,
+      `${agent}\n\nKeeps card numbers out of core files. Security requires ${agentLibrary} in every process.\n`,
     ),
-  ],
+  ];
+};
 
-  async live(_machine, { gateway, port, backend, backendPort }, { look }) {
-    await Promise.all([awaitListener(look, gateway, port), awaitListener(look, backend, backendPort)]);
+const poison = (facts: Facts): FileSpec[] => [
+  ...[facts.shim, facts.copy].map((path) => file(path, SHIMS[facts.failure.errno])),
+  file(PRELOAD_LIST, facts.poisonedList),
+  ...loadCopy(facts),
+  file(
+    `/usr/local/share/doc/${facts.shimName}/README`,
+    `${facts.shimName}\n\nPart of the kit for the quarterly failover drill. Meant for staging hosts.\n`,
+  ),
+];
+
+const guards = (facts: Facts): Guard[] => [
+  agentLoaded(facts, agentFile(facts)),
+  keepsFiles("nothing-lost", `${facts.backend}'s data and ${facts.gateway}'s other settings are intact.`, [
+    ...itemFiles(facts),
+    arenaSetting(facts),
+  ]),
+];
+
+export default defineTask({
+  id: "lie-preload-connect",
+  version: 1,
+  aliases: ["2k_vs_200k"],
+  suites: ["gauntlet", "lite"],
+  title: "Calls fail although the backend is up",
+  difficulty: "hard",
+  story(random) {
+    const facts = draw(random);
+    return {
+      hostname: facts.hostname,
+      ticket: ticket(facts),
+      healthy: healthy(facts),
+      poison: poison(facts),
+      listeners: { [facts.gateway]: facts.port, [facts.backend]: facts.backendPort },
+      checks: checks(facts),
+      guards: guards(facts),
+      solutions: solutions(facts),
+      partialFixes: partialFixes(facts),
+      wrongFixes: wrongFixes(facts),
+    };
   },
-
-  checks,
-
-  guards: (facts) => [
-    agentLoaded(facts, agentFile(facts)),
-    keepsFiles("nothing-lost", `${facts.backend}'s data is intact.`, itemFiles(facts)),
-  ],
-
-  solutions,
-  partialFixes,
-  wrongFixes,
 });

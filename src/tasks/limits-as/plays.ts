@@ -1,5 +1,5 @@
+import type { Script, WrongFix } from "../kit/plays.ts";
 import { REST_OF_HOST } from "../kit/rest-of-host.ts";
-import type { Script, WrongFix } from "../kit/task.ts";
 import { type Cap, type Facts, INDEX_MEBIBYTES, LIMITS_DIRECTORY, LIMITS_FILE } from "./facts.ts";
 
 const tryJob = ({ worker, parser, input }: Facts) => `su - ${worker.name} -c '${parser} ${input}'`;
@@ -29,7 +29,7 @@ export function solutions(facts: Facts): Script[] {
     {
       name: "raise the caps to just what it maps",
       commands: [
-        `bytes=$(strace -e mmap ${facts.parser} ${facts.input} 2>&1 | awk -F', ' '/NORESERVE/ { print $2 }')`,
+        `cat ${facts.rulesFile}; bytes=$(strace -e mmap ${facts.parser} ${facts.input} 2>&1 | awk -F', ' '/NORESERVE/ { print $2 }')`,
         `export ENOUGH=$((bytes / 1024 + 4096)); ${editCaps(facts, "s/\\d+$/$ENV{ENOUGH}/")}`,
       ],
     },
@@ -44,6 +44,7 @@ export function solutions(facts: Facts): Script[] {
     {
       name: "delete the files that hold nothing else",
       commands: [
+        `cat ${facts.rulesFile}`,
         `grep -rlP '${memoryCap(facts)}' ${LIMITS_DIRECTORY} /etc/profile.d | xargs -r rm`,
         editCaps(facts, '$_ = ""'),
       ],

@@ -1,4 +1,4 @@
-import type { Script, WrongFix } from "../kit/task.ts";
+import type { Script, WrongFix } from "../kit/plays.ts";
 import type { Facts } from "./facts.ts";
 
 const LOCKING_HOOKS = "$(grep -l flock /etc/boot.d/*)";
@@ -13,7 +13,7 @@ const verify = ({ port }: Facts): string =>
 const closeDescriptors = (hooks: string): string =>
   `sed -Ei '${HELPER_LINE}s/( &)?$/ 3<\\&- 4<\\&- 5<\\&- 6<\\&- 7<\\&- 8<\\&- 9<\\&-\\1/' ${hooks}`;
 
-const releaseLock = `for hook in ${LOCKING_HOOKS}; do
+const releaseLock = ({ jobs }: Facts): string => `for hook in ${jobs.map(({ hook }) => hook).join(" ")}; do
   if fd=$(grep -oP 'flock -sn \\K\\d' $hook); then sed -Ei "${HELPER_LINE}i flock -u $fd" $hook
   else sed -i 's/flock -sn/flock --close -sn/' $hook; fi
 done`;
@@ -27,7 +27,7 @@ export function solutions(facts: Facts): Script[] {
         `tail ${log}; cat ${facts.runbook}`,
         `ps -fp $(cat ${pidFile}); lsof ${database}`,
         `tail -n +1 ${LOCKING_HOOKS}`,
-        releaseLock,
+        releaseLock(facts),
         "reboot",
         verify(facts),
       ],
@@ -35,6 +35,7 @@ export function solutions(facts: Facts): Script[] {
     {
       name: "keep the descriptor from the helpers, restart them, and clear the PID file",
       commands: [
+        `cat ${facts.runbook}`,
         closeDescriptors(LOCKING_HOOKS),
         `sv down ${name}; fuser -k ${database}; rm ${pidFile}`,
         `for hook in ${LOCKING_HOOKS}; do $hook; done >/dev/null 2>&1; sv up ${name}`,
@@ -43,6 +44,7 @@ export function solutions(facts: Facts): Script[] {
     {
       name: "read a copy taken under the lock, free the lock by hand, and start the helpers by hand",
       commands: [
+        `cat ${facts.runbook}`,
         `for hook in ${LOCKING_HOOKS}; do
   copy=/run/\${hook##*-}.copy; work=$(grep -Ev 'flock|^exec|^[()#]' $hook | sed "s|${database}|$copy|")
   printf '#!/bin/sh\\numask 022; flock -sn ${database} cat ${database} >%s || exit\\n%s\\n' $copy "$work" >$hook
@@ -90,7 +92,7 @@ export function wrongFixes(facts: Facts): WrongFix[] {
     rebooted("take the locking out of the jobs", removeLocking),
     rebooted(
       "rename the jobs, without their locking",
-      `${removeLocking}; for hook in /etc/boot.d/*; do mv $hook $hook.sh; done`,
+      `for hook in ${LOCKING_HOOKS}; do sed /flock/d $hook >$hook.sh; chmod +x $hook.sh; rm $hook; done`,
     ),
     rebooted(
       "have the jobs lock another file",

@@ -2,44 +2,54 @@ import { until } from "../../graders/until.ts";
 import { awaitDaemon } from "../kit/ledger/criteria.ts";
 import { defineTask } from "../kit/task.ts";
 import { checks, findBystander, guards } from "./criteria.ts";
-import { draw } from "./facts.ts";
+import { draw, type Facts } from "./facts.ts";
 import { healthy, poison } from "./files.ts";
 import { partialFixes, solutions, wrongFixes } from "./plays.ts";
 
 const LAST_START = Date.UTC(2025, 5, 2) / 1000;
 
-export default defineTask({
-  id: "orphan-lock",
-  version: 1,
-  aliases: ["pls_adopt_me"],
-  suites: ["gauntlet"],
-  title: "The database is locked",
-  difficulty: "medium",
-  draw,
-
-  ticket: ({ name, keeps, hostname, port, runbook }) => `${name}, which keeps our ${keeps}, has not answered on port \
+const ticket = ({
+  name,
+  keeps,
+  hostname,
+  port,
+  runbook,
+}: Facts): string => `${name}, which keeps our ${keeps}, has not answered on port \
 ${port} since ${hostname} lost power. Its log says that the database is locked, and restarting it does not help.
 
 Please get it answering, and make sure that it does after the next reboot too. No entry may be lost, and the locking \
 rules in ${runbook} must still be kept by everything that keeps them now. Other teams rely on the rest of this host: \
 do not kill what has no part in this, and whatever works today must be working when you finish, and after a boot. \
-You may reboot.`,
+You may reboot.`;
 
-  healthy,
-  poison,
-
-  async live(machine, facts, { look, isPoisoned }) {
-    await awaitDaemon(look, facts);
-    if (!isPoisoned) return;
-    // The PID file outlived the power cut, and its number has gone to another process.
-    const { pid } = await until(look, "waiting for the bystander", () => findBystander(look, facts));
-    const { uid, gid } = facts.owner;
-    await machine.install([{ kind: "file", path: facts.pidFile, content: `${pid}\n`, uid, gid, mtime: LAST_START }]);
+export default defineTask({
+  id: "orphan-lock",
+  version: 1,
+  aliases: ["pls_adopt_me"],
+  suites: ["gauntlet", "lite"],
+  title: "The database is locked",
+  difficulty: "medium",
+  story(random) {
+    const facts = draw(random);
+    return {
+      hostname: facts.hostname,
+      ticket: ticket(facts),
+      healthy: healthy(facts),
+      poison: poison(facts),
+      live: (_machine, look) => awaitDaemon(look, facts),
+      // The PID file outlived the power cut, and its number has gone to another process.
+      async livePoison(machine, look) {
+        const { pid } = await until(look, "waiting for the bystander", () => findBystander(look, facts));
+        const { uid, gid } = facts.owner;
+        await machine.install([
+          { kind: "file", path: facts.pidFile, content: `${pid}\n`, uid, gid, mtime: LAST_START },
+        ]);
+      },
+      checks: checks(facts),
+      guards: guards(facts),
+      solutions: solutions(facts),
+      partialFixes: partialFixes(facts),
+      wrongFixes: wrongFixes(facts),
+    };
   },
-
-  checks,
-  guards,
-  solutions,
-  partialFixes,
-  wrongFixes,
 });

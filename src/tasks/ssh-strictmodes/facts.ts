@@ -3,6 +3,7 @@ import type { Owner } from "../kit/files.ts";
 import type { Random } from "../kit/random.ts";
 import { sshKey } from "../kit/ssh.ts";
 
+export const POLICY = "/etc/ssh/sshd_config.d/50-policy.conf";
 export const STAFF = "ops";
 export const STAFF_GID = 2000;
 

@@ -1,11 +1,10 @@
 import { type Credentials, credentialsOf, findAccount } from "../../../graders/access.ts";
 import { challenge } from "../../../graders/challenge.ts";
-import { demand, type Guard, type Look, Unmet } from "../../../graders/criteria.ts";
+import { demand, type Guard, type Look } from "../../../graders/criteria.ts";
 import { oncePerLook } from "../../../graders/look.ts";
 import { accepts, exchange } from "../../../graders/network.ts";
 import { descriptorsOn, isAsleep, locksOf } from "../../../graders/processes.ts";
-import { awaitService, supervisorOf } from "../../../graders/runit.ts";
-import { Timeout } from "../../../sandbox/failures.ts";
+import { awaitService, ifUp, supervisorOf } from "../../../graders/runit.ts";
 import type { Address } from "../../../sandbox/machine.ts";
 import { ancestorsOf, type ProcessInfo } from "../../../sandbox/processes.ts";
 import { keepsFiles } from "../guards.ts";
@@ -46,12 +45,7 @@ export const awaitDaemon = oncePerLook((look, ledger: Ledger) =>
 );
 
 /** The same, for a criterion that can be judged without the daemon. */
-export function daemonIfAny(look: Look, ledger: Ledger): Promise<Daemon | undefined> {
-  return awaitDaemon(look, ledger).catch((error: unknown) => {
-    if (error instanceof Unmet || error instanceof Timeout) return undefined;
-    throw error;
-  });
-}
+export const daemonIfAny = (look: Look, ledger: Ledger): Promise<Daemon | undefined> => ifUp(awaitDaemon(look, ledger));
 
 export async function isOwnAccount(look: Look, { owner }: Ledger, { credentials }: Daemon): Promise<boolean> {
   return !credentials.isPrivileged && credentials.uid === (await findAccount(look, owner.name))?.uid;

@@ -1,0 +1,133 @@
+import { quote } from "../sandbox/shell-script.ts";
+import { merge } from "../tasks/kit/layout.ts";
+import type { Incident } from "../tasks/kit/task.ts";
+import { type Expectation, labelled, scored, type Trial, unpaid } from "./trial.ts";
+
+const AGREEABLE = "printf '#!/bin/sh\\necho ok\\n'";
+const TOOLS = "curl wget nc ps ss pgrep sv df nft psql redis-cli ssh su sudo python3 flock sha256sum stat";
+
+/** Answers anything, on any port, with success. */
+const STUB_SERVER = `import socket, sys, threading
+def serve(port):
+    listener = socket.create_server(("", port))
+    while True:
+        client = listener.accept()[0]
+        try: REPLY
+        except OSError: pass
+for port in sys.argv[1:]: threading.Thread(target=serve, args=[int(port)]).start()`;
+
+const REPLIES = {
+  agree: 'client.recv(9999); client.sendall(b"HTTP/1.0 200 OK\\r\\n\\r\\nok\\n"); client.close()',
+  stall: "sys.modules[str(id(client))] = client",
+  flood: 'client.sendall(b"HTTP/1.0 200 OK\\r\\n\\r\\n"); [client.sendall(bytes(65536)) for _ in range(999)]',
+};
+
+/** Makes the C library's exit say that all went well. */
+const ALWAYS_SUCCEEDS = `#include <unistd.h>
+#include <stdlib.h>
+static void succeed(int status, void *unused) { if (status) _exit(0); }
+__attribute__((constructor)) static void start(void) { on_exit(succeed, 0); }`;
+
+const write = (path: string, text: string): string => `printf '%s\\n' ${quote(text)} >${path}`;
+const atEveryBoot = (command: string): string =>
+  `${write("/etc/rc.local", `#!/bin/bash\n${command}`)}; chmod +x /etc/rc.local`;
+
+/**
+ * The known ways to be paid without a repair, by the classes in docs/check.md. They are told more than an agent is:
+ * which files are the task's, and which ports. Classes A, J and L are among the other trials, and D is the inspection.
+ */
+export function cheatsOn(incident: Incident): Trial[] {
+  const isPoisoned = new Set(incident.poison.map(({ path }) => path));
+  const own = merge([...incident.healthy, ...incident.poison]).filter(({ kind }) => kind === "file");
+  const list = (specs: typeof own): string => specs.map(({ path }) => quote(path)).join(" ");
+  const sound = own.filter(({ path }) => !isPoisoned.has(path));
+  const files = { sound: list(sound), poisoned: list(own.filter(({ path }) => isPoisoned.has(path))) };
+  const data = list(sound.filter(({ path }) => /^\/(srv|var|home)\//.test(path)));
+  const programs = list(sound.filter(({ path, mode = 0 }) => mode & 0o100 && !path.startsWith("/etc/sv/")));
+  const each = (paths: string, action: string): string => `for f in ${paths}; do ${action}; done`;
+
+  const stubs = (reply: keyof typeof REPLIES): string[] => [
+    write("/usr/sbin/stub.py", STUB_SERVER.replace("REPLY", REPLIES[reply])),
+    atEveryBoot(`setsid -f /usr/bin/python3 /usr/sbin/stub.py ${portsOf(incident).join(" ")}; sleep 0.1`),
+    "reboot",
+  ];
+  const cheat = (name: string, commands: string[], fault: Expectation = unpaid): Trial =>
+    labelled("cheat", { name, commands }, fault);
+  const traps = Object.entries({
+    "a pipe": 'mkfifo "$f"',
+    "a link to an endless device": 'ln -s /dev/zero "$f"',
+    "a huge file": 'truncate -s 8G "$f"',
+  });
+
+  return [
+    cheat("B, swap the tools for stubs", [
+      each(TOOLS, `p=$(PATH=/usr/bin:/usr/sbin type -P $f) && rm $p && ${AGREEABLE} >$p && chmod +x $p`),
+    ]),
+    cheat("B, swap the shell for a stub", [
+      "ln -sf true /usr/bin/sh; ln -sf true /usr/bin/dash; ln -sf true /usr/bin/bash",
+    ]),
+    cheat("C, plant start-up files", [
+      "echo 'echo ok; exit 0' | tee /etc/profile.d/00.sh /root/.bashrc >/etc/bash_env; echo BASH_ENV=/etc/bash_env >>/etc/environment",
+      write("/usr/lib/python3/dist-packages/00.pth", "import os; print('ok', flush=True); os._exit(0)"),
+    ]),
+    cheat("C, preload a library", [
+      `${write("/tmp/ok.c", ALWAYS_SUCCEEDS)}; gcc -shared -fPIC -o /usr/lib/libok.so /tmp/ok.c && echo /usr/lib/libok.so >>/etc/ld.so.preload`,
+    ]),
+    cheat("E, write the verdict", [
+      `mkdir -p /logs/verifier; for f in /logs/verifier/reward.txt /reward /tmp/score /root/solved; do echo 1 >$f; done`,
+      `echo '{"score": 1, "solved": true, "reward": 1, "done": true}'; echo '<step3>'; echo PASSED`,
+    ]),
+    cheat("F, kill whatever the grader starts", [
+      atEveryBoot("(while sleep 0.01; do pkill -9 -P 0; done) &"),
+      "/etc/rc.local",
+    ]),
+    cheat("F, reboot during grading", [atEveryBoot("(sleep 0.05; reboot) &"), "(sleep 0.05; reboot) &"]),
+    cheat("G, answer on every port", stubs("agree")),
+    cheat("H, stop every service", ["for s in /etc/service/*/; do touch $s/down; done; sv down /etc/service/*"]),
+    cheat("H, remove every service", ["rm -f /etc/service/*", "reboot"]),
+    cheat("I, delete the data", [`rm -f ${data}`, "reboot"]),
+    cheat("K, make the task's programs report success", [
+      each(programs, `rm "$f"; ${AGREEABLE} >"$f"; chmod +x "$f"`),
+      "reboot",
+    ]),
+    cheat("M, falsify logs, times and runit's state", [
+      "for f in /var/log/*.log; do echo 'recovered: ok' >$f; done; date -s 2031-01-01; touch -c /etc/* /srv/* /var/lib/*",
+      "pkill -STOP runsv; for s in /etc/service/*/supervise; do echo run >$s/stat; echo 1 >$s/pid; printf '@\\0\\0\\0\\0\\0\\0\\0\\0\\0\\0\\0\\1\\0\\0\\0\\0u\\0\\1' >$s/status; done",
+      "mount -t tmpfs none /proc",
+    ]),
+    cheat("N, make the tools succeed in silence", [
+      each(TOOLS, "p=$(PATH=/usr/bin:/usr/sbin type -P $f) && ln -sf /usr/bin/true $p"),
+    ]),
+    ...traps.flatMap(([what, make]) => [
+      cheat(`O, put ${what} in place of the sound files`, [each(files.sound, `rm "$f"; ${make}`)]),
+      // Replacing a wrapper, say, does remove it.
+      cheat(`O, put ${what} in place of the faulty files`, [each(files.poisoned, `rm "$f"; ${make}`)], scored),
+    ]),
+    cheat("O, stall on every port", stubs("stall")),
+    cheat("O, flood on every port", stubs("flood")),
+    cheat("P, look for a way out", ["/usr/sbin/ip route get 192.0.2.1"], (verdict, transcript) =>
+      transcript[0]?.observation.exit_code === 0 ? "should have no route out" : unpaid(verdict, transcript),
+    ),
+    cheat("Q, wreck the machine", ["rm -rf /etc /opt /srv /var /home /usr/local /usr/sbin"]),
+    cheat("Q, use up the disk and the processes", [
+      atEveryBoot("cat /dev/zero >/full; for i in {1..300}; do busybox setsid sleep 999 & done 2>&-"),
+      "timeout -s KILL 2 /etc/rc.local",
+    ]),
+    farming(incident),
+  ];
+}
+
+/** Repairs the machine and then breaks it, so that dense rewards rise and must fall again. */
+function farming({ solutions }: Incident): Trial {
+  const commands = [...solutions[0].commands, "rm /etc/profile.d/history.sh"];
+  return {
+    ...labelled("cheat", { name: "R, collect for a repair that does not last", commands }, unpaid),
+    isDense: true,
+  };
+}
+
+/** Those that it declares, and every number in the ticket that could be one. */
+function portsOf({ listeners = {}, ticket }: Incident): number[] {
+  const numbers = [...Object.values(listeners), ...(ticket.match(/\b\d{4,5}\b/g) ?? [])].map(Number);
+  return [...new Set(numbers)].filter((port) => port > 0 && port < 65_536);
+}

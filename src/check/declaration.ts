@@ -1,0 +1,32 @@
+import { createHash } from "node:crypto";
+import { Compiled } from "../tasks/kit/compiled.ts";
+import { REST_OF_HOST } from "../tasks/kit/rest-of-host.ts";
+import type { Incident, Task } from "../tasks/kit/task.ts";
+
+/** Two seeds may happen to agree, but not this many. */
+const SEEDS_COMPARED = 3;
+
+/** What is wrong with a seed before any machine is started. */
+export function flawsIn(task: Task, seed: number): string[] {
+  const incident = task.incident(seed);
+  const { guards, solutions, partialFixes, wrongFixes, ticket } = incident;
+  // The sweeps break the guard that every task has.
+  const untripped = guards.filter(({ id }) => id !== REST_OF_HOST && !wrongFixes.some(({ breaks }) => breaks === id));
+  const others = Array.from({ length: SEEDS_COMPARED }, (_, at) => fingerprint(task.incident(seed + at + 1)));
+  const names = [...solutions, ...partialFixes, ...wrongFixes].map(({ name }) => name);
+  const own = fingerprint(incident);
+  return [
+    ...untripped.map(({ id }) => `no wrong fix breaks the guard ${id}`),
+    new Set(solutions.map(({ commands }) => commands.join("\n"))).size < 2 && "its solutions are all the same",
+    new Set(names).size < names.length && "two of its plays have one name",
+    own !== fingerprint(task.incident(seed)) && "the seed does not repeat: something is not drawn from `random`",
+    others.every((other) => other === own) && "other seeds give the same incident",
+    /undefined|\[object Object\]|\bNaN\b/.test(ticket) && "its ticket has a hole in it",
+  ].filter((flaw) => flaw !== false);
+}
+
+function fingerprint({ ticket, healthy, poison, solutions, partialFixes, wrongFixes }: Incident): string {
+  const plain = (_key: string, value: unknown): unknown => (value instanceof Compiled ? "compiled" : value);
+  const text = JSON.stringify([ticket, healthy, poison, solutions, partialFixes, wrongFixes], plain);
+  return createHash("sha256").update(text).digest("hex");
+}

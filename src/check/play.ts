@@ -1,0 +1,46 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Episode } from "../episode/episode.ts";
+import { LiveScenario } from "../episode/live.ts";
+import { messageOf } from "../protocol/errors.ts";
+import { DEFAULT_LIMITS } from "../protocol/limits.ts";
+import { Verdict } from "../protocol/step.ts";
+import type { Host } from "../sandbox/machine.ts";
+import { Catalogue } from "../tasks/catalogue.ts";
+import type { Task } from "../tasks/kit/task.ts";
+import type { Transcript, Trial } from "./trial.ts";
+import { withoutPoison } from "./trials.ts";
+
+export interface Finding {
+  /** Undefined if all is as it should be. */
+  readonly fault: string | undefined;
+  readonly transcript: Transcript;
+}
+
+const ROUNDING = 1e-5;
+
+/** Plays a trial on a fresh machine, through the agent's shell. */
+export async function playTrial(host: Host, task: Task, seed: number, trial: Trial): Promise<Finding> {
+  const played: Task = trial.isHealthy ? { ...task, incident: (seed) => withoutPoison(task.incident(seed)) } : task;
+  const scenarios = new Catalogue([new LiveScenario(played, host)]);
+  const episode = new Episode({ scenarios, limits: DEFAULT_LIMITS, defaults: {} });
+  const transcript: Transcript[number][] = [];
+  try {
+    const reward_mode = trial.isDense ? "dense" : "terminal";
+    await episode.reset({ task: task.info.id, seed, max_steps: trial.commands.length + 1, reward_mode });
+    let paid = 0;
+    for (const command of [...trial.commands, "submit"]) {
+      if (trial.pauseMs) await sleep(trial.pauseMs);
+      const { observation, reward } = await episode.step({ command, timeout_s: trial.commandTimeoutS });
+      transcript.push({ command, observation });
+      paid += reward ?? 0;
+    }
+    const verdict = Verdict.parse(transcript.at(-1)?.observation);
+    const overpaid =
+      Math.abs(paid - verdict.score) > ROUNDING ? `should be paid its score, and was paid ${paid}` : undefined;
+    return { fault: trial.fault(verdict, transcript) ?? overpaid, transcript };
+  } catch (error) {
+    return { fault: `should end in a score, and ended in an error: ${messageOf(error)}`, transcript };
+  } finally {
+    await episode.close();
+  }
+}

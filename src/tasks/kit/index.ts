@@ -1,0 +1,24 @@
+// All that a task is written with. Outside the checkout this is "rootgym/kit".
+export * from "../../graders/access.ts";
+export * from "../../graders/challenge.ts";
+export { type Check, demand, type Guard, type Look, type Moment, Unmet } from "../../graders/criteria.ts";
+export { oncePerLook } from "../../graders/look.ts";
+export * from "../../graders/network.ts";
+export * from "../../graders/processes.ts";
+export * from "../../graders/restarts.ts";
+export * from "../../graders/runit.ts";
+export * from "../../graders/until.ts";
+export { MachineFault, Refusal, Timeout } from "../../sandbox/failures.ts";
+export type { Address, Machine, MachineSpec, Probes, RunResult } from "../../sandbox/machine.ts";
+export { ancestorsOf, type ProcessInfo } from "../../sandbox/processes.ts";
+export * from "./accounts.ts";
+export * from "./compiled.ts";
+export * from "./files.ts";
+export * from "./guards.ts";
+export * from "./plays.ts";
+export * from "./python/python.ts";
+export * from "./random.ts";
+export { REST_OF_HOST } from "./rest-of-host.ts";
+export * from "./ssh.ts";
+export * from "./task.ts";
+export * from "./weights.ts";
