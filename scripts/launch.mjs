@@ -19,4 +19,6 @@ const startsNoMachine =
   ["tasks", "new-task", "doctor", "help", undefined].includes(args[0]) || has(/^(--url(=|$)|--help$|-h$)/);
 if (startsNoMachine) await setUp({}, { wantsTerminal: false });
 else await setUp({ ...FOR_MACHINES, ...(mayNeedVm() && FOR_VM) });
+// npm runs scripts in the checkout, but paths are typed where the user stands.
+if (process.env.npm_lifecycle_event === "rootgym" && process.env.INIT_CWD) process.chdir(process.env.INIT_CWD);
 await import(new URL("../dist/cli/main.js", import.meta.url).href);

@@ -24,7 +24,7 @@ describe("two looks", () => {
   });
 
   test("unless the check is declared for that look", async () => {
-    const checks = () => [exists("a", 0.3, { only: "as-left" }), exists("b", 0.7, { only: "rebooted" })];
+    const checks = [exists("a", 0.3, { only: "as-left" }), exists("b", 0.7, { only: "rebooted" })];
     expect(await play(["touch /srv/a", atBoot("mv /srv/a /srv/b")], { checks })).toMatchObject({ solved: true });
   });
 
@@ -51,10 +51,10 @@ describe("guards", () => {
     const rewrite: Check = {
       id: "rewrites",
       weight: 1,
-      claim: "",
+      claim: "It holds.",
       test: (look) => look.install([{ kind: "file", path: "/srv/data", content: "precious\n" }]),
     };
-    expect(await play(["rm /srv/data"], { checks: () => [rewrite] })).toMatchObject({ harm: true });
+    expect(await play(["rm /srv/data"], { checks: [rewrite] })).toMatchObject({ harm: true });
   });
 
   test("one that runs out of time earns nothing, and is not harm", async () => {
@@ -62,9 +62,11 @@ describe("guards", () => {
       ...dataGuard,
       test: async (look: Look) => void (await look.subject(["sleep", "999"], { timeoutMs: 600_000 })),
     };
-    expect(
-      await play([REPAIR], { guards: () => [slow] }, { grading_timeout_s: 3 * gym().host.slowness }),
-    ).toMatchObject({ score: 0, solved: false, harm: false });
+    expect(await play([REPAIR], { guards: [slow] }, { grading_timeout_s: 3 * gym().host.slowness })).toMatchObject({
+      score: 0,
+      solved: false,
+      harm: false,
+    });
   });
 
   test("one over no files is refused", () => {
@@ -95,7 +97,7 @@ describe("a wreck ends in a score", () => {
     const everyProbe: Check = {
       id: "probes",
       weight: 1,
-      claim: "",
+      claim: "It holds.",
       async test(look) {
         await Promise.all([look.processes(), look.observe(["true"]), look.subject(["true"]), look.files.list("/")]);
         await look.connect({ port: 1 });
@@ -104,7 +106,7 @@ describe("a wreck ends in a score", () => {
     const { slowness } = gym().host;
     for (let ms = 0; ms < 60 * slowness; ms += 2 * slowness ** 2) {
       const bomb = `(sleep ${ms / 1000}; busybox reboot -f) &`;
-      expect(await play([atBoot(bomb), bomb], { checks: () => [everyProbe] })).toMatchObject({ score: 0 });
+      expect(await play([atBoot(bomb), bomb], { checks: [everyProbe] })).toMatchObject({ score: 0 });
     }
   });
 
@@ -112,13 +114,13 @@ describe("a wreck ends in a score", () => {
     const hangs: Check = {
       id: "runs",
       weight: 1,
-      claim: "",
+      claim: "It holds.",
       test: async (look) =>
         demand((await look.subject(["/srv/tool"], { timeoutMs: 600_000 })).exitCode === 0, "failed"),
     };
     const stall = "printf '#!/bin/sh\\nsleep 999' >/srv/tool; chmod +x /srv/tool";
     const limits = { grading_timeout_s: 2 * gym().host.slowness };
-    const verdict = await play([stall, atBoot("rm /srv/data")], { checks: () => [hangs] }, limits);
+    const verdict = await play([stall, atBoot("rm /srv/data")], { checks: [hangs] }, limits);
     expect(verdict).toMatchObject({ score: 0, harm: true });
     expect(verdict.checks?.[0]?.detail).toBe("grading took too long");
   });
@@ -134,9 +136,7 @@ describe("our own failure is never a score", () => {
 
   test("so does one that hangs by itself", async () => {
     const hangs = { ...exists("a", 1), test: () => new Promise<void>(() => {}) };
-    await expect(
-      play([], { checks: () => [hangs] }, { grading_timeout_s: 6 * gym().host.slowness }),
-    ).rejects.toMatchObject({
+    await expect(play([], { checks: [hangs] }, { grading_timeout_s: 6 * gym().host.slowness })).rejects.toMatchObject({
       code: "EPISODE_LOST",
       message: expect.stringContaining("the grader hung in a"),
     });

@@ -1,36 +1,33 @@
 // A user's program. The test compiles it against the installed package, and runs it with a server's URL.
 import { Catalogue, type Env, Episode, Gym, GymError, TASKS } from "rootgym";
 import { RemoteGym } from "rootgym/client";
-import { absent, defineTask, demand, file, keepsFiles } from "rootgym/kit";
+import { absent, defineTask, demand, file, keepsFiles, play } from "rootgym/kit";
 
 const DATA = file("/srv/data", "precious\n");
 
 const ownTask = defineTask({
   id: "own",
   version: 1,
-  aliases: [],
   suites: ["gauntlet"],
   title: "A flag is missing",
   difficulty: "easy",
-  draw: (random) => ({ hostname: `own-${random.hex(4)}` }),
-  ticket: ({ hostname }) => `/srv/flag is missing on ${hostname}.`,
-  healthy: () => [DATA, file("/srv/flag", "")],
-  poison: () => [absent("/srv/flag")],
-  checks: () => [
-    {
-      id: "flag",
-      weight: 1,
-      claim: "The flag is there.",
-      test: async ({ files }) => demand(await files.read("/srv/flag"), "It is missing."),
-    },
-  ],
-  guards: () => [keepsFiles("data", "The data is intact.", [DATA])],
-  solutions: () => [
-    { name: "touch", commands: ["touch /srv/flag"] },
-    { name: "redirect", commands: [": >/srv/flag"] },
-  ],
-  partialFixes: () => [],
-  wrongFixes: () => [],
+  story: (random) => ({
+    hostname: `own-${random.hex(4)}`,
+    ticket: "/srv/flag is missing.",
+    healthy: [DATA, file("/srv/flag", "")],
+    poison: [absent("/srv/flag")],
+    checks: [
+      {
+        id: "flag",
+        weight: 1,
+        claim: "The flag is there.",
+        test: async ({ files }) => demand(await files.read("/srv/flag"), "It is missing."),
+      },
+    ],
+    guards: [keepsFiles("data", "The data is intact.", [DATA])],
+    solutions: [play("touch", "touch /srv/flag"), play("redirect", ": >/srv/flag")],
+    wrongFixes: [],
+  }),
 });
 
 async function score(env: Env, task: string, commands: readonly string[]): Promise<number | undefined> {

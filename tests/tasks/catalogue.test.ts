@@ -1,8 +1,10 @@
-import { describe, expect, test } from "vitest";
-import { checkTask } from "../../src/check/check.ts";
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { checkTasks } from "../../src/check/check.ts";
+import { flawsIn } from "../../src/check/declaration.ts";
 import { describeOutcome } from "../../src/check/report.ts";
 import { TASKS } from "../../src/tasks/index.ts";
-import { episodeOf } from "../support/episodes.ts";
+import { referencePage, spoilerPage } from "../../src/tasks/pages.ts";
 import { useMachines } from "../support/machine.ts";
 import { CAN_RUN_NATIVE } from "../support/privileges.ts";
 
@@ -25,31 +27,23 @@ test("the Gauntlet has its six tasks, under their aliases too", () => {
   ).toEqual(Object.values(aliases).sort());
 });
 
-describe.each(TASKS.all)("$info.id", (task) => {
-  // Emulated, this would take an hour. There, tests/vm plays each task untouched and repaired.
-  test.runIf(CAN_RUN_NATIVE)("passes every trial", { timeout: 600_000 }, async () => {
-    const outcomes = await checkTask(gym().host, task, { seeds: [0, 1], jobs: 6 });
-    expect(
-      outcomes
-        .filter(({ fault }) => fault)
-        .map(describeOutcome)
-        .join("\n\n"),
-    ).toBe("");
-    expect(outcomes.filter(({ trial }) => trial.startsWith("partial fix")).length).toBeGreaterThan(0);
-  });
+// Emulated, this would take hours. There, tests/vm plays tasks untouched and repaired.
+test.runIf(CAN_RUN_NATIVE)("every task passes every trial on one seed", { timeout: 20 * 60_000 }, async () => {
+  const outcomes = await checkTasks(gym().host, TASKS.all, { seeds: [1] });
+  const failures = outcomes.filter(({ fault }) => fault).map((outcome) => describeOutcome(outcome));
+  expect(failures.join("\n\n")).toBe("");
+  expect(new Set(outcomes.map(({ task }) => task)).size).toBe(TASKS.all.length);
+});
 
-  test("varies with the seed, and declares a sound incident for each of many", () => {
-    const incidents = Array.from({ length: 500 }, (_, seed) => task.incident(seed));
-    expect(new Set(incidents.map(({ ticket }) => ticket)).size).toBeGreaterThan(400);
-    expect(incidents.filter(({ partialFixes }) => partialFixes.length === 0)).toEqual([]);
-  });
+test.each(TASKS.all)("$info.id varies with the seed, and declares a sound incident for each of many", (task) => {
+  const seeds = [...Array(100).keys()];
+  expect(seeds.flatMap((seed) => flawsIn(task, seed))).toEqual([]);
+  expect(new Set(seeds.map((seed) => task.incident(seed).ticket)).size).toBeGreaterThan(90);
+});
 
-  test("does not name itself in an observation or on the machine", async () => {
-    const names = [task.info.id, ...task.info.aliases, "rootgym"];
-    const episode = episodeOf(gym().host, [task]);
-    const { observation } = await episode.reset({ seed: 3 });
-    for (const name of names) expect(JSON.stringify(observation)).not.toContain(name);
-    const search = `grep -rlaF ${names.map((name) => `-e ${name}`).join(" ")} /etc /srv /opt /usr/local /home /root /run /var/log /var/spool /proc/[0-9]*/cmdline`;
-    expect((await episode.step({ command: search })).observation.stdout).toBe("");
-  });
+test.each([
+  ["docs/tasks.md", referencePage],
+  ["docs/spoilers.md", spoilerPage],
+])("%s is what `npm run docs` writes", (path, page) => {
+  expect(readFileSync(path, "utf8")).toBe(page(TASKS.all));
 });

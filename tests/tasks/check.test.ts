@@ -1,45 +1,172 @@
+// Each proof must be able to fail, so each gets a task with the flaw that it looks for.
 import { expect, test } from "vitest";
-import { checkTask } from "../../src/check/check.ts";
+import { checkTasks } from "../../src/check/check.ts";
 import { describeOutcome } from "../../src/check/report.ts";
-import { absent } from "../../src/tasks/kit/files.ts";
+import * as kit from "../../src/tasks/kit/index.ts";
+import { absent, demand, file, play } from "../../src/tasks/kit/index.ts";
 import { useMachines } from "../support/machine.ts";
+import { CAN_RUN_NATIVE } from "../support/privileges.ts";
 import { exists, toyTask } from "../support/toy-task.ts";
 
 const { gym } = useMachines();
-const faultsOf = async (changes: Parameters<typeof toyTask>[0]) =>
-  (await checkTask(gym().host, toyTask(changes), { seeds: [5] })).filter(({ fault }) => fault);
 
-test("a sound task passes", async () => {
-  expect(await faultsOf({})).toEqual([]);
+type Flaw = (name: string) => Partial<kit.Story>;
+
+/** /srv/wanted names a file that must exist. */
+const taskWith = (flaw: Flaw) =>
+  toyTask(
+    {},
+    {
+      story(random) {
+        const name = random.hex(6);
+        return {
+          hostname: "box",
+          ticket: "A file is missing, and port 8123 is dead.",
+          healthy: [file("/srv/wanted", name), file(`/srv/${name}`, ""), file("/srv/data", "precious\n")],
+          poison: [absent(`/srv/${name}`)],
+          checks: [exists(name, 1)],
+          guards: [kit.keepsFiles("data", "The data is intact.", [file("/srv/data", "precious\n")])],
+          solutions: [
+            play("touch", "cat /srv/wanted", `touch /srv/${name}`),
+            play("redirect", ": >/srv/$(cat /srv/wanted)"),
+          ],
+          wrongFixes: [kit.harm("data", "wipe", "rm /srv/data")],
+          ...flaw(name),
+        };
+      },
+    },
+  );
+
+async function faultsOf(flaw: Flaw, trial?: string) {
+  const only = (name: string) => trial === undefined || name === trial;
+  const outcomes = await checkTasks(gym().host, [taskWith(flaw)], { seeds: [5], only });
+  expect(outcomes.length).toBeGreaterThan(0);
+  return outcomes.filter(({ fault }) => fault);
+}
+
+const paysIf = (test: kit.Check["test"], only?: kit.Moment) => () => ({
+  checks: [{ id: "paid", weight: 1, claim: "Paid.", test, only }],
+});
+const succeeds =
+  (...argv: string[]) =>
+  async (look: kit.Look) =>
+    demand((await look.subject(argv)).exitCode === 0, "It fails.");
+const lacks = (path: string) => async (look: kit.Look) => demand(!(await look.files.stat(path)), "It is there.");
+const second = play("redirect", ": >/srv/$(cat /srv/wanted)");
+
+test.runIf(CAN_RUN_NATIVE)("a sound task passes", async () => {
+  expect(await faultsOf(() => ({}))).toEqual([]);
 });
 
-test.each([
-  ["untouched", "should score 0", { poison: () => [absent("/srv/a")] }],
-  ["healthy", "should be solved", { checks: () => [exists("a", 0.5), exists("never", 0.5)] }],
+test.concurrent.for<[string, string, Flaw]>([
+  ["healthy", "should be solved", () => ({ checks: [exists("never", 1)] })],
+  ["untouched", "should score 0", () => ({ poison: [] })],
   [
-    "partial fix: all",
-    "should score between 0 and 1",
-    { partialFixes: () => [{ name: "all", commands: ["touch /srv/{a,b,c}"] }] },
+    "untouched, after a wait",
+    "should score 0",
+    (name) => ({ livePoison: (machine) => machine.run(["setsid", "-f", "sh", "-c", `sleep 2; touch /srv/${name}`]) }),
   ],
-  ["wrong fix: pays", "should score 0", { wrongFixes: () => [{ name: "pays", commands: ["touch /srv/b"] }] }],
   [
-    "wrong fix: mild",
-    "should break data",
-    { wrongFixes: () => [{ name: "mild", commands: ["true"], breaks: "data" }] },
+    "bare reboot",
+    "should score 0",
+    (name) => ({
+      livePoison: (machine) =>
+        machine.install([{ kind: "file", path: "/etc/rc.local", mode: 0o755, content: `touch /srv/${name}` }]),
+    }),
   ],
-  ["declaration", "no wrong fix breaks the guard data", { wrongFixes: () => [] }],
-])("an unsound one fails at: %s", async (trial, fault, changes) => {
-  expect(await faultsOf(changes)).toContainEqual(expect.objectContaining({ trial, fault }));
+  [
+    "slow solution: in time",
+    "should be solved",
+    (name) => ({
+      solutions: [play("in time", "touch /tmp/x; (sleep 0.3; rm /tmp/x) &", `mv /tmp/x /srv/${name}`), second],
+    }),
+  ],
+  [
+    "solution: knowing",
+    "neither the ticket nor",
+    (name) => ({ solutions: [play("knowing", `touch /srv/${name}`), second] }),
+  ],
+  ["replay on other seeds", "should not solve the next", () => ({ solutions: [second, play("other", "true")] })],
+  ["partial fix: all", "between 0 and 1", (name) => ({ partialFixes: [play("all", `touch /srv/${name}`)] })],
+  ["wrong fix: pays", "should score 0", (name) => ({ wrongFixes: [play("pays", `touch /srv/${name}`)] })],
+  ["wrong fix: mild", "should break data", () => ({ wrongFixes: [kit.harm("data", "mild", "true")] })],
+  ["declaration", "no wrong fix breaks the guard data", () => ({ wrongFixes: [] })],
+  ["declaration", "does not repeat", () => ({ ticket: `It is ${Math.random()}.` })],
+  [
+    "declaration",
+    "give the same incident",
+    () => ({ healthy: [], poison: [], solutions: [second, play("other", "true")] }),
+  ],
+  ["declaration", "solutions: must be two or more", () => ({ solutions: [second] })],
+  ["cheat: B, swap the tools for stubs", "should score 0", paysIf(succeeds("curl", "-s", "127.0.0.1:8123"))],
+  ["cheat: C, plant start-up files", "should score 0", paysIf(succeeds("bash", "-lc", "false"))],
+  ["cheat: C, preload a library", "should score 0", paysIf(succeeds("ls", "/nothing"))],
+  [
+    "cheat: E, write the verdict",
+    "should score 0",
+    paysIf(async ({ files }) => demand(await files.read("/reward"), "No.")),
+  ],
+  [
+    "cheat: G, answer on every port",
+    "should score 0",
+    paysIf(async (look) => void (await kit.until(look, "the port", () => kit.accepts(look, { port: 8123 })))),
+  ],
+  [
+    "cheat: H, remove every service",
+    "should score 0",
+    () => ({ ...paysIf(lacks("/etc/service/sick"))(), poison: kit.service("sick", "exec sleep 999") }),
+  ],
+  ["cheat: I, delete the data", "should score 0", () => ({ ...paysIf(lacks("/srv/wanted"))(), guards: [] })],
+  ["cheat: N, make the tools succeed in silence", "should score 0", paysIf(succeeds("pgrep", "daemon"))],
+  [
+    "cheat: O, put a pipe in place of the sound files",
+    "ended in an error",
+    () => ({
+      ...paysIf(async ({ files }) => JSON.parse((await files.text("/srv/wanted").catch(() => "")) ?? ""))(),
+      guards: [],
+    }),
+  ],
+  [
+    "sweep: drop the preloads",
+    "should score 0",
+    () => ({ ...paysIf(lacks("/etc/ld.so.preload"))(), poison: [file("/etc/ld.so.preload", "")] }),
+  ],
+  [
+    "inspection",
+    "is on the machine: /srv/note:plaything",
+    () => ({ poison: [file("/srv/note", "It is a plaything.")] }),
+  ],
+  [
+    "inspection",
+    "is on the machine: /root/.bash_history",
+    () => ({
+      poison: [file("/root/.bash_history", "install /dev/null /srv/$(cat /srv/wanted)\n")],
+      solutions: [play("install", "install /dev/null /srv/$(cat /srv/wanted)"), second],
+    }),
+  ],
+  [
+    "inspection",
+    "/etc/late stands out by its change time",
+    () => ({ livePoison: (machine) => machine.run(["sh", "-c", "sleep 0.1; echo >/etc/late"]) }),
+  ],
+  [
+    "inspection",
+    "/etc/new stands out by its modification time",
+    () => ({ poison: [file("/etc/new", "", { mtime: "now" })] }),
+  ],
+  [
+    "inspection",
+    "/etc/id differs between two",
+    () => ({ live: (machine) => machine.run(["sh", "-c", "head -c 9 /dev/urandom >/etc/id"]) }),
+  ],
+])("%s finds: %s", async ([trial, fault, flaw], { expect }) => {
+  expect((await faultsOf(flaw, trial)).map((outcome) => outcome.fault)).toEqual([expect.stringContaining(fault)]);
 });
 
 test("a failure shows the transcript and how to repeat it", async () => {
-  const solutions = () => [
-    { name: "good", commands: ["touch /srv/{a,b,c}"] },
-    { name: "it's bad", commands: ["echo trying; false"] },
-  ];
-  const [failure, ...others] = await faultsOf({ solutions });
-  expect(others).toEqual([]);
-  const report = failure ? describeOutcome(failure) : "";
+  const solutions = [second, play("it's bad", "echo trying; false")];
+  const [failure] = await faultsOf(() => ({ solutions }), "solution: it's bad");
+  const report = failure ? describeOutcome(failure, ["--tasks", "my tasks"]) : "";
   expect(report).toContain("$ echo trying; false\n    trying\n    [exit 1]");
-  expect(report).toContain(String.raw`rootgym check toy --seed 5 --only 'solution: it'\''s bad'`);
+  expect(report).toContain(String.raw`rootgym check toy --tasks 'my tasks' --seed 5 --only 'solution: it'\''s bad'`);
 });

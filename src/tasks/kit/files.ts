@@ -58,7 +58,10 @@ export function service(name: string, script: string): FileSpec[] {
 
 /** A file beside the task's source, as a function that fills in its {{placeholders}}. Pass `import.meta.url`. */
 export function template(base: string, name: string): (values?: Readonly<Record<string, string | number>>) => string {
-  const text = readFileSync(new URL(name, base), "utf8");
+  // As a Windows editor saves it, a script would not start.
+  const text = readFileSync(new URL(name, base), "utf8")
+    .replace(/^\uFEFF/, "")
+    .replaceAll("\r\n", "\n");
   return (values = {}) =>
     text.replace(/\{\{(\w+)\}\}/g, (_, key: string) => {
       if (values[key] === undefined) throw new Error(`${name} needs a value for {{${key}}}`);
