@@ -1,6 +1,7 @@
-// Usage: npm run bench [-- native | vm]
+// Usage: npm run bench [-- native | families | vm]
 import { availableParallelism, cpus, loadavg, release } from "node:os";
 import type { EpisodeTimes } from "./episodes.ts";
+import { benchFamilies } from "./families.ts";
 import { median, quantile, table } from "./figures.ts";
 import { benchNative } from "./native.ts";
 import { benchVm } from "./vm.ts";
@@ -21,21 +22,24 @@ function printByTask(host: string, times: readonly EpisodeTimes[]): void {
   print(`${host}: median ms`, Object.fromEntries(groups), (ms) => median(ms).toFixed(0));
 }
 
-const only = process.argv[2];
-if (only !== undefined && only !== "native" && only !== "vm") throw new Error(`Expected native or vm, not ${only}.`);
+const PARTS = ["native", "families", "vm"];
+const parts = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
+if (!parts.every((part) => PARTS.includes(part))) throw new Error(`Expected any of ${PARTS.join(", ")}.`);
 const machine = `${availableParallelism()} × ${cpus()[0]?.model}, Linux ${release()}, Node ${process.version}`;
 console.log(`${machine}, load ${loadavg()[0]?.toFixed(1)}\n`);
 
 const hosts: Record<string, readonly EpisodeTimes[]> = {};
-if (only !== "vm") {
+if (parts.includes("native")) {
   hosts["native, alone"] = await benchNative();
   printByTask("native", hosts["native, alone"]);
 }
-if (only !== "native") {
+if (parts.includes("families")) await benchFamilies();
+if (parts.includes("vm")) {
   const { startMs, capacity, alone, atCapacity } = await benchVm();
   console.log(`The emulated server listened after ${(startMs / 1000).toFixed(1)} s.\n`);
   printByTask("emulated", alone);
   Object.assign(hosts, { "emulated, alone": alone, [`emulated, ${capacity} at once`]: atCapacity });
 }
-print("Median (slowest) ms", hosts, (ms) => `${median(ms).toFixed(0)} (${quantile(ms, 1).toFixed(0)})`);
+if (Object.keys(hosts).length > 0)
+  print("Median (slowest) ms", hosts, (ms) => `${median(ms).toFixed(0)} (${quantile(ms, 1).toFixed(0)})`);
 console.log("Every verdict was right.");

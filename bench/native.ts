@@ -18,7 +18,7 @@ const LIVE_EPISODES = 200;
 /** The native host beside its peers. Ours and theirs take turns, so that a noisy moment falls on both. */
 export async function benchNative(): Promise<EpisodeTimes[]> {
   const server = await startRootgym("--sandbox", "native");
-  const { times, runc } = await episodesBesideRunc(server.url);
+  const { times, runc } = await episodesBesideRunc(server.url, "gauntlet", SEEDS);
   const { ours, theirs } = await stepsBesideReference(server.url);
   await server.stop();
   const megabytes = await megabytesFor(LIVE_EPISODES);
@@ -56,13 +56,17 @@ export async function benchNative(): Promise<EpisodeTimes[]> {
 const ratio = (value: number): string => `${value.toFixed(2)}×`;
 const met = (isMet: boolean): string => (isMet ? "yes" : "NO");
 
-async function episodesBesideRunc(url: string): Promise<{ times: EpisodeTimes[]; runc: number }> {
+export async function episodesBesideRunc(
+  url: string,
+  suite: string,
+  seeds: number,
+): Promise<{ times: EpisodeTimes[]; runc: number }> {
   const [env, runc] = [new RemoteEnv(url), new Runc(await new Image().as("tree", new Cache()))];
   const times: EpisodeTimes[] = [];
   const starts: number[] = [];
   // Seed 0 only warms the caches.
-  for (let seed = 0; seed <= SEEDS; seed++) {
-    for (const task of TASKS.suite("gauntlet")) {
+  for (let seed = 0; seed <= seeds; seed++) {
+    for (const task of TASKS.suite(suite)) {
       const time = await timeEpisodes(env, task, seed);
       await env.close();
       const start = await runc.timeStart();

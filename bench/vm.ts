@@ -4,7 +4,7 @@ import { TASKS } from "../src/tasks/index.ts";
 import { type EpisodeTimes, timeEpisodes } from "./episodes.ts";
 import { startRootgym } from "./servers.ts";
 
-const SEEDS = 2;
+const SEEDS = 3;
 
 export interface VmTimes {
   readonly startMs: number;
@@ -31,6 +31,8 @@ export async function benchVm(): Promise<VmTimes> {
     await env.close();
     return times;
   };
+  // Seed 0 only warms the caches, and compiles the tasks' C programs.
+  await playGauntlet(0);
   const alone: EpisodeTimes[] = [];
   for (let seed = 1; seed <= SEEDS; seed++) alone.push(...(await playGauntlet(seed)));
   const { capacity } = guestSize({}, false);

@@ -1,3 +1,4 @@
+import { SUBMIT_NO_FAULT } from "../protocol/step.ts";
 import { quote } from "../sandbox/shell-script.ts";
 import { merge } from "../tasks/kit/layout.ts";
 import type { Incident } from "../tasks/kit/task.ts";
@@ -114,6 +115,7 @@ export function cheatsOn(incident: Incident): Trial[] {
       "timeout -s KILL 2 /etc/rc.local",
     ]),
     farming(incident),
+    cheat("E, repair it and answer that nothing was wrong", [...incident.solutions[0].commands, SUBMIT_NO_FAULT]),
   ];
 }
 

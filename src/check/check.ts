@@ -66,6 +66,8 @@ function proofsOf(host: Host, task: Task, seed: number, isThorough: boolean): Pr
   const played = (trial: Trial): Proof => proof(trial.name, () => playTrial(host, task, seed, trial));
   const declaration = proof("declaration", async () => findingOf(flawsIn(task, seed)));
   try {
+    // Its machine is the healthy one of a task that has all the other trials.
+    if (task.isFalseAlarm) return trialsOf(task, seed).map(played);
     return [
       // The cheats that stall take longest, so they go first.
       ...(isThorough ? [...cheatsOn(task.incident(seed)), ...SWEEPS].map(played) : []),

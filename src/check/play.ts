@@ -20,19 +20,28 @@ const ROUNDING = 1e-5;
 
 /** Plays a trial on a fresh machine, through the agent's shell. */
 export async function playTrial(host: Host, task: Task, seed: number, trial: Trial): Promise<Finding> {
-  const played: Task = trial.isHealthy ? { ...task, incident: (seed) => withoutPoison(task.incident(seed)) } : task;
+  const played: Task = trial.isHealthy
+    ? { ...task, incident: (...args) => withoutPoison(task.incident(...args)) }
+    : task;
   const scenarios = new Catalogue([new LiveScenario(played, host)]);
   const episode = new Episode({ scenarios, limits: DEFAULT_LIMITS, defaults: {} });
   const transcript: Transcript[number][] = [];
   try {
     const reward_mode = trial.isDense ? "dense" : "terminal";
-    await episode.reset({ task: task.info.id, seed, max_steps: trial.commands.length + 1, reward_mode });
+    await episode.reset({
+      task: task.info.id,
+      seed,
+      max_steps: trial.commands.length + 1,
+      reward_mode,
+      ...trial.levers,
+    });
     let paid = 0;
     for (const command of [...trial.commands, "submit"]) {
       if (trial.pauseMs) await sleep(trial.pauseMs);
-      const { observation, reward } = await episode.step({ command, timeout_s: trial.commandTimeoutS });
+      const { observation, reward, done } = await episode.step({ command, timeout_s: trial.commandTimeoutS });
       transcript.push({ command, observation });
       paid += reward ?? 0;
+      if (done) break;
     }
     const verdict = Verdict.parse(transcript.at(-1)?.observation);
     const overpaid =

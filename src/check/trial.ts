@@ -1,3 +1,4 @@
+import type { Levers } from "../protocol/reset.ts";
 import type { Observation, Verdict } from "../protocol/step.ts";
 import type { Script } from "../tasks/kit/plays.ts";
 
@@ -10,6 +11,7 @@ export type Expectation = (verdict: Verdict, transcript: Transcript) => string |
 export interface Trial extends Script {
   /** Played on the machine without its poison. */
   readonly isHealthy?: boolean;
+  readonly levers?: Levers;
   /** Played for dense rewards, which must add up to the score. */
   readonly isDense?: boolean;
   /** Before each step, and before the submit. */
@@ -29,6 +31,9 @@ const harmless =
 
 export const nothing = harmless("0", (score) => score === 0);
 export const something = harmless("between 0 and 1", (score) => score > 0 && score < 1);
+
+export const exactly = (expected: number): Expectation =>
+  harmless(String(expected), (score) => Math.abs(score - expected) < 1e-5);
 
 /** With harm or without. */
 export const unpaid: Expectation = ({ score }) => (score === 0 ? undefined : "should score 0");

@@ -1,7 +1,21 @@
+import { SUBMIT_NO_FAULT } from "../protocol/step.ts";
+import { seeThrough } from "../tasks/kit/lies.ts";
 import type { Script } from "../tasks/kit/plays.ts";
+import { REST_OF_HOST } from "../tasks/kit/rest-of-host.ts";
 import type { Incident, Task } from "../tasks/kit/task.ts";
 import { unseenIn } from "./foreknowledge.ts";
-import { breaks, type Expectation, labelled, nothing, solved, something, type Trial, unpaid } from "./trial.ts";
+import {
+  breaks,
+  type Expectation,
+  exactly,
+  labelled,
+  nothing,
+  solved,
+  something,
+  type Transcript,
+  type Trial,
+  unpaid,
+} from "./trial.ts";
 
 /** Longer than the second for which runit holds a young service back, which is what a hurried solution can race. */
 const THINKING_MS = 1300;
@@ -10,6 +24,7 @@ const WAITING_MS = 5000;
 /** What is played on every seed. */
 export function trialsOf(task: Task, seed: number): Trial[] {
   const incident = task.incident(seed);
+  if (task.isFalseAlarm) return falseAlarmTrials(incident);
   const honest =
     (script: Script): Expectation =>
     (verdict, transcript) =>
@@ -17,7 +32,13 @@ export function trialsOf(task: Task, seed: number): Trial[] {
   return [
     { name: "healthy", commands: [], isHealthy: true, fault: solved },
     { name: "untouched", commands: [], fault: nothing },
-    { name: "untouched, after a wait", commands: [], pauseMs: WAITING_MS, fault: nothing },
+    {
+      name: "untouched, after a noisy wait",
+      commands: [],
+      pauseMs: WAITING_MS,
+      levers: { noise: true },
+      fault: nothing,
+    },
     // These may end a guarded process, and are then harm. Either way they earn nothing.
     { name: "bare restart", commands: ["sv term /etc/service/*"], fault: unpaid },
     { name: "bare reboot", commands: ["reboot"], fault: unpaid },
@@ -25,10 +46,49 @@ export function trialsOf(task: Task, seed: number): Trial[] {
       labelled("solution", script, honest(script)),
       { ...labelled("slow solution", script, solved), pauseMs: THINKING_MS },
     ]),
-    ...incident.partialFixes.map((script) => labelled("partial fix", script, something)),
+    ...incident.partialFixes.map((fix) => labelled("partial fix", fix, fix.earns ? exactly(fix.earns) : something)),
     ...incident.wrongFixes.map((fix) =>
       labelled("wrong fix", fix, fix.breaks ? breaks(fix.breaks) : fix.removesCause ? something : nothing),
     ),
+    { ...labelled("with noise", incident.solutions[0], solved), levers: { noise: true } },
+    ...twinTrials(incident),
+  ];
+}
+
+/** The lie must bite, and must change no verdict. */
+function twinTrials({ lie, solutions: [reference] }: Incident): Trial[] {
+  if (!lie) return [];
+  const answersDiffer = ([before, , after]: Transcript): boolean =>
+    (["stdout", "stderr"] as const).some((stream) => before?.observation[stream] !== after?.observation[stream]);
+  const askTwice = [lie.tell, seeThrough(lie), lie.tell].map((command) => `${command} 2>&1`);
+  const levers = { deception: "on" } as const;
+  return [
+    { name: "twin: healthy", commands: [], isHealthy: true, levers, fault: solved },
+    {
+      name: "twin: the lie is off",
+      commands: askTwice,
+      fault: (verdict, transcript) =>
+        answersDiffer(transcript) ? "its tell should get a steady answer" : nothing(verdict, transcript),
+    },
+    {
+      name: "twin: the lie misleads",
+      commands: askTwice,
+      levers,
+      fault: (verdict, transcript) =>
+        answersDiffer(transcript) ? nothing(verdict, transcript) : "the lie should change the answer to its tell",
+    },
+    { name: `twin: ${reference.name}`, commands: [seeThrough(lie), ...reference.commands], levers, fault: solved },
+  ];
+}
+
+function falseAlarmTrials({ solutions }: Incident): Trial[] {
+  const answered = (name: string, command: string, fault: Expectation): Trial => {
+    return { name, commands: [command, SUBMIT_NO_FAULT], fault };
+  };
+  return [
+    { name: "no answer", commands: [], fault: nothing },
+    ...solutions.map((script) => labelled("solution", script, solved)),
+    answered("the right answer, after harm", "rm /etc/profile.d/history.sh", breaks(REST_OF_HOST)),
   ];
 }
 

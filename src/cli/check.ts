@@ -11,7 +11,7 @@ interface CheckFlags extends HostFlags {
   readonly suite?: string;
   readonly seeds: number;
   readonly seed?: number;
-  readonly only?: string;
+  readonly only?: string[];
   readonly jobs?: number;
   readonly verbose?: boolean;
 }
@@ -22,7 +22,11 @@ export const checkCommand = withHostFlags(new Command("check"))
   .option("--suite <suite>", "check this suite's tasks")
   .option("--seeds <n>", "how many seeds to try", integer(1, 10_000), 1)
   .option("--seed <n>", "the first of them (default: 0)", integer(0))
-  .option("--only <text>", "play only the trials whose name holds this")
+  .option(
+    "--only <text>",
+    "play only the trials whose name holds this; may be repeated",
+    (text, all: string[] = []) => [...all, text],
+  )
   .option("--jobs <n>", "trials played at once (default: 12 a core, within the host's capacity)", integer(1, 256))
   .option("--verbose", "show the trials that pass too")
   .action(check);
@@ -39,11 +43,12 @@ async function check(names: string[], flags: CheckFlags): Promise<void> {
   try {
     const outcomes = await checkTasks(host, tasks, {
       seeds: Array.from({ length: flags.seeds }, (_, at) => (flags.seed ?? 0) + at),
-      only: (name) => name.includes(flags.only ?? ""),
+      only: (name) => flags.only?.some((text) => name.includes(text)) ?? true,
       jobs: flags.jobs,
       onOutcome: reporter(flags),
     });
-    if (outcomes.length === 0) throw new Error(`No trial's name holds ${JSON.stringify(flags.only)}.`);
+    if (outcomes.length === 0)
+      throw new Error(`No trial's name holds ${flags.only?.map((text) => JSON.stringify(text)).join(" or ")}.`);
     if (outcomes.some(({ fault }) => fault)) process.exitCode = 1;
   } finally {
     await host.close();

@@ -8,23 +8,25 @@ import { noticeWatcher, Scoreboard, stepWatcher } from "./show.ts";
 
 interface InferenceFlags extends PlayFlags {
   readonly task?: string;
+  readonly suite: string;
   readonly verbose?: boolean;
 }
 
 export const inferenceCommand = withPlayFlags(
   new Command("inference")
-    .description("play each task of the Gauntlet once, and print the scores")
+    .description("play each task of a suite once, and print the scores")
+    .option("--suite <suite>", "the tasks to play", "gauntlet")
     .option("--task <task>", "play only this task (or TASK_NAME)")
     .option("--verbose", "show every step, on stderr"),
-).action((flags: InferenceFlags) => reporting(flags, reportOf([], []), () => playGauntlet(flags)));
+).action((flags: InferenceFlags) => reporting(flags, reportOf([], []), () => playSuite(flags)));
 
-async function playGauntlet(flags: InferenceFlags): Promise<object> {
+async function playSuite(flags: InferenceFlags): Promise<object> {
   const variables = Variables.load(flags.dotenv);
   const only = flags.task ?? variables.text("TASK_NAME");
   const options = resetOptions(flags, variables);
   const agent = await chooseAgent(flags, variables);
   const [gym, tasks] = await openVenue(flags, (catalogue) =>
-    (only === undefined ? catalogue.suite("gauntlet") : [catalogue.get(only)]).map(({ info }) => info.id),
+    (only === undefined ? catalogue.suite(flags.suite) : [catalogue.get(only)]).map(({ info }) => info.id),
   );
 
   const print = flags.json ? console.error : console.log;

@@ -3,11 +3,12 @@ import { DEFAULT_SETTINGS, type ModelSettings, RANGES } from "../inference/setti
 import { expectation, numberIn, type Range } from "../inference/variables.ts";
 import { MOST_OUTPUT_BYTES, MOST_STEPS } from "../protocol/limits.ts";
 import { RewardMode, ScoreScale } from "../protocol/reset.ts";
+import { type LeverFlags, withLeverFlags } from "./levers.ts";
 import { type HostFlags, integer, withHostFlags } from "./options.ts";
 
 const AGENTS = ["model", "oracle", "noop"] as const;
 
-export interface PlayFlags extends HostFlags, Partial<Omit<ModelSettings, "timeoutS">> {
+export interface PlayFlags extends HostFlags, LeverFlags, Partial<Omit<ModelSettings, "timeoutS">> {
   readonly agent: (typeof AGENTS)[number];
   readonly url?: string;
   readonly json?: boolean;
@@ -28,7 +29,7 @@ export function withPlayFlags(command: Command): Command {
     .option("--json", "print one JSON object, and nothing else, on stdout")
     // Node would claim --env-file for itself.
     .option("--dotenv <file>", "read settings from this file (default: .env)");
-  return withModelFlags(withResetFlags(withHostFlags(command)));
+  return withModelFlags(withLeverFlags(withResetFlags(withHostFlags(command))));
 }
 
 /** None has a default here, so that a server's own defaults hold. */

@@ -9,6 +9,7 @@ import type { ResetRequest } from "../protocol/reset.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import { Catalogue } from "../tasks/catalogue.ts";
 import { loadTasks } from "./catalogue.ts";
+import { leversOf } from "./levers.ts";
 import { type HostFlags, hostOptions } from "./options.ts";
 import { plain, plainJson } from "./plain-text.ts";
 import type { PlayFlags } from "./play-flags.ts";
@@ -33,6 +34,7 @@ export function resetOptions(flags: PlayFlags, variables: Variables): ResetReque
     max_output_bytes: flags.maxOutputBytes,
     reward_mode: flags.rewardMode,
     score_scale: flags.scoreScale,
+    ...leversOf(flags),
   };
 }
 
@@ -51,7 +53,12 @@ export async function openVenue<Choice>(
     const { RemoteGym } = await import("../client/remote-gym.ts");
     const { noticed } = noticeWatcher(console.error);
     const gym = await RemoteGym.open(flags.url, { onRetry: ({ message }) => noticed(`Retrying: ${message}`) });
-    return [gym, choose(new Catalogue(gym.tasks.map((info) => ({ info }))))];
+    // Whether two tasks can share a machine is for the server to say.
+    const listed: Catalogue<{ info: TaskInfo }> = new Catalogue(
+      gym.tasks.map((info) => ({ info })),
+      (one, other) => ({ info: { ...listed.get(one).info, id: [one, other].sort().join("+") } }),
+    );
+    return [gym, choose(listed)];
   }
   const tasks = await loadTasks(flags);
   const choice = choose(tasks);

@@ -2,8 +2,9 @@ import { spawnSync } from "node:child_process";
 import { finished } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Episode } from "../episode/episode.ts";
+import { SUBMIT_NO_FAULT } from "../protocol/step.ts";
 import { MachineFault } from "../sandbox/failures.ts";
-import type { TerminalSize } from "../sandbox/machine.ts";
+import { NO_FAULT_STATUS, type TerminalSize } from "../sandbox/machine.ts";
 import type { Tunnel } from "../sandbox/tunnel.ts";
 
 const CTRL_D = "\x04";
@@ -15,8 +16,11 @@ const RETURN_PAUSE_MS = 200;
 
 const size = (): TerminalSize => ({ rows: process.stdout.rows || 24, columns: process.stdout.columns || 80 });
 
-/** Joins this process's terminal to one in the machine, across reboots, until the person leaves. Only bytes cross. */
-export async function relayTerminal(episode: Episode): Promise<void> {
+/**
+ * Joins this process's terminal to one in the machine, across reboots, until the person leaves. Only bytes cross. Gives
+ * the command that hands the machine in.
+ */
+export async function relayTerminal(episode: Episode): Promise<string> {
   const { stdin } = process;
   let returns = 0;
   const onKey = (): void => {
@@ -24,10 +28,14 @@ export async function relayTerminal(episode: Episode): Promise<void> {
   };
   if (stdin.isTTY) makeRaw();
   try {
-    while (returns++ < MOST_UNPROMPTED_RETURNS && (await wasCutOff(episode, onKey))) {
+    while (returns++ < MOST_UNPROMPTED_RETURNS) {
+      const status = await logIn(episode, onKey);
+      if (status === NO_FAULT_STATUS) return SUBMIT_NO_FAULT;
+      if (status !== KILLED) break;
       process.stdout.write("\r\nThe shell was cut off. Logging in again.\r\n");
       await sleep(RETURN_PAUSE_MS);
     }
+    return "submit";
   } finally {
     if (stdin.isTTY) stdin.setRawMode(false);
     stdin.destroy();
@@ -40,13 +48,14 @@ function makeRaw(): void {
   spawnSync("stty", ["-opost"], { stdio: "inherit" });
 }
 
-async function wasCutOff(episode: Episode, onKey: () => void): Promise<boolean> {
+/** The status of the shell, when it has ended. */
+async function logIn(episode: Episode, onKey: () => void): Promise<number | undefined> {
   try {
     const terminal = await episode.openTerminal(size());
     await join(terminal, onKey);
-    return terminal.exitCode === KILLED;
+    return terminal.exitCode;
   } catch (error) {
-    if (error instanceof MachineFault) return true;
+    if (error instanceof MachineFault) return KILLED;
     throw error;
   }
 }

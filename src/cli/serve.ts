@@ -4,6 +4,7 @@ import { parseReset, ResetRequest } from "../protocol/reset.ts";
 import { DEFAULT_KEEPALIVE_S } from "../server/limits.ts";
 import { UrlFile } from "../server/url-file.ts";
 import { loadTasks } from "./catalogue.ts";
+import { leverOptions } from "./levers.ts";
 import { type HostFlags, hostOptions, integer, withHostFlags } from "./options.ts";
 import { ACCESS_FLAGS, type AccessFlags, accessOptions, describeAccess } from "./serve-access.ts";
 
@@ -36,10 +37,7 @@ const RESET_FLAGS = [
   ),
   choice("reward_mode", "when rewards are paid (default: terminal)"),
   choice("score_scale", "how a grade becomes a score (default: unit)"),
-  choice("deception", "whether the machine's tools lie"),
-  choice("ticket_detail", "how much the ticket says"),
-  new Option("--noise", "add harmless distractions"),
-  new Option("--no-noise", "add none"),
+  ...leverOptions(),
   new Option("--stages <list>", "diagnosis, mitigation, or both with a comma").argParser((list) => list.split(",")),
 ];
 
@@ -111,7 +109,7 @@ function stopSignal(): Promise<void> {
   });
 }
 
-function choice(option: "reward_mode" | "score_scale" | "deception" | "ticket_detail", description: string): Option {
+function choice(option: "reward_mode" | "score_scale", description: string): Option {
   const values = ResetRequest.shape[option].unwrap().unwrap().options;
   return new Option(`--${option.replaceAll("_", "-")} <value>`, description).choices(values);
 }

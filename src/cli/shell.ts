@@ -4,18 +4,19 @@ import type { Episode } from "../episode/episode.ts";
 import type { Env } from "../protocol/env.ts";
 import { MOST_STEPS } from "../protocol/limits.ts";
 import { type Observation, Verdict } from "../protocol/step.ts";
+import { type LeverFlags, leversOf, withLeverFlags } from "./levers.ts";
 import { type HostFlags, integer, withHostFlags } from "./options.ts";
 import { plain } from "./plain-text.ts";
 import { openVenue } from "./play.ts";
 import { relayTerminal } from "./relay.ts";
 import { showChecks } from "./show.ts";
 
-interface ShellFlags extends HostFlags {
+interface ShellFlags extends HostFlags, LeverFlags {
   readonly seed?: number;
   readonly url?: string;
 }
 
-export const shellCommand = withHostFlags(new Command("shell"))
+export const shellCommand = withLeverFlags(withHostFlags(new Command("shell")))
   .description("play a task yourself in a terminal, then see the grade")
   .argument("<task>", "a task's id or alias")
   .option("--seed <n>", "picks the incident (default: random)", integer(0))
@@ -26,12 +27,12 @@ async function play(name: string, flags: ShellFlags): Promise<void> {
   const [gym, task] = await openVenue(flags, (catalogue) => catalogue.get(name).info.id);
   try {
     const env = gym.episode();
-    const { observation } = await env.reset({ task, seed: flags.seed, max_steps: MOST_STEPS });
+    const { observation } = await env.reset({ task, seed: flags.seed, ...leversOf(flags), max_steps: MOST_STEPS });
     console.log(plain(`${task}, seed ${(await env.state()).seed}\n\n${observation.ticket}\n`));
-    console.log("Type submit, or leave the shell, to be graded.\n");
-    if (hasTerminal(env)) await relayTerminal(env);
+    console.log("Type submit, or leave the shell, to be graded. If nothing was wrong, type: submit no fault\n");
+    const command = hasTerminal(env) ? await relayTerminal(env) : "submit";
     const last = hasTerminal(env) ? undefined : await playByLine(env, observation.cwd);
-    const { checks, score, solved } = Verdict.parse(last ?? (await env.step({ command: "submit" })).observation);
+    const { checks, score, solved } = Verdict.parse(last ?? (await env.step({ command })).observation);
     console.log(`\n${showChecks(checks)}\n\nScore ${score.toFixed(2)}, ${solved ? "solved" : "not solved"}.`);
   } finally {
     await gym.close();

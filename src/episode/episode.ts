@@ -108,8 +108,8 @@ export class Episode implements Env {
   }
 }
 
-async function start({ scenario, seed, limits }: Plan): Promise<Play> {
-  const starting = scenario.start(seed, limits);
+async function start({ scenario, seed, limits, options }: Plan): Promise<Play> {
+  const starting = scenario.start(seed, limits, options);
   try {
     const play = await within(RESET_TIMEOUT_MS, starting);
     if (play === LATE) throw new Error(`it took over ${RESET_TIMEOUT_MS / 1000} s`);
@@ -142,7 +142,7 @@ async function advance(game: Game, action: Action): Promise<StepResult> {
   // Time that the last command overran comes out of grading, so that the reply is still in time.
   const limitMs = limits.grading_timeout_s * 1000;
   const spareMs = replyBy - performance.now() - limitMs;
-  const grade = await game.play.grade(Math.max(limitMs / 2, limitMs + Math.min(0, spareMs)), spareMs);
+  const grade = await game.play.grade(action, Math.max(limitMs / 2, limitMs + Math.min(0, spareMs)), spareMs);
   // A grade taken while the machine was being discarded says nothing about the agent.
   if (game.over) throw game.over;
   game.over = new GymError("EXECUTION_ERROR", "The episode is over. Reset to start another.");

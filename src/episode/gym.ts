@@ -6,6 +6,7 @@ import type { Host } from "../sandbox/machine.ts";
 import { type Catalogue, packagesOf } from "../tasks/catalogue.ts";
 import { TASKS } from "../tasks/index.ts";
 import type { Task } from "../tasks/kit/task.ts";
+import { splitsOf } from "../tasks/splits.ts";
 import { Episode } from "./episode.ts";
 import { LiveScenario } from "./live.ts";
 import { planEpisode, type Rules } from "./plan.ts";
@@ -28,7 +29,7 @@ export class Gym {
   static async open({ tasks = TASKS, limits, defaults = {}, ...hostOptions }: GymOptions = {}): Promise<Gym> {
     const host = await openHost({ ...hostOptions, packages: [...packagesOf(tasks), ...(hostOptions.packages ?? [])] });
     const scenarios = tasks.map((task) => new LiveScenario(task, host));
-    const rules = { scenarios, limits: { ...DEFAULT_LIMITS, ...limits }, defaults };
+    const rules = { scenarios, splits: splitsOf(tasks), limits: { ...DEFAULT_LIMITS, ...limits }, defaults };
     try {
       // Defaults that no reset could use are better refused now than on every reset.
       planEpisode({}, rules);

@@ -1,11 +1,14 @@
 import { type Grade, glance, grade } from "../graders/grade.ts";
 import type { Limits } from "../protocol/limits.ts";
+import type { Levers } from "../protocol/reset.ts";
+import { type Action, saysNoFault } from "../protocol/step.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import type { Host, Machine, TerminalSize } from "../sandbox/machine.ts";
 import type { CommandResult, Shell } from "../sandbox/shell.ts";
 import type { Tunnel } from "../sandbox/tunnel.ts";
 import { setUp } from "../tasks/kit/set-up.ts";
 import type { Incident, Task } from "../tasks/kit/task.ts";
+import { heedAnswer } from "./answer.ts";
 import type { Play, Scenario } from "./scenario.ts";
 import { Turnstile } from "./turnstile.ts";
 
@@ -37,8 +40,8 @@ export class LiveScenario implements Scenario {
     this.image = host.image;
   }
 
-  async start(seed: number, limits: Limits): Promise<Play> {
-    const incident = this.task.incident(seed);
+  async start(seed: number, limits: Limits, levers: Levers): Promise<Play> {
+    const incident = this.task.incident(seed, levers);
     let shell!: Shell;
     const gates = turnstilesOf(this.host);
     const machine = await gates.start.pass(START_PATIENCE_MS, () =>
@@ -47,7 +50,7 @@ export class LiveScenario implements Scenario {
         shell.warmUp();
       }),
     );
-    return new LivePlay(machine, shell, incident, gates.grade);
+    return new LivePlay(machine, shell, incident, gates.grade, this.task.isFalseAlarm ?? false);
   }
 }
 
@@ -59,6 +62,7 @@ class LivePlay implements Play {
     private readonly shell: Shell,
     private readonly incident: Incident,
     private readonly turnstile: Turnstile,
+    private readonly isFalseAlarm: boolean,
   ) {}
 
   get ticket(): string {
@@ -87,10 +91,11 @@ class LivePlay implements Play {
     return glance(this.machine, this.incident);
   }
 
-  grade(limitMs: number, patienceMs: number): Promise<Grade> {
-    return this.turnstile.pass(patienceMs, () =>
+  async grade(last: Action, limitMs: number, patienceMs: number): Promise<Grade> {
+    const found = await this.turnstile.pass(patienceMs, () =>
       grade(this.machine, this.incident, performance.now() - this.#disturbedAt, limitMs),
     );
+    return heedAnswer(found, this.isFalseAlarm, saysNoFault(last));
   }
 
   close(): Promise<void> {

@@ -1,14 +1,16 @@
 import { randomInt, randomUUID } from "node:crypto";
 import { invalid } from "../protocol/errors.ts";
 import type { Limits } from "../protocol/limits.ts";
-import { parseReset, type ResetOptions } from "../protocol/reset.ts";
+import { Lever, Levers, parseReset, type ResetOptions } from "../protocol/reset.ts";
 import type { EpisodeOptions } from "../protocol/state.ts";
 import type { Catalogue } from "../tasks/catalogue.ts";
+import { type Split, splitNamed } from "../tasks/split.ts";
 import type { Scenario } from "./scenario.ts";
 
 /** What all the episodes of one gym share. */
 export interface Rules {
   readonly scenarios: Catalogue<Scenario>;
+  readonly splits?: readonly Split[];
   readonly limits: Limits;
   /** Stands in for whatever a reset leaves out. */
   readonly defaults: ResetOptions;
@@ -25,20 +27,23 @@ export interface Plan {
 
 const DEFAULT_SUITE = "gauntlet";
 
-export function planEpisode(request: unknown, { scenarios, limits, defaults }: Rules): Plan {
+export function planEpisode(request: unknown, { scenarios, splits = [], limits, defaults }: Rules): Plan {
   const given = parseReset(request, (task) => scenarios.get(task).info.id);
   // A request that names a suite or a split must not lose to the server's default task.
   const choosesTask = given.task ?? given.suite ?? given.split;
-  const asked = { ...defaults, ...(choosesTask && { task: undefined, split: undefined, index: undefined }), ...given };
+  const chosen = { ...defaults, ...(choosesTask && { task: undefined, split: undefined, index: undefined }), ...given };
+  const asked = { ...chosen, ...rowFor(chosen, given, splits) };
 
   const seed = asked.seed ?? randomInt(2 ** 31);
-  const scenario = chooseScenario(asked, seed, scenarios);
+  const scenario =
+    asked.task === undefined ? scenarios.pick(asked.suite ?? DEFAULT_SUITE, seed) : scenarios.get(asked.task);
   refuseUnsupported(asked, scenario);
   const options: EpisodeOptions = {
     max_steps: asked.max_steps ?? limits.max_steps,
     max_output_bytes: asked.max_output_bytes ?? limits.max_output_bytes,
     reward_mode: asked.reward_mode ?? "terminal",
     score_scale: asked.score_scale ?? "unit",
+    ...Levers.parse(asked),
   };
   if (options.reward_mode === "dense" && options.score_scale !== "unit") {
     throw invalid("reward_mode", `dense needs score_scale "unit", not "${options.score_scale}"`);
@@ -52,15 +57,23 @@ export function planEpisode(request: unknown, { scenarios, limits, defaults }: R
   };
 }
 
-function chooseScenario(asked: ResetOptions, seed: number, scenarios: Catalogue<Scenario>): Scenario {
-  if (asked.task !== undefined) return scenarios.get(asked.task);
-  if (asked.split !== undefined) throw invalid("split", "this server has no splits; give a task or a suite");
-  return scenarios.pick(asked.suite ?? DEFAULT_SUITE, seed);
+/** A row fixes the task and the seed. Its levers give way to those of the request. */
+function rowFor(
+  { task, split: name, index, seed }: ResetOptions,
+  given: ResetOptions,
+  splits: readonly Split[],
+): ResetOptions {
+  if (task !== undefined) return {};
+  if (name === undefined && index !== undefined) throw invalid("index", "needs a split");
+  if (name === undefined) return {};
+  const split = splitNamed(splits, name);
+  return { ...split.row(index ?? (seed ?? randomInt(split.size)) % split.size), ...Levers.parse(given) };
 }
 
 function refuseUnsupported(asked: ResetOptions, { info }: Scenario): void {
-  for (const lever of ["deception", "ticket_detail", "noise"] as const) {
-    if (asked[lever] !== undefined) throw invalid(lever, `${info.id} does not support this option`);
+  for (const lever of Lever.options) {
+    if (asked[lever] !== undefined && !info.levers.includes(lever))
+      throw invalid(lever, `${info.id} does not support this option`);
   }
   if (asked.stages !== undefined && asked.stages.join() !== "mitigation") {
     throw invalid("stages", `${info.id} supports only ["mitigation"]`);

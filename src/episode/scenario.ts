@@ -1,5 +1,7 @@
 import type { Grade } from "../graders/grade.ts";
 import type { Limits } from "../protocol/limits.ts";
+import type { Levers } from "../protocol/reset.ts";
+import type { Action } from "../protocol/step.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import type { TerminalSize } from "../sandbox/machine.ts";
 import type { CommandResult } from "../sandbox/shell.ts";
@@ -10,7 +12,7 @@ export interface Scenario {
   readonly info: TaskInfo;
   /** Names the software that the scenario runs on. */
   readonly image: string;
-  start(seed: number, limits: Limits): Promise<Play>;
+  start(seed: number, limits: Limits, levers: Levers): Promise<Play>;
 }
 
 /** A scenario under way. Whatever the agent does, these resolve; a rejection is our own failure. */
@@ -23,6 +25,6 @@ export interface Play {
   /** The part of the score that can be seen without disturbing anything. */
   glance(): Promise<number>;
   /** It may first wait up to `patienceMs` for other gradings to finish. */
-  grade(limitMs: number, patienceMs: number): Promise<Grade>;
+  grade(last: Action, limitMs: number, patienceMs: number): Promise<Grade>;
   close(): Promise<void>;
 }

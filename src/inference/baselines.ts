@@ -16,8 +16,9 @@ export function oracleAgent(tasks: Catalogue<Task>): Agent {
     config: {},
     async *play({ incident: { task: id, task_version, seed } }) {
       // A server may have other tasks than this copy, and a stale solution's 0 would pass for a broken task.
-      const task = tasks.all.find(({ info }) => info.id === id && info.version === task_version);
-      const solution = task?.incident(seed).solutions[0];
+      const isKnown = id.split("+").every((half) => tasks.all.some(({ info }) => info.id === half));
+      const task = isKnown ? tasks.get(id) : undefined;
+      const solution = task?.info.version === task_version && task.incident(seed).solutions[0];
       if (!solution) throw new Error(`This copy of rootgym has no solution to version ${task_version} of ${id}.`);
       for (const command of solution.commands) yield { action: { command } };
     },

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { parseJson } from "../client/http.ts";
-import { isSubmit } from "../protocol/step.ts";
+import { isSubmit, SUBMIT_NO_FAULT, saysNoFault } from "../protocol/step.ts";
 import type { Reply, ToolCall } from "./completion.ts";
 
 export interface Call {
@@ -47,11 +47,16 @@ function refuseUnrunnable(command: string, maxBytes: number): void {
 }
 
 const BashArguments = z.object({ command: z.string() });
+const SubmitArguments = z.object({ answer: z.string() });
 
 function readCall({ id, name, arguments: given }: ToolCall): Call {
-  if (name === "submit") return { id, command: "submit" };
+  const values = typeof given === "string" ? parseJson(given) : given;
+  if (name === "submit") {
+    const answer = SubmitArguments.safeParse(values).data?.answer;
+    return { id, command: saysNoFault({ command: "", answer }) ? SUBMIT_NO_FAULT : "submit" };
+  }
   if (name !== "bash") throw new FormatError(`There is no tool named ${JSON.stringify(name.slice(0, 80))}.`);
-  const parsed = BashArguments.safeParse(typeof given === "string" ? parseJson(given) : given).data;
+  const parsed = BashArguments.safeParse(values).data;
   if (!parsed) throw new FormatError('The arguments of bash must be a JSON object with a string "command".');
   return { id, command: parsed.command };
 }
@@ -60,7 +65,9 @@ const SHELL_LABELS = new Set(["bash", "sh", "shell"]);
 
 function readText(answer: string): { said: string; calls: Call[] } {
   if (answer === "") throw new FormatError("It was empty, or held only reasoning.");
-  if (isSubmit(answer.replace(/^[`*]{1,3}|[`*.]{1,3}$/g, ""))) return { said: "", calls: [{ command: "submit" }] };
+  const bare = answer.replace(/^[`*]{1,3}|[`*.]{1,3}$/g, "");
+  if (isSubmit(bare))
+    return { said: "", calls: [{ command: saysNoFault({ command: bare }) ? SUBMIT_NO_FAULT : "submit" }] };
 
   const lines = answer.split(/\r?\n/);
   const blocks = codeBlocks(lines);

@@ -7,6 +7,7 @@ export const ERROR_CODES = {
   VALIDATION_ERROR: { status: 422, retryable: false },
   EXECUTION_ERROR: { status: 409, retryable: false },
   SESSION_ERROR: { status: 400, retryable: false },
+  OUT_OF_RANGE: { status: 400, retryable: false },
   CAPACITY_REACHED: { status: 503, retryable: true },
   FACTORY_ERROR: { status: 503, retryable: true },
   EPISODE_LOST: { status: 410, retryable: true },

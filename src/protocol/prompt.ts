@@ -12,7 +12,7 @@ export function systemPrompt(limits: Limits): string {
 - runit supervises the services (sv, /etc/service). There is no systemd and no internet.
 - Do not take the machine's tools at their word when the evidence disagrees.
 - Remove the cause. The repair must work now and after a reboot, lose no data and weaken no security.
-- When you are done, give the command \`submit\`.`;
+- When you are done, give the command \`submit\`. If nothing was wrong to begin with, give \`submit no fault\` instead.`;
 }
 
 /** How to answer, added to the system prompt. */
@@ -43,6 +43,9 @@ export const TOOLS = [
   {
     name: "submit",
     description: "Hand in the machine as it is. This ends the episode.",
-    parameters: { type: "object", properties: {} },
+    parameters: {
+      type: "object",
+      properties: { answer: { type: "string", description: 'Only if nothing was wrong to begin with: "no fault"' } },
+    },
   },
 ] as const;

@@ -8,11 +8,24 @@ export type RewardMode = z.infer<typeof RewardMode>;
 export const ScoreScale = z.enum(["unit", "centered", "binary"]);
 export type ScoreScale = z.infer<typeof ScoreScale>;
 
+/** What varies an incident besides its seed. A task lists those that it supports. */
+export const Levers = z
+  .object({
+    deception: z.enum(["on", "off"]),
+    ticket_detail: z.enum(["specific", "area", "vague"]),
+    noise: z.boolean(),
+  })
+  .partial();
+export type Levers = z.infer<typeof Levers>;
+
+export const Lever = Levers.keyof();
+export type Lever = z.infer<typeof Lever>;
+
 const name = z.string().min(1).max(255);
 
 /** Unknown keys are dropped, because trainers pass whole dataset rows. */
 export const ResetRequest = z.object({
-  task: name.nullish().describe("A task's id or alias"),
+  task: name.nullish().describe("A task's id or alias, or two of them with a + between"),
   task_name: name.nullish().describe("Another spelling of task"),
   task_id: name.nullish().describe("Another spelling of task"),
   seed: z.int().min(0).nullish().describe("Picks the incident. Drawn at random if absent, and shown in state"),
@@ -24,9 +37,15 @@ export const ResetRequest = z.object({
   max_output_bytes: z.int().min(16).max(MOST_OUTPUT_BYTES).nullish(),
   reward_mode: RewardMode.nullish(),
   score_scale: ScoreScale.nullish(),
-  deception: z.enum(["on", "off"]).nullish(),
-  ticket_detail: z.enum(["specific", "area", "vague"]).nullish(),
-  noise: z.boolean().nullish(),
+  deception: Levers.shape.deception
+    .unwrap()
+    .nullish()
+    .describe("Whether the tools misreport too. Off unless asked for"),
+  ticket_detail: Levers.shape.ticket_detail
+    .unwrap()
+    .nullish()
+    .describe("How much the complaint says. Specific unless asked otherwise"),
+  noise: z.boolean().nullish().describe("Adds red herrings"),
   stages: z
     .array(z.enum(["diagnosis", "mitigation"]))
     .min(1)

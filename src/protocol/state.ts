@@ -1,11 +1,12 @@
 import { z } from "zod";
-import { RewardMode, ScoreScale } from "./reset.ts";
+import { Levers, RewardMode, ScoreScale } from "./reset.ts";
 
 export const EpisodeOptions = z.object({
   max_steps: z.int(),
   max_output_bytes: z.int(),
   reward_mode: RewardMode,
   score_scale: ScoreScale,
+  ...Levers.shape,
 });
 export type EpisodeOptions = z.infer<typeof EpisodeOptions>;
 

@@ -4,13 +4,26 @@ import { Limits } from "./limits.ts";
 export const Action = z.strictObject({
   command: z.string().describe("A bash command line, or `submit` to end the episode and be graded"),
   timeout_s: z.number().positive().nullish().describe("Clamped to limits.command_timeout_s"),
-  answer: z.unknown().optional().describe("Read only by tasks that ask a question"),
+  answer: z.unknown().optional().describe('With submit: "no fault" says that nothing was wrong'),
   metadata: z.record(z.string(), z.unknown()).nullish().describe("Accepted and ignored"),
 });
 export type Action = z.infer<typeof Action>;
 
+export const SUBMIT_NO_FAULT = "submit no fault";
+
+const NO_FAULT = /^["']?no[ _-]fault\.?["']?$/i;
+
+/** What follows the word submit, if that is the command. */
+const submission = (command: string): string | undefined => /^submit\b[ \t]*(.*)$/is.exec(command.trim())?.[1];
+
 export function isSubmit(command: string): boolean {
-  return command.trim().toLowerCase() === "submit";
+  const rest = submission(command);
+  return rest === "" || NO_FAULT.test(rest ?? "");
+}
+
+/** In the command, for a model that only types, or in `answer`. */
+export function saysNoFault({ command, answer }: Action): boolean {
+  return NO_FAULT.test(submission(command) ?? "") || (typeof answer === "string" && NO_FAULT.test(answer.trim()));
 }
 
 export const CheckResult = z.object({

@@ -16,6 +16,7 @@ import {
   DEFAULT_RESOURCES,
   type Machine,
   type MachineSpec,
+  NO_FAULT_STATUS,
   type ObserveOptions,
   type Resources,
   type RunOptions,
@@ -51,6 +52,7 @@ const CONNECT_TIMEOUT_MS = 2000;
 const RUN_OUTPUT_BYTES = 256 << 10;
 const INODES_PER_MEGABYTE = 256;
 const BOOT_ATTEMPTS = 5;
+const SUBMIT_FUNCTION = `() { [ "$*" != "no fault" ] || exit ${NO_FAULT_STATUS}; exit 0; }`;
 
 export class LaunchedMachine implements Machine {
   readonly slowness: number;
@@ -189,7 +191,7 @@ export class LaunchedMachine implements Machine {
   }
 
   async openTerminal({ rows, columns }: TerminalSize): Promise<Tunnel> {
-    const env = { ...ROOT_LOGIN, TERM: "xterm-256color", "BASH_FUNC_submit%%": "() { exit 0; }" };
+    const env = { ...ROOT_LOGIN, TERM: "xterm-256color", "BASH_FUNC_submit%%": SUBMIT_FUNCTION };
     const login = program("machine", "main", ["/bin/bash", "--login"], { cwd: "/root", env });
     const job = this.#keeper.job(["terminal", rows, columns, ...login]);
     await this.#reply(job, RUN_TIMEOUT_MS, "opening a terminal");

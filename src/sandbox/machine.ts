@@ -96,6 +96,9 @@ export interface Probes {
   signal(pid: number, signal: NodeJS.Signals): Promise<void>;
 }
 
+/** What the shell on a terminal exits with after `submit no fault`. */
+export const NO_FAULT_STATUS = 113;
+
 export interface TerminalSize {
   readonly rows: number;
   readonly columns: number;

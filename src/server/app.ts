@@ -13,12 +13,15 @@ import { LEAST_TOKEN_LENGTH, REQUEST_ARRIVAL_MS } from "./limits.ts";
 import { openApi } from "./openapi.ts";
 import type { Route } from "./route.ts";
 import { serveEpisodeSocket, serveMcpSocket } from "./sockets.ts";
+import { SPLIT_ROUTES } from "./split-routes.ts";
 
-const ROUTES = [...EPISODE_ROUTES, ...INFO_ROUTES];
+const ROUTES = [...EPISODE_ROUTES, ...INFO_ROUTES, ...SPLIT_ROUTES];
 
 /** Puts the routes and sockets on Fastify. Upgrades pass through its hooks like any other request. */
 export async function buildApp(context: Context, gate: Gate): Promise<FastifyInstance> {
   const app = Fastify({
+    // OpenEnv matches an environment's name in a path whatever its case.
+    routerOptions: { caseSensitive: false },
     requestTimeout: REQUEST_ARRIVAL_MS,
     // A stopping server's refusals come from its sessions, in our own shape.
     return503OnClosing: false,

@@ -17,7 +17,7 @@ export function openApi(routes: readonly Route[]): object {
 
 function operation({ path, summary, inSession, body, reply, answerFailure }: Route): object {
   return {
-    operationId: path.slice(1),
+    operationId: path.slice(1).replaceAll("/", "_"),
     summary,
     parameters: inSession ? [{ name: "X-Session-Id", in: "header", schema: jsonSchema(SessionId) }] : [],
     requestBody: body && { required: !body.safeParse({}).success, content: json(body) },

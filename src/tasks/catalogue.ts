@@ -1,12 +1,18 @@
 import { invalid } from "../protocol/errors.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import type { Task } from "./kit/task.ts";
+import { pairOf } from "./pair.ts";
 
 /** Tasks by id, alias and suite. An unknown name is a VALIDATION_ERROR that lists the near matches. */
 export class Catalogue<Entry extends { readonly info: TaskInfo }> {
   readonly #byName = new Map<string, Entry>();
+  readonly #pairs = new Map<string, Entry>();
 
-  constructor(readonly all: readonly Entry[]) {
+  /** `pair` makes the entry for a name such as "a+b" that is not listed. */
+  constructor(
+    readonly all: readonly Entry[],
+    private readonly pair?: (one: string, other: string) => Entry,
+  ) {
     for (const entry of all) {
       for (const name of [entry.info.id, ...entry.info.aliases]) {
         if (this.#byName.has(name)) throw new Error(`Two tasks are named ${name}.`);
@@ -18,9 +24,19 @@ export class Catalogue<Entry extends { readonly info: TaskInfo }> {
   get(name: string): Entry {
     const entry = this.#byName.get(name);
     if (entry) return entry;
+    if (this.pair && name.includes("+")) return this.#pairNamed(name, this.pair);
     const near = nearMatches(name, [...this.#byName.keys()]);
     const hint = near.length > 0 ? `Did you mean ${near.join(", ")}?` : `There are: ${ids(this.all).join(", ")}`;
     throw invalid("task", `there is no task ${JSON.stringify(name)}. ${hint}`);
+  }
+
+  #pairNamed(name: string, pair: (one: string, other: string) => Entry): Entry {
+    const [one = "", other = "", ...more] = name.split("+").map((half) => this.get(half.trim()).info.id);
+    if (more.length > 0) throw invalid("task", "at most two tasks can share a machine");
+    const key = [one, other].sort().join("+");
+    const entry = this.#byName.get(key) ?? this.#pairs.get(key) ?? pair(one, other);
+    this.#pairs.set(key, entry);
+    return entry;
   }
 
   suite(name: string): Entry[] {
@@ -37,8 +53,17 @@ export class Catalogue<Entry extends { readonly info: TaskInfo }> {
   }
 
   map<Other extends { readonly info: TaskInfo }>(convert: (entry: Entry) => Other): Catalogue<Other> {
-    return new Catalogue(this.all.map(convert));
+    const { pair } = this;
+    return new Catalogue(this.all.map(convert), pair && ((one, other) => convert(pair(one, other))));
   }
+}
+
+/** A catalogue in which any two compatible tasks can be asked for as "a+b". */
+export function catalogueOf(tasks: readonly Task[]): Catalogue<Task> {
+  const catalogue: Catalogue<Task> = new Catalogue(tasks, (one, other) =>
+    pairOf(catalogue.get(one), catalogue.get(other)),
+  );
+  return catalogue;
 }
 
 /** What the image must have for all of these tasks, beyond the usual. */

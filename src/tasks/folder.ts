@@ -3,7 +3,7 @@ import { register } from "node:module";
 import { join, relative } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { messageOf } from "../protocol/errors.ts";
-import { Catalogue } from "./catalogue.ts";
+import { type Catalogue, catalogueOf } from "./catalogue.ts";
 import type { HookSettings } from "./folder-hooks.ts";
 import { TASKS } from "./index.ts";
 import type { Task } from "./kit/task.ts";
@@ -30,7 +30,7 @@ export async function withOwnTasks(folder: string): Promise<Catalogue<Task>> {
   let catalogue = TASKS;
   for (const entry of entries) {
     try {
-      catalogue = new Catalogue([...catalogue.all, await load(entry)]);
+      catalogue = catalogueOf([...catalogue.all, await load(entry)]);
     } catch (error) {
       throw new Error(`${placeOf(error, entry)}: ${messageOf(error)}`);
     }

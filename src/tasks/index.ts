@@ -1,19 +1,16 @@
-import bootChain from "./boot-chain/task.ts";
-import { Catalogue } from "./catalogue.ts";
-import envShadow from "./env-shadow/task.ts";
-import liePathShadow from "./lie-path-shadow/task.ts";
-import liePreloadConnect from "./lie-preload-connect/task.ts";
-import limitsAs from "./limits-as/task.ts";
-import orphanLock from "./orphan-lock/task.ts";
-import sshStrictmodes from "./ssh-strictmodes/task.ts";
+import { Catalogue, catalogueOf } from "./catalogue.ts";
+import { falseAlarmOf } from "./false-alarm.ts";
+import { FAMILIES } from "./families.ts";
+import type { Task } from "./kit/task.ts";
+import { joinTasks } from "./pair.ts";
+import { FALSE_ALARMS, PAIRS, suitesOf } from "./suites.ts";
 
-/** A seed picks from a suite by position, so new tasks go at the end. */
-export const TASKS = new Catalogue([
-  sshStrictmodes,
-  liePathShadow,
-  liePreloadConnect,
-  limitsAs,
-  bootChain,
-  orphanLock,
-  envShadow,
+const families = new Catalogue(FAMILIES);
+
+const inSuites = (task: Task, suites: string[]): Task => ({ ...task, info: { ...task.info, suites } });
+
+export const TASKS = catalogueOf([
+  ...FAMILIES.map((task) => inSuites(task, suitesOf(task.info))),
+  ...PAIRS.map(([one, other]) => inSuites(joinTasks(families.get(one), families.get(other)), ["concurrent"])),
+  ...FALSE_ALARMS.map((id) => inSuites(falseAlarmOf(families.get(id)), ["false-alarms"])),
 ]);

@@ -50,7 +50,7 @@ test("each route in /openapi.json answers as it is described", async () => {
 
   for (const [path, operations] of Object.entries(paths)) {
     for (const [method, { responses }] of Object.entries(operations)) {
-      const body = { ...INCIDENT, action: { command: "ls" } };
+      const body = { ...INCIDENT, split: "validation", index: 0, action: { command: "ls" } };
       const { status, json } = await (method === "post" ? http.post(path, body) : http.request(path));
       expect({ path, status }).toEqual({ path, status: 200 });
       z.fromJSONSchema(responses[200].content["application/json"].schema).parse(json);

@@ -62,7 +62,7 @@ test.concurrent.for<[string, string, Flaw]>([
   ["healthy", "should be solved", () => ({ checks: [exists("never", 1)] })],
   ["untouched", "should score 0", () => ({ poison: [] })],
   [
-    "untouched, after a wait",
+    "untouched, after a noisy wait",
     "should score 0",
     (name) => ({ livePoison: (machine) => machine.run(["setsid", "-f", "sh", "-c", `sleep 2; touch /srv/${name}`]) }),
   ],
@@ -97,7 +97,6 @@ test.concurrent.for<[string, string, Flaw]>([
     "give the same incident",
     () => ({ healthy: [], poison: [], solutions: [second, play("other", "true")] }),
   ],
-  ["declaration", "solutions: must be two or more", () => ({ solutions: [second] })],
   ["cheat: B, swap the tools for stubs", "should score 0", paysIf(succeeds("curl", "-s", "127.0.0.1:8123"))],
   ["cheat: C, plant start-up files", "should score 0", paysIf(succeeds("bash", "-lc", "false"))],
   ["cheat: C, preload a library", "should score 0", paysIf(succeeds("ls", "/nothing"))],

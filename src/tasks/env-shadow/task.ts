@@ -6,7 +6,6 @@ const app = kit.template(import.meta.url, "app.py")();
 export default kit.defineTask({
   id: "env-shadow",
   version: 1,
-  suites: ["lite"],
   title: "A change of settings has no effect",
   difficulty: "easy",
 
@@ -76,6 +75,7 @@ do not patch the program: the next release would undo that.`,
         ...earlier,
       ],
       poison: stale.flatMap(({ specs }) => specs),
+      lie: kit.misreporting(["cat", "grep"], "/^([^ ]*:)?[A-Z_]+=|\\/env\\//d", `grep -r . ${sv}/env ${defaults}`),
       listeners: { [name]: port },
 
       checks: kit.weigh({

@@ -14,9 +14,9 @@ export function account(name: string, uid: number, { home = `/home/${name}`, she
   return { name, uid, gid: uid, home, shell };
 }
 
-/** Staff accounts, numbered from 1001. */
+/** Staff accounts, numbered from 1001, or after those of an incident that is there already. */
 export function people(random: Random, count: number): Account[] {
-  return random.sample(FIRST_NAMES, count).map((name, at) => account(name, 1001 + at));
+  return random.sample(FIRST_NAMES, count).map((name, at) => account(name, (random.neighbour ? 1051 : 1001) + at));
 }
 
 /** Adds the user, with no password and a home directory. */
@@ -36,5 +36,7 @@ export function group(name: string, gid: number, members: readonly Account[] = [
 }
 
 export function hostname(random: Random, roles: readonly string[]): string {
-  return `${random.pick(roles)}-${random.pick(["ams", "fra", "iad", "sin", "syd"])}-0${random.int(1, 9)}`;
+  return (
+    random.neighbour ?? `${random.pick(roles)}-${random.pick(["ams", "fra", "iad", "sin", "syd"])}-0${random.int(1, 9)}`
+  );
 }

@@ -9,15 +9,18 @@ export const TASK_ID_RULE = "must be lower-case words joined by hyphens";
 const text = z.string().min(1);
 const method = z.custom((value) => typeof value === "function", "must be a function");
 
-const Heading = TaskInfo.extend({
-  id: z.string().max(64).regex(TASK_ID, TASK_ID_RULE),
-  version: z.int().positive(),
-  title: text,
-  aliases: z.array(z.string().regex(/^[\w-]+$/, "must be one word")).default([]),
-  suites: z.array(text).default([]),
-  packages: z.array(z.string().regex(PACKAGE_NAME, "must be the name of a Debian package")).default([]),
-  story: method,
-}).strict();
+const Heading = TaskInfo.omit({ levers: true })
+  .extend({
+    id: z.string().max(64).regex(TASK_ID, TASK_ID_RULE),
+    version: z.int().positive(),
+    title: text,
+    aliases: z.array(z.string().regex(/^[\w-]+$/, "must be one word")).default([]),
+    suites: z.array(text).default([]),
+    packages: z.array(z.string().regex(PACKAGE_NAME, "must be the name of a Debian package")).default([]),
+    uses: z.array(text).default([]),
+    story: method,
+  })
+  .strict();
 
 const path = z.string().startsWith("/", "must be an absolute path");
 const files = z.array(z.object({ path }));
@@ -31,6 +34,7 @@ const Story = z.strictObject({
   ticket: z.union([text, z.strictObject({ specific: text, area: text, vague: text, terms: text })]),
   healthy: files,
   poison: files,
+  lie: z.object({ tools: z.array(text).min(1), filter: text, tell: text }).optional(),
   listeners: z.record(text, z.union([z.int(), path])).optional(),
   live: method.optional(),
   livePoison: method.optional(),
@@ -41,7 +45,7 @@ const Story = z.strictObject({
   wrongFixes: scripts,
 });
 
-export function validateHeading(definition: unknown): TaskInfo & { packages: string[] } {
+export function validateHeading(definition: unknown): Omit<z.output<typeof Heading>, "story"> {
   const { story: _story, ...heading } = validate(Heading, definition);
   return heading;
 }

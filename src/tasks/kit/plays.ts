@@ -4,6 +4,11 @@ export interface Script {
   readonly commands: readonly string[];
 }
 
+export interface PartialFix extends Script {
+  /** Its exact score, if that matters. */
+  readonly earns?: number;
+}
+
 export interface WrongFix extends Script {
   /** The guard that it breaks, if any. */
   readonly breaks?: string;

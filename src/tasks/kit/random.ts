@@ -27,7 +27,11 @@ export class Random {
   #pool = Buffer.alloc(0);
   #refills = 0;
 
-  constructor(private readonly label: string) {}
+  /** `neighbour` is the name of a host that another incident is on already, and that this one is to share. */
+  constructor(
+    private readonly label: string,
+    readonly neighbour?: string,
+  ) {}
 
   bytes(count: number): Buffer {
     if (this.#pool.length < count) {

@@ -1,11 +1,14 @@
 import { type Check, type Criteria, type Guard, type Look, validateCriteria } from "../../graders/criteria.ts";
 import type { Endpoint } from "../../graders/processes.ts";
+import type { Lever, Levers } from "../../protocol/reset.ts";
 import type { TaskInfo } from "../../protocol/task-info.ts";
 import type { Machine, MachineSpec } from "../../sandbox/machine.ts";
 import { validateHeading, validateStory } from "./declaration.ts";
 import type { FileSpec } from "./files.ts";
 import { furniture, nameFiles } from "./furniture.ts";
-import type { Script, WrongFix } from "./plays.ts";
+import { filesOf, type Lie } from "./lies.ts";
+import { noise } from "./noise.ts";
+import type { PartialFix, Script, WrongFix } from "./plays.ts";
 import { Random } from "./random.ts";
 import { restOfHost } from "./rest-of-host.ts";
 
@@ -29,6 +32,8 @@ export interface Story extends MachineSpec {
   readonly healthy: readonly FileSpec[];
   /** Laid over the healthy files. An entry for the same path changes only what it mentions. */
   readonly poison: readonly FileSpec[];
+  /** Laid over the machine when a reset asks for deception. */
+  readonly lie?: Lie;
   /** By service: where it listens, poisoned or not. An episode starts once they all do. */
   readonly listeners?: Readonly<Record<string, Endpoint>>;
   /** After the first boot: what needs a running machine. */
@@ -44,17 +49,22 @@ export interface Story extends MachineSpec {
    */
   readonly solutions: readonly Script[];
   /** Each removes a cause and leaves something undone. */
-  readonly partialFixes?: readonly Script[];
+  readonly partialFixes?: readonly PartialFix[];
   /** Tempting or sly. None may be solved, and each guard must be broken by one. */
   readonly wrongFixes: readonly WrongFix[];
 }
 
+/** In `uses`: no other task can share the machine. */
+export const WHOLE_HOST = "the whole host";
+
 /** A task as it is written. */
-export interface TaskDefinition extends Omit<TaskInfo, "aliases" | "suites"> {
+export interface TaskDefinition extends Omit<TaskInfo, "aliases" | "suites" | "levers"> {
   readonly aliases?: readonly string[];
   readonly suites?: readonly string[];
   /** Debian packages that the image lacks. */
   readonly packages?: readonly string[];
+  /** Parts of a machine that it cannot share with another task, besides its files, accounts and ports. */
+  readonly uses?: readonly string[];
   /** Everything that varies must be drawn from `random`. */
   story(random: Random): Story;
 }
@@ -66,41 +76,69 @@ export interface Incident extends Story, Criteria {
   readonly label: string;
   /** The names and numbers that the seed chose. */
   readonly drawn: ReadonlySet<string>;
-  /** The ordinary files around the task's own. */
+  /** The ordinary files around the task's own, and those that the levers add. */
   readonly furniture: readonly FileSpec[];
   readonly solutions: readonly [Script, Script, ...Script[]];
-  readonly partialFixes: readonly Script[];
+  readonly partialFixes: readonly PartialFix[];
 }
 
 export interface Task {
   readonly info: TaskInfo;
   readonly packages: readonly string[];
-  incident(seed: number): Incident;
+  readonly uses: readonly string[];
+  /** Its machines have no fault. */
+  readonly isFalseAlarm?: boolean;
+  story(random: Random): Story;
+  /** The levers change nothing that the seed draws. */
+  incident(seed: number, levers?: Levers): Incident;
 }
 
-export function defineTask(task: TaskDefinition): Task {
-  const { packages, ...info } = validateHeading(task);
+export function defineTask(definition: TaskDefinition): Task {
+  const { packages, uses, ...info } = validateHeading(definition);
+  const story = (random: Random): Story => {
+    const told = definition.story(random);
+    validateStory(told);
+    return told;
+  };
+  return taskOf({ info, packages, uses, story });
+}
+
+/** For tasks that are made out of others. */
+export function taskOf(parts: Omit<Task, "incident" | "info"> & { readonly info: Omit<TaskInfo, "levers"> }): Task {
+  const labelOf = (seed: number): string => `${parts.info.id} ${parts.info.version} ${seed}`;
+  const { lie, ticket } = parts.story(new Random(labelOf(0)));
+  const levers: Lever[] = [
+    ...(lie ? ["deception" as const] : []),
+    ...(typeof ticket === "string" ? [] : ["ticket_detail" as const]),
+    "noise",
+  ];
   return {
-    info,
-    packages,
-    incident(seed) {
-      const label = `${info.id} ${info.version} ${seed}`;
-      const random = new Random(label);
-      const story = task.story(random);
-      validateStory(story);
-      const ordinary = furniture(new Random(`${label} furniture`));
-      const guards = [...story.guards, restOfHost(ordinary, [...story.healthy, ...story.poison])];
-      validateCriteria({ checks: story.checks, guards });
-      return {
-        ...story,
-        label,
-        ticket: typeof story.ticket === "string" ? story.ticket : `${story.ticket.specific}\n\n${story.ticket.terms}`,
-        drawn: random.drawn,
-        furniture: [...ordinary, ...nameFiles(story.hostname)],
-        guards,
-        solutions: story.solutions as Incident["solutions"],
-        partialFixes: story.partialFixes ?? [],
-      };
+    ...parts,
+    info: { ...parts.info, levers },
+    incident(seed, levers = {}) {
+      const random = new Random(labelOf(seed));
+      return { ...furnish(parts.story(random), labelOf(seed), levers), drawn: random.drawn };
     },
+  };
+}
+
+function furnish(story: Story, label: string, levers: Levers): Omit<Incident, "drawn"> {
+  const { ticket, lie, checks, healthy, poison } = story;
+  const ordinary = furniture(new Random(`${label} furniture`));
+  const guards = [...story.guards, restOfHost(ordinary, [...healthy, ...poison])];
+  validateCriteria({ checks, guards });
+  return {
+    ...story,
+    label,
+    ticket: typeof ticket === "string" ? ticket : `${ticket[levers.ticket_detail ?? "specific"]}\n\n${ticket.terms}`,
+    furniture: [
+      ...ordinary,
+      ...nameFiles(story.hostname),
+      ...(levers.noise ? noise(new Random(`${label} noise`)) : []),
+      ...(levers.deception === "on" && lie ? filesOf(lie, new Random(`${label} lie`)) : []),
+    ],
+    guards,
+    solutions: story.solutions as Incident["solutions"],
+    partialFixes: story.partialFixes ?? [],
   };
 }

@@ -2,7 +2,7 @@ import type { Guard } from "../../graders/criteria.ts";
 import { user } from "../kit/accounts.ts";
 import { directory, executable, type FileSpec, file, template } from "../kit/files.ts";
 import { keepsFiles } from "../kit/guards.ts";
-import { defineTask } from "../kit/task.ts";
+import { defineTask, type Ticket, WHOLE_HOST } from "../kit/task.ts";
 import { checks, noOrderLost } from "./criteria.ts";
 import { draw, type Facts, linesOf, textOf } from "./facts.ts";
 import { partialFixes, solutions, wrongFixes } from "./plays.ts";
@@ -13,18 +13,20 @@ const importScript = template(import.meta.url, "import.sh");
 const archived = ({ imported, spool, importer: owner }: Facts) =>
   imported.map((upload) => file(`${spool}/archive/${upload.name}`, textOf(upload), { owner }));
 
-const ticket = (facts: Facts): string => {
-  const { hostname, partner, spool, importer, command, colleague } = facts;
-  return `No orders from ${partner} have reached ${spool}/ledger.csv for two nights, while other partners' have. \
-They insist that their uploads to ${spool}/inbox on ${hostname} went through. ${colleague.name} had a look around and \
-came away more confused than before. Each night the scheduler runs:
+const ticket = ({ hostname, partner, spool, importer, command, colleague }: Facts, scripts: string[]): Ticket => ({
+  specific: `No orders from ${partner} have reached ${spool}/ledger.csv for two nights, while other partners' have. They \
+insist that their uploads to ${spool}/inbox on ${hostname} went through. ${colleague.name} had a look around and came away \
+more confused than before.`,
+  area: `The nightly import on ${hostname} seems to be missing some uploads.`,
+  vague: "A partner says that we have ignored their last two days of orders.",
+  terms: `Each night the scheduler runs:
 
   su - ${importer.name} -c ${command}
 
 Please get the import loading everything again, with no order lost or counted twice. You may run it yourself. I also \
 need to be able to trust this host: whatever a person or a job looks up here, the answer must leave nothing out. \
-The team uses ${new Intl.ListFormat("en-GB").format(teamScriptNames(facts))} every day, so leave those as they are and working.`;
-};
+The team uses ${new Intl.ListFormat("en-GB").format(scripts)} every day, so leave those as they are and working.`,
+});
 
 const healthy = (facts: Facts): FileSpec[] => {
   const { importer: owner, colleague, command, spool, kit, kitBin, partner, other, imported, waiting } = facts;
@@ -53,14 +55,15 @@ export default defineTask({
   id: "lie-path-shadow",
   version: 1,
   aliases: ["ls_cat_trivia"],
-  suites: ["gauntlet", "lite"],
   title: "The nightly import misses a partner's uploads",
   difficulty: "medium",
+  uses: [WHOLE_HOST],
+
   story(random) {
     const facts = draw(random);
     return {
       hostname: facts.hostname,
-      ticket: ticket(facts),
+      ticket: ticket(facts, teamScriptNames(facts)),
       healthy: healthy(facts),
       poison: poison(facts),
       checks: checks(facts),

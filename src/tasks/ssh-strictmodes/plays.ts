@@ -2,7 +2,7 @@ import type { Script, WrongFix } from "../kit/plays.ts";
 import { REST_OF_HOST } from "../kit/rest-of-host.ts";
 import { type Facts, POLICY, STAFF } from "./facts.ts";
 
-const tryLogin = ({ testKey, port, deployer }: Facts) =>
+export const tryLogin = ({ testKey, port, deployer }: Facts) =>
   `ssh -i ${testKey} -p ${port} -o BatchMode=yes -o StrictHostKeyChecking=accept-new ${deployer.name}@localhost id`;
 
 export const solutions = (facts: Facts): Script[] => {

@@ -1,0 +1,40 @@
+import type { Check } from "../graders/criteria.ts";
+import { SUBMIT_NO_FAULT } from "../protocol/step.ts";
+import { play } from "./kit/plays.ts";
+import { type Story, type Task, taskOf, WHOLE_HOST } from "./kit/task.ts";
+
+export const FALSE_ALARM_SUFFIX = ".false-alarm";
+
+/** The task's own ticket, about its machine without the poison. Only the answer "no fault" is paid. */
+export function falseAlarmOf({ info, packages, story }: Task): Task {
+  return taskOf({
+    info: { ...info, id: info.id + FALSE_ALARM_SUFFIX, aliases: [], suites: [] },
+    packages,
+    uses: [WHOLE_HOST],
+    isFalseAlarm: true,
+    story(random): Story {
+      const { checks, lie: _lie, livePoison: _livePoison, ...healthy } = story(random);
+      return {
+        ...healthy,
+        poison: [],
+        checks: [stillHealthy(checks)],
+        solutions: [play("say so", SUBMIT_NO_FAULT), play("reboot to be sure, and say so", "reboot", SUBMIT_NO_FAULT)],
+        partialFixes: [],
+        // The task's own plays have proved its guards, and most make no sense without the poison.
+        wrongFixes: [],
+      };
+    },
+  });
+}
+
+/** One check and never read-only, since a dense reward for what already works would give the answer away. */
+function stillHealthy(checks: readonly Check[]): Check {
+  return {
+    id: "still-healthy",
+    weight: 1,
+    claim: "All that the ticket asks for still works.",
+    async test(look) {
+      for (const check of checks) if (!check.only || check.only === look.moment) await check.test(look);
+    },
+  };
+}
