@@ -62,6 +62,7 @@ while True:
                 work(redis)
                 pause = 0.02
     except Exception as error:
-        microweb.log(f"will try again: {type(error).__name__}: {error}")
+        if pause > 0.3:  # Redis is often a moment behind us at boot.
+            microweb.log(f"will try again: {type(error).__name__}: {error}")
         time.sleep(pause)
         pause = min(2 * pause, 1)
