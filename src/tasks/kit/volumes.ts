@@ -1,0 +1,14 @@
+import { Refusal } from "../../sandbox/failures.ts";
+import type { Entry } from "../../sandbox/files.ts";
+import type { Probes } from "../../sandbox/machine.ts";
+
+/** Writes files in order until their volume is out of blocks or inodes, so give it more than can fit. */
+export async function fillVolume(probes: Probes, entries: readonly Entry[]): Promise<void> {
+  try {
+    await probes.install(entries);
+  } catch (error) {
+    if (error instanceof Refusal && error.code === "ENOSPC") return;
+    throw error;
+  }
+  throw new Error(`${entries.length} files did not fill the volume`);
+}
