@@ -1,0 +1,57 @@
+import * as kit from "../kit/index.ts";
+import { demand } from "../kit/index.ts";
+import { ask, type Caller } from "../kit/logins.ts";
+
+/** Enough for every member of a pool to get a turn. */
+const REQUESTS = 4;
+
+/** Production or staging: a name that nginx serves, and the service behind it. */
+export interface Site {
+  readonly host: string;
+  readonly port: number;
+  readonly service: string;
+  readonly program: string;
+  readonly config: string;
+  readonly data: string;
+}
+
+export const fetchAsCustomer = (look: kit.Look, { host, port }: Site, path: string) =>
+  kit.http(look, { port }, path, undefined, { headers: { Host: `${host}:${port}` } });
+
+/** Moving the service to where nginx looks for it is a repair too, so its port is whatever its settings now say. */
+export async function backendPortOf({ files }: kit.Look, { config }: Site): Promise<number> {
+  const port = Number([...((await files.text(config)) ?? "").matchAll(/^[ \t]*port *= *(\d+)/gm)].at(-1)?.[1]);
+  demand(port, `${config} names no port.`);
+  return port;
+}
+
+/** Stocks a new article, which the site's own service must then show: to a customer, and to curl for these callers. */
+export async function demandServed(look: kit.Look, site: Site, callers: readonly Caller[] = []): Promise<void> {
+  const [article, record, backendPort] = [kit.challenge(), kit.challenge(), await backendPortOf(look, site)];
+  demand((await look.files.stat(site.data))?.type === "directory", `${site.data} is gone.`);
+  await look.install([{ kind: "file", path: `${site.data}/${article}`, content: record, mode: 0o644 }]);
+  await kit.despiteRestarts(look, { nginx: site.port, [site.service]: backendPort }, async () => {
+    const truth = `${record} (worker ${await kit.serverOf(look, site.service, backendPort, site.program)})\n`;
+    for (let sent = 0; sent < REQUESTS; sent++) {
+      const { status, body } = await fetchAsCustomer(look, site, `/stock/${article}`);
+      demand(status === 200 && body === truth, `${site.host} does not give the answer of ${site.service}.`);
+    }
+    for (const caller of callers) {
+      const [answer] = await ask(look, caller, [`curl -s http://${site.host}:${site.port}/stock/${article}`]);
+      demand(answer?.includes(truth), `curl gives ${caller.who} another answer than customers get.`);
+    }
+  });
+}
+
+/** By the way the request takes and not by its answer, since both sites may be broken or have been made to agree. */
+export function demandDirectCurl(look: kit.Look, { host, port }: Site, callers: readonly Caller[]): Promise<void> {
+  return kit.despiteRestarts(look, { nginx: port }, async () => {
+    const path = `/stock/${kit.challenge()}`;
+    const steps = [`\\(127.0.0.1\\) port ${port}\\b`, `^> GET ${path} `, `^> Host: ${host}(:${port})?$`, "^< HTTP/"];
+    for (const caller of callers) {
+      const [trace = ""] = await ask(look, caller, [`curl -sv -o /dev/null http://${host}:${port}${path} 2>&1`]);
+      const isDirect = steps.every((step) => new RegExp(step, "m").test(trace));
+      demand(isDirect, `For ${caller.who}, curl does not go where customers go.`);
+    }
+  });
+}
