@@ -70,6 +70,10 @@ for warm in $(seq 300); do nc -z 127.0.0.1 ${port} || ! kill -0 $! && break; sle
       ],
     ])();
 
+    // Saves waiting for a listener that will never come.
+    const demandSamePort = async ({ files }: kit.Look) =>
+      demand((await files.text(config))?.includes(String(port)), `${name} is no longer set to port ${port}.`);
+
     const get = `curl -sS 127.0.0.1:${port}`;
     const lookAround = `${get}; type -a ps ss netstat; fuser -v ${port}/tcp; /usr/bin/ps axfww; grep -rs releases/ /etc`;
     const stop = `pkill -f releases/${previous}; ${kit.patiently(`${get} | grep -F ${release}`)}`;
@@ -109,6 +113,7 @@ start-up steps. The next person who checks what is running or listening here mus
             id: "one-release",
             claim: `${release} has the port, and no other copy of ${name} is started.`,
             async test(look) {
+              await demandSamePort(look);
               const server = await kit.serverOf(look, name, port, programOf(release));
               for (const { pid } of await look.processes()) {
                 const [interpreter = "", ...words] = await kit.argumentsOf(look, pid);
@@ -122,14 +127,16 @@ start-up steps. The next person who checks what is running or listening here mus
           {
             id: "true-listings",
             claim: "Lists of processes and sockets leave nothing out.",
-            test: (look) =>
-              kit.despiteRestarts(look, { [name]: port }, () =>
+            async test(look) {
+              await demandSamePort(look);
+              await kit.despiteRestarts(look, { [name]: port }, () =>
                 demandTrueListings(look, {
                   tools,
                   callers: [JOB, ROOT_TERMINAL, loginOf(colleague)],
                   hidden: { command: `/usr/bin/python3 ${programOf(previous)} ${config}`, port },
                 }),
-              ),
+              );
+            },
           },
         ],
         outcome: {
