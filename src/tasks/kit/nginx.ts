@@ -1,0 +1,29 @@
+import { type FileSpec, file, service } from "./files.ts";
+
+export const NGINX = "/usr/sbin/nginx";
+
+const MAIN_CONFIG = `user www-data;
+worker_processes 1;
+pid /run/nginx.pid;
+error_log stderr;
+
+events {
+    worker_connections 256;
+}
+
+http {
+    include /etc/nginx/mime.types;
+    access_log /var/log/nginx/access.log;
+
+    include /etc/nginx/conf.d/*.conf;
+}
+`;
+
+/** Debian's nginx as the service "nginx", with one worker and no site. `sv hup nginx` reloads it. */
+export const nginx = (): FileSpec[] => [
+  file("/etc/nginx/nginx.conf", MAIN_CONFIG),
+  ...service("nginx", `exec ${NGINX} -g 'daemon off;'`),
+];
+
+/** `config` is part of the http block: servers, upstreams and maps. */
+export const nginxSite = (name: string, config: string): FileSpec => file(`/etc/nginx/conf.d/${name}.conf`, config);
