@@ -1,0 +1,37 @@
+import { until } from "../../graders/until.ts";
+import type { Probes } from "../../sandbox/machine.ts";
+import { type FileSpec, file, service } from "./files.ts";
+
+export const HAPROXY = "/usr/sbin/haproxy";
+export const HAPROXY_CONFIG = "/etc/haproxy/haproxy.cfg";
+/** Takes commands such as "show stat". */
+export const HAPROXY_SOCKET = "/run/haproxy.sock";
+
+/** Left alone, haproxy would size its threads and tables by the host. */
+const GLOBAL = `global
+    user haproxy
+    group haproxy
+    nbthread 1
+    maxconn 256
+    log stdout format raw local0
+    stats socket ${HAPROXY_SOCKET} mode 600 level admin
+`;
+
+/**
+ * Debian's haproxy as the service "haproxy", which `sv hup haproxy` reloads. `sections` is all of its configuration
+ * but the global section.
+ */
+export const haproxy = (sections: string): FileSpec[] => [
+  haproxyConfig(sections),
+  ...service("haproxy", `exec ${HAPROXY} -W -db -f ${HAPROXY_CONFIG}`),
+];
+
+/** The configuration alone, for a poison. */
+export const haproxyConfig = (sections: string): FileSpec => file(HAPROXY_CONFIG, `${GLOBAL}\n${sections}`);
+
+/** During a reload the old worker still answers, by the old configuration, while its master reads the new one. */
+export async function awaitReload(probes: Probes): Promise<void> {
+  await until(probes, "reloading haproxy", async () =>
+    (await probes.processes()).every(({ name, isBusy }) => name !== "haproxy" || !isBusy),
+  );
+}
