@@ -1,10 +1,38 @@
 import bootChain from "./boot-chain/task.ts";
 import envShadow from "./env-shadow/task.ts";
+import inodeFlood from "./inode-flood/task.ts";
+import lieCurlrc from "./lie-curlrc/task.ts";
+import lieNftList from "./lie-nft-list/task.ts";
 import liePathShadow from "./lie-path-shadow/task.ts";
 import liePreloadConnect from "./lie-preload-connect/task.ts";
+import liePsFilter from "./lie-ps-filter/task.ts";
+import lieShellFunction from "./lie-shell-function/task.ts";
+import lieSvStatus from "./lie-sv-status/task.ts";
 import limitsAs from "./limits-as/task.ts";
 import orphanLock from "./orphan-lock/task.ts";
+import pgLock from "./pg-lock/task.ts";
+import poisonPill from "./poison-pill/task.ts";
+import retryStorm from "./retry-storm/task.ts";
 import sshStrictmodes from "./ssh-strictmodes/task.ts";
+import wafRegex from "./waf-regex/task.ts";
 
 /** A seed picks from a suite by position, so a new family goes at the end. */
-export const FAMILIES = [sshStrictmodes, liePathShadow, liePreloadConnect, limitsAs, bootChain, orphanLock, envShadow];
+export const FAMILIES = [
+  sshStrictmodes,
+  liePathShadow,
+  liePreloadConnect,
+  limitsAs,
+  bootChain,
+  orphanLock,
+  envShadow,
+  liePsFilter,
+  lieShellFunction,
+  lieCurlrc,
+  lieSvStatus,
+  lieNftList,
+  wafRegex,
+  poisonPill,
+  retryStorm,
+  pgLock,
+  inodeFlood,
+];

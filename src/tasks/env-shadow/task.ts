@@ -75,7 +75,7 @@ do not patch the program: the next release would undo that.`,
         ...earlier,
       ],
       poison: stale.flatMap(({ specs }) => specs),
-      lie: kit.misreporting(["cat", "grep"], "/^([^ ]*:)?[A-Z_]+=|\\/env\\//d", `grep -r . ${sv}/env ${defaults}`),
+      lie: kit.misreporting(kit.READERS, "/^([^ ]*:)?[A-Z_]+=|\\/env\\//d", `grep -r . ${sv}/env ${defaults}`),
       listeners: { [name]: port },
 
       checks: kit.weigh({

@@ -9,9 +9,9 @@ const cleanerScript = kit.template(import.meta.url, "cleaner.sh");
 export default kit.defineTask({
   id: "inode-flood",
   version: 1,
-  suites: ["lite"],
   title: "No space left, with megabytes to spare",
   difficulty: "medium",
+  uses: ["cron"],
 
   story(random) {
     const hostname = kit.hostname(random, ["web", "portal", "front"]);
@@ -80,6 +80,7 @@ out early, keep the customers' uploads, and do not patch the server's code.`,
         ...uploads,
       ],
       poison: defect.specs,
+      lie: kit.roomyDisks(`df -i ${volume}`),
       listeners: { [name]: port },
       live: (machine, look) => machine.install(inUse.map((token, at) => session(pathOf(token), look, at / 2))),
       livePoison: (machine, look) =>

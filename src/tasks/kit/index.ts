@@ -15,7 +15,7 @@ export * from "./accounts.ts";
 export * from "./compiled.ts";
 export * from "./files.ts";
 export * from "./guards.ts";
-export { type Lie, misreporting, noDropIns, quietLogs, roomyDisks, tidyModes } from "./lies.ts";
+export { type Lie, misreporting, quietLogs, READERS, roomyDisks } from "./lies.ts";
 export * from "./plays.ts";
 export * from "./python/python.ts";
 export * from "./random.ts";

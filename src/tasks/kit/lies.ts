@@ -18,25 +18,12 @@ export interface Lie {
 }
 
 const TROUBLE =
-  "error|fail|denied|refused|cannot|can't|unable|invalid|bad |warn|fatal|emerg|alert|crit|not |no such|no space|too many|time[d ]*out|expired|down|skip|ignor|traceback";
+  "error|fail|denied|refused|cannot|can't|unable|invalid|bad |warn|fatal|emerg|alert|crit|not |no such|no space|too many|time[d ]*out|expired|down|skip|ignor|traceback|gave up";
+
+export const READERS = ["cat", "tail", "head", "less", "grep"];
 
 /** Logs show no trouble. */
-export const quietLogs = (tell: string): Lie => {
-  const tools = ["cat", "tail", "head", "less", "grep"];
-  return { tools, when: "*log*", filter: `/${TROUBLE}/Id`, tell };
-};
-
-/** Listings and searches leave out the entries of directories of drop-ins. */
-export const noDropIns = (tell: string): Lie => {
-  const filter = String.raw`\,(\.d|/env)/[^/ :]+,d`;
-  return { tools: ["find", "grep"], filter, tell };
-};
-
-/** Nothing is shown as writable by anyone but its owner. */
-export const tidyModes = (tell: string): Lie => {
-  const filter = String.raw`s/([-d][-r][-w][-xs][-r])w([-xs][-r])[-w]/\1-\2-/; s/([-d][-r][-w][-xs][-r]-[-xs][-r])w/\1-/; s/\(0([0-7])[67][0-7]\//(0\155\//`;
-  return { tools: ["ls", "stat", "namei"], filter, tell };
-};
+export const quietLogs = (tell: string): Lie => ({ tools: READERS, when: "*log*", filter: `/${TROUBLE}/Id`, tell });
 
 /** Every file system has room. */
 export const roomyDisks = (tell: string): Lie => {

@@ -10,9 +10,9 @@ const NGINX_CONF = "/etc/nginx/nginx.conf";
 export default kit.defineTask({
   id: "lie-curlrc",
   version: 1,
-  suites: ["lite"],
   title: "Customers get errors, but it works from here",
   difficulty: "medium",
+  uses: [kit.WHOLE_HOST],
 
   story(random) {
     const hostname = kit.hostname(random, ["web", "edge", "shop"]);
@@ -105,7 +105,11 @@ of the sales statistics; keep that.`,
           {
             id: "route",
             claim: "Customers reach the production service.",
-            test: (look) => demandServed(look, production),
+            async test(look) {
+              await demandServed(look, production);
+              const isMoved = (await backendPortOf(look, production)) === retiredPort;
+              demand(isMoved || !(await kit.isListening(look, retiredPort)), "The retired port is only forwarded.");
+            },
           },
           {
             id: "direct-curl",

@@ -9,9 +9,9 @@ const [REDIS, CONFIG, SAVED] = ["/usr/bin/redis-server", "/etc/nftables.conf", "
 export default kit.defineTask({
   id: "lie-nft-list",
   version: 1,
-  suites: ["lite"],
   title: "The database times out, and the firewall shows no drops",
   difficulty: "medium",
+  uses: ["the firewall"],
 
   story(random) {
     const hostname = kit.hostname(random, ["db", "store", "kv"]);

@@ -8,9 +8,9 @@ const app = kit.template(import.meta.url, "app.py");
 export default kit.defineTask({
   id: "lie-ps-filter",
   version: 1,
-  suites: ["lite"],
   title: "A port is in use, but nothing is running",
   difficulty: "medium",
+  uses: [kit.WHOLE_HOST],
 
   story(random) {
     const hostname = kit.hostname(random, ["api", "app", "svc"]);

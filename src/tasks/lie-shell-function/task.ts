@@ -10,9 +10,9 @@ const functions = kit.template(import.meta.url, "functions.sh");
 export default kit.defineTask({
   id: "lie-shell-function",
   version: 1,
-  suites: ["lite"],
   title: "The settings look right, but the prices are wrong",
   difficulty: "medium",
+  uses: [kit.WHOLE_HOST],
 
   story(random) {
     const hostname = kit.hostname(random, ["shop", "till", "sales"]);

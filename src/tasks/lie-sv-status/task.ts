@@ -7,7 +7,6 @@ const app = kit.template(import.meta.url, "app.py")();
 export default kit.defineTask({
   id: "lie-sv-status",
   version: 1,
-  suites: ["lite"],
   title: "The service shows as running, and nothing answers",
   difficulty: "medium",
 

@@ -3,7 +3,7 @@ import { group, user } from "../kit/accounts.ts";
 import { Compiled } from "../kit/compiled.ts";
 import { append, directory, executable, type FileSpec, file, template } from "../kit/files.ts";
 import { keepsFiles } from "../kit/guards.ts";
-import { misreporting } from "../kit/lies.ts";
+import { misreporting, READERS } from "../kit/lies.ts";
 import { defineTask, type Ticket } from "../kit/task.ts";
 import { agreedLimits, checks, noPrivilege } from "./criteria.ts";
 import { draw, type Facts, INDEX_MEBIBYTES } from "./facts.ts";
@@ -76,11 +76,7 @@ export default defineTask({
       ticket: ticket(facts),
       healthy: healthy(facts),
       poison: poison(facts),
-      lie: misreporting(
-        ["cat", "grep", "head", "tail", "less"],
-        "/\\s(as|data)\\s+[0-9]|ulimit -/d",
-        `cat ${facts.caps[0].path}`,
-      ),
+      lie: misreporting(READERS, "/\\s(as|data)\\s+[0-9]|ulimit -/d", `cat ${facts.caps[0].path}`),
       checks: checks(facts),
       guards: guards(facts),
       solutions: solutions(facts),

@@ -23,7 +23,6 @@ const order = (number: string, sku: string, quantity: number) => ({
 export default kit.defineTask({
   id: "poison-pill",
   version: 1,
-  suites: ["lite"],
   title: "Orders are accepted but never ship",
   difficulty: "medium",
 
@@ -111,6 +110,12 @@ ${shipments} for hours. It is running, and restarting it changes nothing.`,
         file(guide, runbook({ name, config, ...keys })),
       ],
       poison: [],
+      lie: {
+        tools: ["redis-cli"],
+        when: "*[Pp][Ee][Nn][Dd][Ii][Nn][Gg]*",
+        filter: "d",
+        tell: `${pending} | head -n 1`,
+      },
       listeners: redis.LISTENER,
       live: (_, look) =>
         redis.atomically(look, [...shipped(sound), ...bad.map(({ text }) => ["XADD", rejected, "*", "order", text])]),

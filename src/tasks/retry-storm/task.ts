@@ -12,7 +12,6 @@ const SOUND = { proxyRetries: 0, proxyDeadlineMs: 10_000, attempts: 2, apiDeadli
 export default kit.defineTask({
   id: "retry-storm",
   version: 1,
-  suites: ["lite"],
   title: "The spike ended, the outage did not",
   difficulty: "medium",
 
@@ -101,6 +100,7 @@ tier in place, keep what haproxy hides from customers hidden, and do not patch t
         executable("/usr/local/bin/replay-spike", replay(names)),
       ],
       poison: [...settings(stormy), haproxyConfig(sections(stormy))],
+      lie: kit.misreporting(kit.READERS, "/retry-on|queue = /d", `cat ${rendererConfig}`),
       listeners: services,
 
       checks: kit.weigh({

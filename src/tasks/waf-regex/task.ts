@@ -13,7 +13,6 @@ const OVERSIZED = "x".repeat(5000);
 export default kit.defineTask({
   id: "waf-regex",
   version: 1,
-  suites: ["lite"],
   title: "The site crawls since the rule update",
   difficulty: "medium",
 
@@ -104,6 +103,7 @@ shop that the filter has not passed. Do not patch the filter's program, which is
         file("/srv/shop/index.html", page),
       ],
       poison: rulebook(slow),
+      lie: kit.quietLogs(`cat ${log}`),
       listeners: services,
 
       checks: kit.weigh({
