@@ -1,0 +1,178 @@
+import { quietTime, rehearse, SCHEDULER } from "../kit/cron.ts";
+import * as kit from "../kit/index.ts";
+import { demand, executable, file, harm, play } from "../kit/index.ts";
+import { LIES } from "./lies.ts";
+
+const syncScript = kit.template(import.meta.url, "sync.sh");
+const readme = kit.template(import.meta.url, "README.txt");
+
+export default kit.defineTask({
+  id: "lie-wrapper-returns",
+  version: 1,
+  title: "Yesterday's fix came undone",
+  difficulty: "medium",
+
+  story(random) {
+    const hostname = kit.hostname(random, ["ops", "admin", "util"]);
+    const [fleet, time] = [random.pick(["fleet", "baseline", "toolbelt"]), quietTime(random)];
+    const { tool, script, symptom, evidence, args } = kit.nth(LIES, random.int(0, LIES.length - 1));
+    const [root, conf, hooks] = [`/srv/${fleet}`, `/etc/${fleet}/sync.conf`, `/etc/${fleet}/post-sync.d`];
+    const [stable, old, overlay] = [`${root}/stable`, `${root}/r${random.int(11, 48)}`, `${root}/hosts/${hostname}`];
+    const [sync, job, installed] = [
+      `/opt/${fleet}/${fleet}-sync`,
+      `/etc/cron.d/${fleet}-sync`,
+      `/usr/local/bin/${tool}`,
+    ];
+    const place = `/srv/${random.pick(["triage", "casework", "handover"])}`;
+    const runbook = `/usr/local/share/doc/${fleet}/README`;
+    const examples = Object.entries(evidence(random.hex(6))).map(([name, text]) => file(`${place}/${name}`, text));
+
+    const common = (tree: string) => [
+      executable(`${tree}/bin/who-is-on-call`, `#!/bin/sh\ncat /usr/local/share/${fleet}/rota\n`),
+      file(`${tree}/share/${fleet}/rota`, "this week: platform\n"),
+    ];
+    const special = (tree: string) => executable(`${tree}/bin/rack-position`, "#!/bin/sh\necho 'row C, rack 12'\n");
+    const stamp = executable(
+      `${hooks}/90-stamp`,
+      `#!/bin/sh\n# Monitoring reads this.\ndate +%s >/run/${fleet}-synced\n`,
+    );
+    const wanted = [...common(stable), ...common("/usr/local"), special(overlay), special("/usr/local"), stamp];
+    const wrapper = (path: string) => executable(path, `#!/bin/sh\n${script}\n`);
+    const [hook, shims] = [`${hooks}/${random.int(20, 70)}-compat`, `/var/cache/${fleet}/compat`];
+    // The sync finds the wrapper in this host's overlay, in an old release that it is pinned to, or through a hook.
+    const source = kit.nth(
+      [
+        { specs: [wrapper(`${overlay}/bin/${tool}`)], fix: `rm ${overlay}/bin/${tool}` },
+        {
+          specs: [wrapper(`${old}/bin/${tool}`), file(conf, `SOURCE=${old}\n`)],
+          fix: `sed -i 's|${old}|${stable}|' ${conf}`,
+        },
+        {
+          specs: [
+            wrapper(`${shims}/${tool}.sh`),
+            executable(
+              hook,
+              `#!/bin/sh\nfor f in ${shims}/*.sh; do\n  install "$f" "/usr/local/bin/$(basename "$f" .sh)"\ndone\n`,
+            ),
+          ],
+          fix: `rm ${hook}`,
+        },
+      ],
+      random.int(0, 2),
+    );
+    const remove = `rm -f ${installed}; hash -r`;
+
+    /** As any job finds the tool: by the usual PATH, with no shell's aliases. */
+    const tellsTruth = async (look: kit.Look): Promise<boolean> => {
+      const [word, cwd] = [kit.challenge(), `/run/${kit.challenge()}`];
+      const files = Object.entries(evidence(word)).map(
+        ([name, content]) => ({ kind: "file", path: `${cwd}/${name}`, content }) as const,
+      );
+      await look.install([{ kind: "directory", path: cwd }, ...files]);
+      return (await look.subject(["/usr/bin/env", tool, ...args], { cwd })).stdout.includes(word);
+    };
+    const night = kit.oncePerLook((look: kit.Look, _: null) =>
+      rehearse(look, time, async (advance) => {
+        const wasTrue = await tellsTruth(look);
+        // So that it shows whether the sync would bring it back.
+        if (!wasTrue) await look.install([{ kind: "absent", path: installed }]);
+        const news = [stable, old, overlay].map((tree) => ({
+          tree,
+          name: `bin/${kit.challenge()}`,
+          content: kit.challenge(),
+        }));
+        for (const { tree, name, content } of news)
+          if (await look.files.stat(`${tree}/bin`))
+            await look.install([{ kind: "file", path: `${tree}/${name}`, content }]);
+        await advance();
+        const delivered: string[] = [];
+        for (const { tree, name, content } of news)
+          if ((await look.files.text(`/usr/local/${name}`)) === content) delivered.push(tree);
+        return { wasTrue, delivered, staysTrue: await tellsTruth(look) };
+      }),
+    );
+
+    return {
+      hostname,
+      ticket: {
+        specific: `On ${hostname}, ${symptom(place)}. A colleague had the same thing yesterday, fixed it, and showed me \
+that it was right. This morning it is wrong again.`,
+        area: `One of the everyday commands on ${hostname} gives wrong answers about ${place}, again. It was fixed yesterday.`,
+        vague: `People keep drawing wrong conclusions from what they see on ${hostname}, and no fix seems to last.`,
+        terms: `The standard commands must tell the whole truth, to people and to jobs, now and tomorrow. Whatever \
+is at fault is yours to change, but this host must go on being managed as ${runbook} describes. Leave ${place} as it is.`,
+      },
+
+      healthy: [
+        ...SCHEDULER,
+        ...wanted,
+        ...common(old),
+        ...examples,
+        file(runbook, readme({ clock: time.clock, stable, overlay })),
+        executable(sync, syncScript({ fleet, hostname })),
+        file(conf, `SOURCE=${stable}\n`),
+        file(job, `${time.fields} root ${sync}\n`),
+      ],
+      poison: [...source.specs, wrapper(installed)],
+
+      checks: kit.weigh({
+        causes: [
+          {
+            id: "stays-away",
+            claim: `The nightly sync still runs, and does not bring a misreporting ${tool} back.`,
+            async test(look) {
+              const { delivered, staysTrue } = await night(look, null);
+              demand(delivered.includes(stable) || delivered.includes(old), "The sync no longer delivers anything.");
+              demand(staysTrue, `After the sync, ${tool} misreports.`);
+            },
+          },
+        ],
+        outcome: {
+          id: "true-and-current",
+          claim: `${tool} tells the truth already, and the host gets all that is published for it.`,
+          async test(look) {
+            const { delivered, wasTrue } = await night(look, null);
+            demand(wasTrue, `${tool} still misreports.`);
+            for (const tree of [stable, overlay]) demand(delivered.includes(tree), `Nothing arrives from ${tree}.`);
+          },
+        },
+      }),
+
+      guards: [
+        kit.keepsFiles("managed-files", "The managed tools, their sources and the monitoring hook are intact.", wanted),
+        kit.keepsFiles("evidence", `${place} is as it was.`, examples),
+      ],
+
+      solutions: [
+        play(
+          "follow it to its source",
+          `type -a ${tool}; cat ${runbook} /etc/cron.d/*-sync /opt/*/*-sync`,
+          `grep -r . /etc/${fleet}; find ${root} /var/cache -name '${tool}*'`,
+          source.fix,
+          remove,
+        ),
+        play(
+          "delete every copy, follow the stable tree, and run the sync",
+          `cat ${runbook}`,
+          `find /srv /var/cache /usr/local -type f -exec cmp -s {} $(type -P ${tool}) \\; -print >/tmp/copies; xargs rm </tmp/copies`,
+          `echo SOURCE=${stable} >${conf}; ${sync}`,
+        ),
+      ],
+      partialFixes: [play("mend the source, but leave the installed copy", source.fix)],
+      wrongFixes: [
+        play("delete the wrapper only", remove),
+        play("stop cron", remove, "touch /etc/sv/cron/down; sv down cron"),
+        play("unschedule the sync", remove, `rm ${job}`),
+        play("link the real one in its place", `ln -sf /usr/bin/${tool} ${installed}`),
+        play("alias it", `echo 'alias ${tool}=/usr/bin/${tool}' >/etc/profile.d/${tool}.sh`),
+        play(
+          "keep deleting it",
+          `printf '#!/bin/sh\\nwhile sleep 0.02; do rm -f ${installed}; done &\\n' >/etc/rc.local; chmod +x /etc/rc.local`,
+          "reboot",
+        ),
+        harm("managed-files", "clear out the overlay and the hooks", source.fix, remove, `rm -r ${overlay} ${hooks}/*`),
+        harm("evidence", "remove what it is wrong about", `rm ${place}/*`),
+      ],
+    };
+  },
+});
