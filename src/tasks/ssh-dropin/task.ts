@@ -98,10 +98,8 @@ partners held to file transfer with the keys that we keep for them, on-call acce
         file(testKey, key.privateKey, { mode: 0o600 }),
         hostKey,
         partnerKeys,
-        file(
-          HARDENING,
-          `Port ${server.port}\nHostKey ${hostKey.path}\nPermitRootLogin no\nPasswordAuthentication no\n`,
-        ),
+        file(`${DROP_INS}/00-listen.conf`, `Port ${server.port}\nHostKey ${hostKey.path}\n`),
+        file(HARDENING, "PermitRootLogin no\nPasswordAuthentication no\n"),
         deny(`${team}-alumni`),
         confine("partners"),
         file(site, "Include /etc/ssh/site/*.conf\n"),
@@ -189,7 +187,7 @@ partners held to file transfer with the keys that we keep for them, on-call acce
           "copy their keys to where sshd looks",
           `mkdir /var/lib/keysync; for u in ${reporter.name} ${teammate.name}; do for d in /var/lib/keysync /etc/ssh/partner_keys; do install -m 644 /home/$u/.ssh/authorized_keys $d/$u; done; done`,
         ),
-        harm("still-strict", "delete all the hardening", `rm ${DROP_INS}/*`, reload),
+        harm("still-strict", "delete all the hardening", `rm ${DROP_INS}/[1-9]*`, reload),
         harm("still-strict", "delete the rule for leavers", fault.fix, `rm ${leavers}`, reload),
         harm("still-strict", "delete the rule for partners", fault.fix, `rm ${partners}`, reload),
         harm(
