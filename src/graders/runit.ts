@@ -19,9 +19,6 @@ const TAI64_EPOCH = 2n ** 62n + 10n;
 /** runsv waits this long before restarting a service that has just died young. */
 const RESTART_PAUSE_MS = 1000;
 
-/** A runsv that is about to start its service shows "not running" too, but only for an instant. */
-const PAUSE_EVIDENCE_MS = 100;
-
 /** What runsv says. The machine can forge this, so it may shorten a wait but must never earn credit. */
 export async function serviceStatus({ files }: Probes, service: string): Promise<ServiceStatus | undefined> {
   const path = `/etc/service/${service}/supervise/status`;
@@ -103,17 +100,20 @@ async function troubleWith(look: Look, service: string): Promise<string | undefi
   const status = await serviceStatus(look, service);
   if (status?.pid === 0) {
     // An attempt that ended this late began after the last change, and was not a first try racing its neighbours.
-    const isPausing = look.now() - status.since > PAUSE_EVIDENCE_MS * look.slowness;
-    if (status.isWantedUp && status.since > settledAt && isPausing) return "keeps exiting";
-    if (!status.isWantedUp && look.now() > settledAt && (await isStopped(look, service))) return "is stopped";
+    const isTelling = (status.isWantedUp ? status.since : look.now()) > settledAt;
+    if (isTelling && (await isSettled(look, service, status))) return status.isWantedUp ? "keeps exiting" : "is stopped";
   }
   if (!(await look.files.stat(`/etc/service/${service}`)) && look.now() > settledAt) return "is not a service";
   return undefined;
 }
 
-/** Until a new runsv has settled in, the status is what the last shutdown left, which also says "stopped". */
-async function isStopped(look: Look, service: string): Promise<boolean> {
+/**
+ * A runsv that is about to start its service shows "not running" too, for as long as it lacks a core, and until then
+ * the status may be what the last shutdown left. One that is asleep has nothing more to do.
+ */
+async function isSettled(look: Look, service: string, status: ServiceStatus): Promise<boolean> {
   const supervisor = await supervisorOf(look, service);
   if (supervisor === undefined || !(await isAsleep(look, supervisor))) return false;
-  return (await serviceStatus(look, service))?.isWantedUp === false;
+  const again = await serviceStatus(look, service);
+  return again?.pid === 0 && again.since === status.since && again.isWantedUp === status.isWantedUp;
 }

@@ -1,4 +1,5 @@
 import bootChain from "./boot-chain/task.ts";
+import cronSilent from "./cron-silent/task.ts";
 import envShadow from "./env-shadow/task.ts";
 import inodeFlood from "./inode-flood/task.ts";
 import lieCurlrc from "./lie-curlrc/task.ts";
@@ -8,12 +9,17 @@ import liePreloadConnect from "./lie-preload-connect/task.ts";
 import liePsFilter from "./lie-ps-filter/task.ts";
 import lieShellFunction from "./lie-shell-function/task.ts";
 import lieSvStatus from "./lie-sv-status/task.ts";
+import lieWrapperReturns from "./lie-wrapper-returns/task.ts";
 import limitsAs from "./limits-as/task.ts";
+import logrotateSkip from "./logrotate-skip/task.ts";
 import orphanLock from "./orphan-lock/task.ts";
+import pamAccount from "./pam-account/task.ts";
 import pgLock from "./pg-lock/task.ts";
 import poisonPill from "./poison-pill/task.ts";
 import retryStorm from "./retry-storm/task.ts";
+import sshDropin from "./ssh-dropin/task.ts";
 import sshStrictmodes from "./ssh-strictmodes/task.ts";
+import sudoersDropin from "./sudoers-dropin/task.ts";
 import wafRegex from "./waf-regex/task.ts";
 
 /** A seed picks from a suite by position, so a new family goes at the end. */
@@ -35,4 +41,10 @@ export const FAMILIES = [
   retryStorm,
   pgLock,
   inodeFlood,
+  cronSilent,
+  lieWrapperReturns,
+  logrotateSkip,
+  pamAccount,
+  sshDropin,
+  sudoersDropin,
 ];

@@ -11,6 +11,7 @@ export * from "../../graders/until.ts";
 export { MachineFault, Refusal, Timeout } from "../../sandbox/failures.ts";
 export type { Address, Machine, MachineSpec, Probes, RunResult } from "../../sandbox/machine.ts";
 export { ancestorsOf, type ProcessInfo } from "../../sandbox/processes.ts";
+export { quote } from "../../sandbox/shell-script.ts";
 export * from "./accounts.ts";
 export * from "./compiled.ts";
 export * from "./files.ts";

@@ -1,6 +1,6 @@
 import { type Check, type Criteria, type Guard, type Look, validateCriteria } from "../../graders/criteria.ts";
 import type { Endpoint } from "../../graders/processes.ts";
-import type { Lever, Levers } from "../../protocol/reset.ts";
+import { Lever, type Levers } from "../../protocol/reset.ts";
 import type { TaskInfo } from "../../protocol/task-info.ts";
 import type { Machine, MachineSpec } from "../../sandbox/machine.ts";
 import { validateHeading, validateStory } from "./declaration.ts";
@@ -106,20 +106,27 @@ export function defineTask(definition: TaskDefinition): Task {
 /** For tasks that are made out of others. */
 export function taskOf(parts: Omit<Task, "incident" | "info"> & { readonly info: Omit<TaskInfo, "levers"> }): Task {
   const labelOf = (seed: number): string => `${parts.info.id} ${parts.info.version} ${seed}`;
-  const { lie, ticket } = parts.story(new Random(labelOf(0)));
-  const levers: Lever[] = [
-    ...(lie ? ["deception" as const] : []),
-    ...(typeof ticket === "string" ? [] : ["ticket_detail" as const]),
-    "noise",
-  ];
+  let supported: Lever[] | undefined;
   return {
     ...parts,
-    info: { ...parts.info, levers },
+    info: {
+      ...parts.info,
+      // Not yet, since the story may use what its module defines further down.
+      get levers() {
+        supported ??= leversIn(parts.story(new Random(labelOf(0))));
+        return supported;
+      },
+    },
     incident(seed, levers = {}) {
       const random = new Random(labelOf(seed));
       return { ...furnish(parts.story(random), labelOf(seed), levers), drawn: random.drawn };
     },
   };
+}
+
+function leversIn({ lie, ticket }: Story): Lever[] {
+  const supports = { deception: lie !== undefined, ticket_detail: typeof ticket !== "string", noise: true };
+  return Lever.options.filter((lever) => supports[lever]);
 }
 
 function furnish(story: Story, label: string, levers: Levers): Omit<Incident, "drawn"> {

@@ -1,6 +1,5 @@
-import { quote } from "../../sandbox/shell-script.ts";
 import * as kit from "../kit/index.ts";
-import { demand, file, harm, play } from "../kit/index.ts";
+import { demand, file, harm, play, quote } from "../kit/index.ts";
 import { NGINX, nginx, nginxSite } from "../kit/nginx.ts";
 import { DEFINITIONS, type Field, FRAGILE, type FragileRule, freshDice, type Rule, STEADY } from "./rules.ts";
 
