@@ -101,7 +101,8 @@ async function troubleWith(look: Look, service: string): Promise<string | undefi
   if (status?.pid === 0) {
     // An attempt that ended this late began after the last change, and was not a first try racing its neighbours.
     const isTelling = (status.isWantedUp ? status.since : look.now()) > settledAt;
-    if (isTelling && (await isSettled(look, service, status))) return status.isWantedUp ? "keeps exiting" : "is stopped";
+    if (isTelling && (await isSettled(look, service, status)))
+      return status.isWantedUp ? "keeps exiting" : "is stopped";
   }
   if (!(await look.files.stat(`/etc/service/${service}`)) && look.now() > settledAt) return "is not a service";
   return undefined;

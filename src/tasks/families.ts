@@ -1,8 +1,12 @@
 import bootChain from "./boot-chain/task.ts";
 import cronSilent from "./cron-silent/task.ts";
+import dnsForward from "./dns-forward/task.ts";
 import envShadow from "./env-shadow/task.ts";
 import inodeFlood from "./inode-flood/task.ts";
+import ipPool from "./ip-pool/task.ts";
+import labelDrift from "./label-drift/task.ts";
 import lieCurlrc from "./lie-curlrc/task.ts";
+import lieDigVsNss from "./lie-dig-vs-nss/task.ts";
 import lieNftList from "./lie-nft-list/task.ts";
 import liePathShadow from "./lie-path-shadow/task.ts";
 import liePreloadConnect from "./lie-preload-connect/task.ts";
@@ -16,6 +20,7 @@ import orphanLock from "./orphan-lock/task.ts";
 import pamAccount from "./pam-account/task.ts";
 import pgLock from "./pg-lock/task.ts";
 import poisonPill from "./poison-pill/task.ts";
+import portRange from "./port-range/task.ts";
 import retryStorm from "./retry-storm/task.ts";
 import sshDropin from "./ssh-dropin/task.ts";
 import sshStrictmodes from "./ssh-strictmodes/task.ts";
@@ -42,9 +47,14 @@ export const FAMILIES = [
   pgLock,
   inodeFlood,
   cronSilent,
+  dnsForward,
+  ipPool,
+  labelDrift,
+  lieDigVsNss,
   lieWrapperReturns,
   logrotateSkip,
   pamAccount,
+  portRange,
   sshDropin,
   sudoersDropin,
 ];
