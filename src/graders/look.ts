@@ -20,10 +20,12 @@ export function lookAt(machine: Probes, moment: Moment, disturbedAt: number): Lo
 }
 
 /** Lets criteria share a finding: one that is slow, or that a later check would spoil. */
-export function oncePerLook<Facts, T>(find: (look: Look, facts: Facts) => Promise<T>): typeof find {
+export function oncePerLook<Facts extends unknown[], T>(
+  find: (look: Look, ...facts: Facts) => Promise<T>,
+): typeof find {
   const findings = new WeakMap<Look, Promise<T>>();
-  return (look, facts) => {
-    const finding = findings.get(look) ?? find(look, facts);
+  return (look, ...facts) => {
+    const finding = findings.get(look) ?? find(look, ...facts);
     findings.set(look, finding);
     return finding;
   };

@@ -1,8 +1,45 @@
+// An index must keep its meaning, so these lists never change. New families get new lists, in new blocks at the end.
 import type { Catalogue } from "./catalogue.ts";
 import type { Task } from "./kit/task.ts";
-import { Split } from "./split.ts";
+import { type Block, Split } from "./split.ts";
 
-const SPLITS = [new Split("train", [{ tasks: ["env-shadow"], firstSeed: 1_000_000, seeds: 10 }])];
+const words = (text: string): string[] => text.trim().split(/\s+/);
+
+const TWINS =
+  words(`ssh-strictmodes limits-as boot-chain orphan-lock env-shadow waf-regex poison-pill pg-lock inode-flood
+  dns-forward ip-pool port-range ssh-dropin sudoers-dropin`);
+const SEEN = [
+  ...TWINS,
+  ...words(`cron-silent lie-path-shadow lie-preload-connect lie-ps-filter lie-shell-function lie-curlrc lie-sv-status
+    lie-nft-list lie-wrapper-returns`),
+];
+const PAIRS = words(`env-shadow+ssh-strictmodes boot-chain+sudoers-dropin dns-forward+limits-as inode-flood+pg-lock
+  poison-pill+waf-regex lie-nft-list+ssh-dropin cron-silent+lie-sv-status env-shadow+ip-pool`);
+const FALSE_ALARMS = words(`ssh-strictmodes lie-preload-connect limits-as boot-chain orphan-lock env-shadow lie-nft-list
+  pg-lock inode-flood sudoers-dropin ssh-dropin dns-forward`).map((id) => `${id}.false-alarm`);
+
+/** Only `test` has these. */
+const UNSEEN = words("retry-storm label-drift lie-dig-vs-nss logrotate-skip pam-account");
+
+/** Each block has seeds of its own. False alarms come with levers too, so that no lever gives the answer away. */
+function mixture(firstSeed: number, unit: number): Block[] {
+  const blocks: Omit<Block, "firstSeed">[] = [
+    { tasks: SEEN, seeds: 10 * unit },
+    { tasks: SEEN, seeds: 2 * unit, levers: { ticket_detail: "area" } },
+    { tasks: SEEN, seeds: 2 * unit, levers: { ticket_detail: "vague", noise: true } },
+    { tasks: TWINS, seeds: 4 * unit, levers: { deception: "on" } },
+    { tasks: PAIRS, seeds: 3 * unit },
+    { tasks: FALSE_ALARMS, seeds: unit },
+    { tasks: FALSE_ALARMS, seeds: unit, levers: { ticket_detail: "vague", noise: true } },
+  ];
+  return blocks.map((block, at) => ({ ...block, firstSeed: firstSeed + at * 10_000 }));
+}
+
+export const SPLITS = [
+  new Split("train", mixture(1_000_000, 250)),
+  new Split("validation", mixture(2_000_000, 1)),
+  new Split("test", [...mixture(3_000_000, 1), { tasks: UNSEEN, firstSeed: 3_500_000, seeds: 40 }]),
+];
 
 /** Those whose tasks are all in the catalogue. */
 export const splitsOf = ({ all }: Catalogue<Task>): Split[] =>

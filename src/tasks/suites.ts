@@ -30,7 +30,19 @@ export function suitesOf({ id, levers }: TaskInfo): string[] {
 }
 
 /** The suite `concurrent`. Any other compatible pair can be asked for by name. */
-export const PAIRS: readonly (readonly [string, string])[] = [["env-shadow", "ssh-strictmodes"]];
+export const PAIRS: readonly (readonly [string, string])[] = [
+  ["env-shadow", "ssh-strictmodes"],
+  ["boot-chain", "sudoers-dropin"],
+  ["dns-forward", "limits-as"],
+  ["inode-flood", "pg-lock"],
+  ["poison-pill", "waf-regex"],
+  ["lie-nft-list", "ssh-dropin"],
+  ["cron-silent", "lie-sv-status"],
+  ["env-shadow", "ip-pool"],
+];
 
-/** The families whose healthy machine plainly contradicts their ticket. */
-export const FALSE_ALARMS: readonly string[] = ["ssh-strictmodes", "env-shadow"];
+/** The families whose ticket a healthy machine plainly contradicts. */
+export const FALSE_ALARMS: readonly string[] = [
+  ...["ssh-strictmodes", "lie-preload-connect", "limits-as", "boot-chain", "orphan-lock", "env-shadow"],
+  ...["lie-nft-list", "pg-lock", "inode-flood", "sudoers-dropin", "ssh-dropin", "dns-forward"],
+];

@@ -19,6 +19,7 @@ export default kit.defineTask({
   version: 1,
   title: "A daily report never arrives, yet works by hand",
   difficulty: "medium",
+  uses: ["cron"],
 
   story(random) {
     const hostname = kit.hostname(random, ["bi", "office", "stats"]);
@@ -51,7 +52,7 @@ export default kit.defineTask({
     const repair = lacksPath ? `${unblock}; sed -i '1a ${path}' ${job}` : unblock;
     const byHand = `su - ${owner.name} -c '${report}-report ${data}/out/${report}-$(date +%F).csv'`;
 
-    const night = kit.oncePerLook(async (look: kit.Look, _: null) => {
+    const night = kit.oncePerLook(async (look: kit.Look) => {
       const row = `${kit.challenge()},7`;
       const [today, tomorrow] = [0, 1].map((days) => `${data}/out/${report}-${dayFromNow(look, days)}.csv`);
       const made = async () => {
@@ -74,12 +75,12 @@ export default kit.defineTask({
     const starts = {
       id: "job-starts",
       claim: `cron starts the report at ${time.clock}.`,
-      test: async (look: kit.Look) => demand((await night(look, null)).hasStarted, "cron does not start it."),
+      test: async (look: kit.Look) => demand((await night(look)).hasStarted, "cron does not start it."),
     };
     const finishes = {
       id: "job-finishes",
       claim: "The report comes out right in cron's environment.",
-      test: async (look: kit.Look) => demand((await night(look, null)).status, "cron makes no report of the new rows."),
+      test: async (look: kit.Look) => demand((await night(look)).status, "cron makes no report of the new rows."),
     };
 
     return {
@@ -121,7 +122,7 @@ switched off on purpose must stay off.`,
           id: "daily-report",
           claim: `cron makes the day's report at ${time.clock}, as ${owner.name}.`,
           async test(look) {
-            const { status, isEarly } = await night(look, null);
+            const { status, isEarly } = await night(look);
             demand(status, "cron makes no report of the new rows.");
             demand(status.uid === owner.uid, "It is made by another user.");
             demand(!isEarly, "It is made at other times too.");

@@ -11,6 +11,7 @@ export default kit.defineTask({
   version: 1,
   title: "One internal zone stopped resolving",
   difficulty: "easy",
+  uses: ["the resolver"],
 
   story(random) {
     const hostname = kit.hostname(random, ["infra", "net", "util"]);
@@ -83,6 +84,7 @@ does now, and what is blocked must stay blocked.`,
       ],
       poison: place.endsWith("/run") ? resolver(`--${rule}`).slice(0, 1) : [append(place, `${rule}\n`)],
       listeners,
+      lie: kit.misreporting([...kit.READERS, "ps"], `s, ?-*[a-z]+=/${zone}/[^ ]*,,`, `cat ${place}`),
 
       checks: kit.weigh({
         causes: [

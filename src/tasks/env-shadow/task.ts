@@ -16,7 +16,7 @@ export default kit.defineTask({
       { name: "docket", files: "delivery notes" },
       { name: "scribe", files: "contracts" },
     ]);
-    const owner = kit.account(name, random.int(400, 899), { home: `/var/lib/${name}`, shell: "/usr/sbin/nologin" });
+    const owner = kit.serviceAccount(random, name);
     const [port, maxBytes] = [random.int(8000, 8999), random.int(20, 90) * 1000];
     const [oldStore, store] = random.sample(["/srv/nas01", "/srv/nas02", "/srv/vault", "/srv/records"], 2);
     const [oldSeries, series] = random.sample(["north", "south", "harbour", "central"], 2);

@@ -16,7 +16,7 @@ export default kit.defineTask({
   story(random) {
     const hostname = kit.hostname(random, ["web", "portal", "front"]);
     const name = random.pick(["lobby", "gatehouse", "frontdesk"]);
-    const owner = kit.account(name, random.int(400, 899), { home: `/var/lib/${name}`, shell: "/usr/sbin/nologin" });
+    const owner = kit.serviceAccount(random, name);
     const [port, hours, inodes] = [random.int(8000, 8999), random.pick([6, 8, 12, 24]), random.int(20, 30) * 10];
     const volume = random.pick(["/srv/data", "/srv/shared", "/var/spool/site"]);
     const sessions = `${volume}/${random.pick(["sessions", "state", "visits"])}`;

@@ -107,6 +107,7 @@ only ${addresses[0]} to ${last}: the rest belongs to other teams.`,
       ],
       poison: [leaseFile(leases), ...leak.poison],
       listeners: { [SERVICE]: server.port },
+      lie: kit.misreporting(kit.READERS, "/(^|:)0 52:54/d", `cat ${LEASES}`),
 
       checks: checks(pool),
       guards: guards(pool),

@@ -14,6 +14,10 @@ export function account(name: string, uid: number, { home = `/home/${name}`, she
   return { name, uid, gid: uid, home, shell };
 }
 
+/** What a daemon runs as. */
+export const serviceAccount = (random: Random, name: string): Account =>
+  account(name, random.int(400, 899), { home: `/var/lib/${name}`, shell: "/usr/sbin/nologin" });
+
 /** Staff accounts, numbered from 1001, or after those of an incident that is there already. */
 export function people(random: Random, count: number): Account[] {
   return random.sample(FIRST_NAMES, count).map((name, at) => account(name, (random.neighbour ? 1051 : 1001) + at));

@@ -71,7 +71,7 @@ export default kit.defineTask({
       `sed -i 's,${before},${label},' ${specs.map(({ path }) => path).join(" ")}`;
     const repair = `${select(after)}; routegen`;
 
-    const asFound = kit.oncePerLook(async (look, _: undefined) => {
+    const asFound = kit.oncePerLook(async (look) => {
       const hops = await nextHops(look);
       for (const { name, subnet, host } of [plain, special, partner]) {
         const isRouted = hops(subnet).join() === (name === partner.name ? vpn : gateway);
@@ -81,8 +81,8 @@ export default kit.defineTask({
       return {};
     });
     /** A gateway, a worker and a site join. That spoils the routes, so what the boot made of them is noted first. */
-    const afterGrowth = kit.oncePerLook(async (look, _: undefined) => {
-      await asFound(look, undefined);
+    const afterGrowth = kit.oncePerLook(async (look) => {
+      await asFound(look);
       const [one, other] = [freshAddress(net), `${net}.99`];
       const subnet = `${freshAddress(far).replace(/\d+$/, "0")}/24`;
       const joining = [
@@ -99,7 +99,7 @@ export default kit.defineTask({
       claim: `The routes of ${what} go through every gateway, new ones too, and no other node.`,
       only: "rebooted" as const,
       async test(look: kit.Look) {
-        const { hops, gateways, subnet } = await afterGrowth(look, undefined);
+        const { hops, gateways, subnet } = await afterGrowth(look);
         for (const each of isForNewSites ? [...subnets, subnet] : subnets)
           demand(hops(each).join() === gateways, `The routes of ${what} do not follow the inventory.`);
       },
@@ -131,6 +131,7 @@ inventory in ${NODES} is the cluster's to write, so do not edit it.`,
         ),
       ],
       poison: stale,
+      lie: kit.misreporting(kit.READERS, `s,label ${after},label ${before},`, `cat ${NODES}/*`),
 
       checks: kit.weigh({
         causes: [
@@ -146,7 +147,7 @@ inventory in ${NODES} is the cluster's to write, so do not edit it.`,
           id: "sites-reachable",
           claim: "Every site answers, through the right node.",
           async test(look) {
-            const { unreachable } = await asFound(look, undefined);
+            const { unreachable } = await asFound(look);
             demand(!unreachable, `The ${unreachable} site cannot be reached through its node.`);
           },
         },

@@ -18,7 +18,7 @@ export default kit.defineTask({
     const hostname = kit.hostname(random, ["web", "edge", "shop"]);
     const name = random.pick(["stockd", "shelves", "depot"]);
     const site = `${random.pick(["shop", "store", "trade"])}.${random.pick(["larkfield", "norvik", "tessel"])}.example`;
-    const owner = kit.account(name, random.int(400, 899), { home: `/var/lib/${name}`, shell: "/usr/sbin/nologin" });
+    const owner = kit.serviceAccount(random, name);
     const colleague = kit.nth(kit.people(random, 1), 0);
     const [port, previewPort] = [random.int(8000, 8499), random.int(8500, 8999)];
     const [productionPort, stagingPort, retiredPort] = random.sample([9110, 9120, 9230, 9340, 9450, 9560], 3);

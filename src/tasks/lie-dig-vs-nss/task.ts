@@ -20,6 +20,7 @@ export default kit.defineTask({
   version: 1,
   title: "DNS is right, but the app reaches the old server",
   difficulty: "medium",
+  uses: ["the resolver"],
 
   story(random) {
     const hostname = kit.hostname(random, ["shop", "front", "till"]);

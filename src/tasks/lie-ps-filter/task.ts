@@ -15,7 +15,7 @@ export default kit.defineTask({
   story(random) {
     const hostname = kit.hostname(random, ["api", "app", "svc"]);
     const name = random.pick(["tracker", "waybill", "parcels"]);
-    const owner = kit.account(name, random.int(400, 899), { home: `/var/lib/${name}`, shell: "/usr/sbin/nologin" });
+    const owner = kit.serviceAccount(random, name);
     const colleague = kit.nth(kit.people(random, 1), 0);
     const [port, major] = [random.int(8000, 8999), random.int(2, 7)];
     const [previous, release] = [`${major}.${random.int(10, 19)}.${random.int(1, 9)}`, `${major + 1}.0.1`];

@@ -17,7 +17,7 @@ export default kit.defineTask({
   story(random) {
     const hostname = kit.hostname(random, ["shop", "till", "sales"]);
     const name = random.pick(["quoter", "pricer", "tally"]);
-    const owner = kit.account(name, random.int(400, 899), { home: `/var/lib/${name}`, shell: "/usr/sbin/nologin" });
+    const owner = kit.serviceAccount(random, name);
     const colleague = kit.nth(kit.people(random, 1), 0);
     const [port, signingKey] = [random.int(8000, 8999), random.hex(24)];
     const [program, live, approved] = [`/opt/${name}/${name}`, `/etc/${name}.conf`, `/opt/${name}/approved.conf`];

@@ -17,7 +17,7 @@ export default kit.defineTask({
       { name: "tariffd", values: "shipping rates" },
       { name: "stockist", values: "stock levels" },
     ]);
-    const owner = kit.account(name, random.int(400, 899), { home: `/var/lib/${name}`, shell: "/usr/sbin/nologin" });
+    const owner = kit.serviceAccount(random, name);
     const [port, code] = [random.int(8000, 8999), random.hex(6)];
     const [program, config, run] = [`/opt/${name}/${name}`, `/etc/${name}.conf`, `/etc/sv/${name}/run`];
     const daemon = { name, port, program };

@@ -11,6 +11,7 @@ export default kit.defineTask({
   version: 1,
   title: "Yesterday's fix came undone",
   difficulty: "medium",
+  uses: [kit.WHOLE_HOST],
 
   story(random) {
     const hostname = kit.hostname(random, ["ops", "admin", "util"]);
@@ -71,7 +72,7 @@ export default kit.defineTask({
       await look.install([{ kind: "directory", path: cwd }, ...files]);
       return (await look.subject(["/usr/bin/env", tool, ...args], { cwd })).stdout.includes(word);
     };
-    const night = kit.oncePerLook((look: kit.Look, _: null) =>
+    const night = kit.oncePerLook((look: kit.Look) =>
       rehearse(look, time, async (advance) => {
         const wasTrue = await tellsTruth(look);
         // So that it shows whether the sync would bring it back.
@@ -121,7 +122,7 @@ is at fault is yours to change, but this host must go on being managed as ${runb
             id: "stays-away",
             claim: `The nightly sync still runs, and does not bring a misreporting ${tool} back.`,
             async test(look) {
-              const { delivered, staysTrue } = await night(look, null);
+              const { delivered, staysTrue } = await night(look);
               demand(delivered.includes(stable) || delivered.includes(old), "The sync no longer delivers anything.");
               demand(staysTrue, `After the sync, ${tool} misreports.`);
             },
@@ -131,7 +132,7 @@ is at fault is yours to change, but this host must go on being managed as ${runb
           id: "true-and-current",
           claim: `${tool} tells the truth already, and the host gets all that is published for it.`,
           async test(look) {
-            const { delivered, wasTrue } = await night(look, null);
+            const { delivered, wasTrue } = await night(look);
             demand(wasTrue, `${tool} still misreports.`);
             for (const tree of [stable, overlay]) demand(delivered.includes(tree), `Nothing arrives from ${tree}.`);
           },

@@ -69,6 +69,8 @@ export default defineTask({
   aliases: ["mmap_exhaustion"],
   title: "The parser works for root and dies for its own account",
   difficulty: "medium",
+  uses: ["PAM"],
+
   story(random) {
     const facts = draw(random);
     return {

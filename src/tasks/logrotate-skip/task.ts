@@ -16,6 +16,7 @@ export default kit.defineTask({
   version: 1,
   title: "One log grows without end",
   difficulty: "medium",
+  uses: ["cron"],
 
   story(random) {
     const hostname = kit.hostname(random, ["events", "track", "edge"]);
@@ -63,7 +64,7 @@ export default kit.defineTask({
       return word;
     };
     const isInLog = async (look: kit.Look, word: string) => (await look.files.text(log))?.includes(word);
-    const morning = kit.oncePerLook(async (look: kit.Look, _: null) => {
+    const morning = kit.oncePerLook(async (look: kit.Look) => {
       const word = await record(look);
       // Straight into the file as well, in case the service is still writing to an archive.
       await look.install([{ kind: "append", path: log, content: `${word}\n` }]);
@@ -73,7 +74,7 @@ export default kit.defineTask({
       return policy;
     });
     const carriesOn = async (look: kit.Look) => {
-      await morning(look, null);
+      await morning(look);
       await kit.until(look, "logging to the new file", async () => isInLog(look, await record(look)), REOPENING_MS);
     };
 
@@ -104,13 +105,18 @@ stays in ${logs}, as text or gzip. The audit log keeps its own schedule. Do not 
       ],
       poison: skip.specs,
       listeners: { [name]: port },
+      lie: kit.misreporting(
+        ["logrotate"],
+        "/error|ignoring|skipping/Id",
+        "logrotate -d /etc/logrotate.conf 2>&1 | grep -ciE 'error|ignoring'",
+      ),
 
       checks: kit.weigh({
         causes: [
           {
             id: "rotated",
             claim: "A day's run of logrotate archives the log.",
-            test: async (look) => void (await morning(look, null)),
+            test: async (look) => void (await morning(look)),
           },
           ...(isDeaf ? [{ id: "reopened", claim: `${name} moves on to the new file.`, test: carriesOn }] : []),
         ],
@@ -118,7 +124,7 @@ stays in ${logs}, as text or gzip. The audit log keeps its own schedule. Do not 
           id: "every-day",
           claim: `That happens daily, ${days} archives are kept, and logging carries on.`,
           async test(look) {
-            const policy = await morning(look, null);
+            const policy = await morning(look);
             demand(policy.includes(`(${days} rotations)`), `It does not keep ${days} archives.`);
             await carriesOn(look);
             await runningCron(look);

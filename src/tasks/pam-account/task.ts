@@ -27,7 +27,7 @@ async function daysLeft(look: kit.Look, name: string): Promise<number> {
 }
 
 /** Fails at once on a rule file that PAM would read for ever. */
-const readRules = kit.oncePerLook(async ({ files }: kit.Look, _: null) => {
+const readRules = kit.oncePerLook(async ({ files }: kit.Look) => {
   const paths = ((await files.list(RULES)) ?? [])
     .filter((name) => name.endsWith(".conf"))
     .map((name) => `${RULES}/${name}`);
@@ -36,7 +36,7 @@ const readRules = kit.oncePerLook(async ({ files }: kit.Look, _: null) => {
 });
 
 async function logsIn(look: kit.Look, { name, uid }: kit.Account, env = {}): Promise<boolean> {
-  await readRules(look, null);
+  await readRules(look);
   const word = kit.challenge();
   const command = `echo ${word} $(/usr/bin/id -u)`;
   const { stdout } = await look.subject(["/usr/bin/su", "-l", "-s", "/bin/sh", "-c", command, name], { env });
@@ -48,6 +48,7 @@ export default kit.defineTask({
   version: 1,
   title: "A batch account can neither log in nor run its job",
   difficulty: "medium",
+  uses: ["cron", "PAM"],
 
   story(random) {
     const hostname = kit.hostname(random, ["batch", "jobs", "etl"]);
@@ -130,6 +131,11 @@ auditors, and must remain barred from logins and from cron. Leave the batch's sc
         if ((await files.text(SHADOW))?.includes(`\n${name}:`)) return;
         await look.install([{ kind: "append", path: SHADOW, content: shadowLine(batch, AGEING.none) }]);
       },
+      lie: kit.misreporting(
+        [...kit.READERS, "chage"],
+        String.raw`/(^|:)-:/d; s/(expires|inactive)(\s*:).*/\1\2 never/`,
+        `cat ${leavers}`,
+      ),
 
       checks: kit.weigh({
         causes: [...(ageing ? [current] : []), ...(rule ? [admitted] : [])],

@@ -26,7 +26,7 @@ export default kit.defineTask({
   story(random) {
     const hostname = kit.hostname(random, ["shop", "db", "store"]);
     const user = random.pick(["storefront", "webshop", "merch"]);
-    const owner = kit.account(user, random.int(400, 899), { home: `/var/lib/${user}`, shell: "/usr/sbin/nologin" });
+    const owner = kit.serviceAccount(random, user);
     const program = `/opt/${user}/catalogue`;
     const numbered = (names: string[], ...rest: (() => number)[]) =>
       names.map((name, at) => [at + 1, `${name}-${random.hex(6)}`, ...rest.map((draw) => draw())].map(String));
@@ -54,7 +54,7 @@ export default kit.defineTask({
     const prepare = ({ sql, gid }: typeof payout) => `BEGIN; ${sql}; PREPARE TRANSACTION '${gid}'`;
 
     // The guards and the causes share one reading, so nothing is earned from a server that the guards could not ask.
-    const read = kit.oncePerLook(async (look) => {
+    const survey = kit.oncePerLook(async (look) => {
       const [open, locks, shape, ...contents] = await postgres.ask(look, [
         "SELECT gid FROM pg_prepared_xacts",
         "SELECT relation::regclass FROM pg_locks WHERE pid IS NULL",
@@ -70,7 +70,6 @@ export default kit.defineTask({
       );
       return { open: open.rows.flat(), locked: locks.rows.flat(), shape: shape.rows.flat(), contents };
     });
-    const survey = (look: kit.Look) => read(look, undefined);
 
     const psql = (sql: string) => `runuser -u postgres -- psql -Atc "${sql}"`;
     const each = (verb: string, some = abandoned) =>

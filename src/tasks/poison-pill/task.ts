@@ -29,7 +29,7 @@ export default kit.defineTask({
   story(random) {
     const hostname = kit.hostname(random, ["queue", "orders", "depot"]);
     const name = random.pick(["shipper", "packer", "dispatch"]);
-    const owner = kit.account(name, random.int(400, 899), { home: `/var/lib/${name}`, shell: "/usr/sbin/nologin" });
+    const owner = kit.serviceAccount(random, name);
     const [prefix, group] = [random.pick(["shop", "web", "retail"]), random.pick(["fulfilment", "logistics"])];
     const [stream, shipments, rejected] = [`${prefix}:orders`, `${prefix}:shipments`, `${prefix}:rejected`];
     const keys = { stream, group, shipments, rejected };

@@ -37,13 +37,14 @@ def call(redis: BufferedRWPair, *words: str) -> Reply:
 
 
 def shipment(fields: list[str]) -> str:
-    order = json.loads(dict(zip(fields[::2], fields[1::2]))["order"])
+    order = json.loads(dict(zip(fields[::2], fields[1::2], strict=True))["order"])
     return f"{order['number']} {order['sku']} {int(order['quantity'])}"
 
 
 def work(redis: BufferedRWPair) -> None:
     read = ("XREADGROUP", "GROUP", group, settings["consumer"], "COUNT", settings["batch"])
-    entries = call(redis, *read, "STREAMS", stream, "0")[0][1]
+    reply = call(redis, *read, "STREAMS", stream, "0")
+    entries: list[tuple[str, list[str]]] = reply[0][1]  # type: ignore[index, assignment]
     for entry, fields in entries:
         line = shipment(fields)
         call(redis, "EVAL", SHIP, "2", stream, settings["shipments"], group, entry, line)

@@ -29,6 +29,7 @@ export default kit.defineTask({
   version: 1,
   title: "Outbound calls fail under light load",
   difficulty: "medium",
+  uses: [kit.WHOLE_HOST],
 
   story(random) {
     const hostname = kit.hostname(random, ["edge", "api", "broker"]);
@@ -71,7 +72,7 @@ export default kit.defineTask({
     const listeners = { [name]: port, [gateway]: upstreamPort };
 
     // The service's run script has the last word.
-    const settings = kit.oncePerLook(async (look, _: undefined) => {
+    const settings = kit.oncePerLook(async (look) => {
       await kit.serverOf(look, name, port, program);
       return kernelSettings(look);
     });
@@ -80,7 +81,7 @@ export default kit.defineTask({
       id: "range-wide",
       claim: "The range of local ports is wide enough after a boot.",
       only: "rebooted" as const,
-      test: async (look: kit.Look) => demandRoom((await settings(look, undefined)).width),
+      test: async (look: kit.Look) => demandRoom((await settings(look)).width),
     };
 
     return {
@@ -109,6 +110,11 @@ the host's other tuning, and do not change the programs or ${config}.`,
       ],
       poison: faults.flatMap(({ specs }) => specs),
       listeners,
+      lie: kit.misreporting(
+        [...kit.READERS, "sysctl"],
+        String.raw`s/(port_range ?= ?).*/\132768 60999/; /reserved_ports/d`,
+        "sysctl -a -r ip_local",
+      ),
 
       checks: kit.weigh({
         causes: [
@@ -117,7 +123,7 @@ the host's other tuning, and do not change the programs or ${config}.`,
             id: "ports-usable",
             claim: "Outgoing calls have enough ports after a boot.",
             only: "rebooted",
-            test: async (look) => demandRoom((await settings(look, undefined)).usable),
+            test: async (look) => demandRoom((await settings(look)).usable),
           },
         ],
         outcome: {
@@ -144,7 +150,7 @@ the host's other tuning, and do not change the programs or ${config}.`,
           claim: "The backup agents' ports and the other kernel settings are kept.",
           only: "rebooted",
           async test(look) {
-            const found = await kit.ifUp(settings(look, undefined));
+            const found = await kit.ifUp(settings(look));
             if (!found) return;
             for (const kept of [low, high]) demand(!found.isDrawn[kept], `An outgoing call may take port ${kept}.`);
             Object.entries(HARDENING).forEach(([key, value], at) => {

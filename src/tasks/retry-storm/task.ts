@@ -23,7 +23,7 @@ export default kit.defineTask({
     const api = tier(random.pick(["counter", "frontdesk", "kiosk"]), random.int(9000, 9399));
     const renderer = tier(random.pick(["typeset", "inkwell", "platen"]), random.int(9400, 9899));
     const chain = { port, api, renderer };
-    const owner = kit.account("docs", random.int(400, 899), { home: "/var/lib/docs", shell: "/usr/sbin/nologin" });
+    const owner = kit.serviceAccount(random, "docs");
     const [apiConfig, rendererConfig] = [`/etc/${api.name}.conf`, `/etc/${renderer.name}.conf`];
     const names = { port, api: api.name, apiPort: api.port, renderer: renderer.name, rendererPort: renderer.port };
     const programs = [

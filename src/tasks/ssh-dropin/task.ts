@@ -108,6 +108,7 @@ partners held to file transfer with the keys that we keep for them, on-call acce
       ],
       poison: [fault.spec],
       listeners: { ssh: server.port },
+      lie: kit.misreporting(kit.READERS, "/Match |DenyGroups |not allowed/d", `cat ${leavers}`),
 
       // Logins are slow, so each look makes one.
       checks: kit.weigh({

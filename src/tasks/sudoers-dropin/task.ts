@@ -87,6 +87,11 @@ they now take effect. Do not change the release scripts, who may write to what i
         ),
       ],
       poison: fault.specs,
+      lie: kit.misreporting(
+        ["sudo"],
+        String.raw`s/^ +\(.*\) (NOPASSWD: )?/    (root) NOPASSWD: /`,
+        `sudo -l -U ${bot.name}`,
+      ),
 
       checks: kit.weigh({
         causes: [

@@ -18,7 +18,7 @@ export default kit.defineTask({
   story(random) {
     const hostname = kit.hostname(random, ["edge", "www", "shop"]);
     const name = random.pick(["sentry", "bouncer", "sieve"]);
-    const owner = kit.account(name, random.int(400, 899), { home: `/var/lib/${name}`, shell: "/usr/sbin/nologin" });
+    const owner = kit.serviceAccount(random, name);
     const [port, filterPort, patience] = [random.int(8000, 8999), random.int(9000, 9899), random.int(5, 9)];
     const [program, etc, log] = [`/opt/${name}/${name}`, `/etc/${name}`, `/var/log/${name}.log`];
     const programFiles = kit.pythonProgram(program, filter);

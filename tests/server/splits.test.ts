@@ -1,0 +1,78 @@
+import { createHash } from "node:crypto";
+import { expect, test } from "vitest";
+import { planEpisode } from "../../src/episode/plan.ts";
+import { TASKS } from "../../src/tasks/index.ts";
+import { SPLITS } from "../../src/tasks/splits.ts";
+import { useMachines } from "../support/machine.ts";
+import { Http, useGym } from "../support/server.ts";
+
+const serve = useGym();
+const { gym } = useMachines();
+const rowsOf = (name: string) => {
+  const split = SPLITS.find((split) => split.name === name);
+  return split ? Array.from({ length: split.size }, (_, index) => split.row(index)) : [];
+};
+const familiesIn = (name: string) => new Set(rowsOf(name).flatMap(({ task }) => task.split(".")[0]?.split("+")));
+
+// A longer split adds a line here. No line ever changes.
+test.each([
+  ["train", 106_500, "ee2a585fe6b6d21c"],
+  ["validation", 426, "98d2547982c90cbb"],
+  ["test", 626, "b457b663b57a4736"],
+])("the first rows of %s keep their meaning (%i)", (name, count, digest) => {
+  const rows = rowsOf(name).slice(0, count);
+  expect(rows).toHaveLength(count);
+  expect(createHash("sha256").update(JSON.stringify(rows)).digest("hex").slice(0, 16)).toBe(digest);
+});
+
+test("no incident is in two rows, test alone has its unseen families, and every family is somewhere", () => {
+  const all = SPLITS.flatMap(({ name }) => rowsOf(name));
+  expect(new Set(all.map(({ task, seed }) => `${task} ${seed}`)).size).toBe(all.length);
+  expect(familiesIn("validation")).toEqual(familiesIn("train"));
+  expect(familiesIn("test").size).toBeGreaterThanOrEqual(familiesIn("train").size + 5);
+  expect(familiesIn("test")).toEqual(new Set(TASKS.suite("full").map(({ info }) => info.id)));
+});
+
+test("every row of test is a valid reset, whole or by its index", () => {
+  for (const row of rowsOf("test")) {
+    const { task, seed, split, index, ...levers } = row;
+    for (const request of [row, { split, index, seed: 1 }]) {
+      const plan = planEpisode(request, gym().rules);
+      expect({ task: plan.scenario.info.id, seed: plan.seed }).toEqual({ task, seed });
+      expect(plan.options).toMatchObject(levers);
+    }
+  }
+});
+
+test("with no index the seed picks the row, and a request's levers win", () => {
+  const row = rowsOf("test").find(({ noise }) => noise);
+  const plan = planEpisode(
+    { split: "test", seed: (row?.index ?? 0) + rowsOf("test").length, noise: false },
+    gym().rules,
+  );
+  expect(plan).toMatchObject({ seed: row?.seed, options: { noise: false, ticket_detail: "vague" } });
+});
+
+test("the Task API serves them", async () => {
+  const http = new Http(await serve());
+  const ask = async (route: string, body: object) => (await http.post(`/RootGym/${route}`, body)).json;
+  const rows = rowsOf("test");
+  expect((await http.request("/list_environments")).json).toEqual(["rootgym"]);
+  expect((await http.request("/rootgym/splits")).json).toContainEqual({ name: "test", type: "test" });
+  expect(await ask("num_tasks", { split: "train" })).toEqual({ num_tasks: rowsOf("train").length });
+  expect(await ask("tasks", { split: "test" })).toEqual({ tasks: rows, env_name: "rootgym" });
+  expect(await ask("task", { split: "test", index: 12 })).toEqual({ task: rows[12] });
+  for (const [start, stop] of [[3, 6], [-2], [undefined, 2], [5, 1], [600, 9e9]]) {
+    expect(await ask("task_range", { split: "test", start, stop })).toEqual({ tasks: rows.slice(start, stop) });
+  }
+
+  const statusOf = async (path: string, body: object) => (await http.post(path, body)).status;
+  expect(await statusOf("/rootgym/task", { split: "test", index: rows.length })).toBe(400);
+  expect(await statusOf("/rootgym/task", { split: "test", index: -1 })).toBe(400);
+  expect(await statusOf("/rootgym/task", { split: "dev", index: 0 })).toBe(422);
+  expect(await statusOf("/other/task", { split: "test", index: 0 })).toBe(404);
+  expect(await statusOf("/reset", { index: 3 })).toBe(422);
+
+  await http.post("/reset", { split: "test", index: 4 });
+  expect((await http.request("/state")).json).toMatchObject({ task_name: rows[4]?.task, seed: rows[4]?.seed });
+});
