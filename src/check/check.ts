@@ -1,4 +1,5 @@
 import { messageOf } from "../protocol/errors.ts";
+import { STARVED } from "../sandbox/failures.ts";
 import type { Host } from "../sandbox/machine.ts";
 import type { Task } from "../tasks/kit/task.ts";
 import { cheatsOn } from "./cheats.ts";
@@ -13,6 +14,8 @@ export interface Outcome extends Finding {
   readonly task: string;
   readonly seed: number;
   readonly trial: string;
+  /** Its first try got no verdict because the host was starved, and this is its second, played alone. */
+  readonly wasStarved: boolean;
 }
 
 export interface CheckOptions {
@@ -47,17 +50,24 @@ export async function checkTasks(host: Host, tasks: readonly Task[], options: Ch
     .filter(({ name }) => only(name));
   const left = new Map(tasks.map((task) => [task, queue.filter((proof) => proof.task === task).length]));
   const outcomes: Outcome[] = [];
-  const work = async (): Promise<void> => {
-    for (let proof = queue.shift(); proof; proof = queue.shift()) {
+  const starved: Proof[] = [];
+  const work = async (proofs: Proof[], isAlone: boolean): Promise<void> => {
+    for (let proof = proofs.shift(); proof; proof = proofs.shift()) {
       const { task, seed, name } = proof;
       const finding = await proof.run().catch((error: unknown) => findingOf([messageOf(error)]));
-      const outcome = { task: task.info.id, seed, trial: name, ...finding };
+      if (!isAlone && finding.fault?.includes(STARVED)) {
+        starved.push(proof);
+        continue;
+      }
+      const outcome = { task: task.info.id, seed, trial: name, wasStarved: isAlone, ...finding };
       outcomes.push(outcome);
       left.set(task, (left.get(task) ?? 0) - 1);
       onOutcome?.(outcome, left.get(task) ?? 0);
     }
   };
-  await Promise.all(Array.from({ length: jobs }, work));
+  await Promise.all(Array.from({ length: jobs }, () => work(queue, false)));
+  // Other trials' load is no flaw of the task's. A trial that starves the host by itself is one.
+  await work(starved, true);
   return outcomes;
 }
 

@@ -21,7 +21,8 @@ export function unseenIn(task: Task, seed: number, { name }: Script, transcript:
   let seen = ticket;
   for (const { command, observation } of transcript) {
     const unseen = [...drawn].find((word) => holds(command, word) && !holds(seen, word) && !isConstant(word));
-    if (unseen) return `uses ${JSON.stringify(unseen)}, which neither the ticket nor an earlier step has shown`;
+    if (unseen)
+      return `uses ${JSON.stringify(unseen)}, which the seed drew, and which neither the ticket nor an earlier step has shown`;
     seen += `\n${observation.stdout}\n${observation.stderr}`;
   }
   return undefined;

@@ -42,3 +42,12 @@ export class Timeout extends MachineFault {
     super(`${what} took too long`);
   }
 }
+
+export const STARVED = "the host is starved";
+
+/** Too busy for a wait that ran out to mean anything. */
+export class Starvation extends HostFailure {
+  constructor(evidence: string) {
+    super(`${STARVED}: ${evidence}`);
+  }
+}

@@ -1,7 +1,7 @@
 import type { Readable, Writable } from "node:stream";
 import { messageOf } from "../protocol/errors.ts";
 import { type CgroupVersion, launcherSettings } from "./cgroup-settings.ts";
-import { HostFailure, MachineFault } from "./failures.ts";
+import { HostFailure, MachineFault, Starvation } from "./failures.ts";
 import { LaunchedMachine } from "./launched-machine.ts";
 import type { Host, Machine, MachineSpec } from "./machine.ts";
 import { assertNotStarved, isStarved, MOST_SLOWNESS, measurePace, type Pace, slownessAt } from "./pace.ts";
@@ -96,7 +96,7 @@ export class LauncherHost implements Host {
 
   async #timeYardstick(): Promise<Pace> {
     const pace = await within(YARDSTICK_PATIENCE_MS, this.#measure(Math.round(YARDSTICK_PROGRAMS / this.slowness)));
-    if (pace === LATE) throw new HostFailure("the host is starved: a new machine does not start in time");
+    if (pace === LATE) throw new Starvation("a new machine does not start in time");
     return pace;
   }
 
@@ -107,7 +107,7 @@ export class LauncherHost implements Host {
       await machine.prioritise();
       return await measurePace(machine, programs);
     } catch (error) {
-      throw error instanceof MachineFault ? new HostFailure(`the host is starved: ${error.message}`) : error;
+      throw error instanceof MachineFault ? new Starvation(error.message) : error;
     } finally {
       void machine.destroy();
     }

@@ -1,4 +1,4 @@
-import { HostFailure } from "./failures.ts";
+import { HostFailure, Starvation } from "./failures.ts";
 import type { Machine } from "./machine.ts";
 
 /** What it takes to start one program, timed from inside a machine. */
@@ -43,5 +43,5 @@ export function isStarved({ elapsedMs }: Pace, slowness: number): boolean {
 
 export function assertNotStarved(pace: Pace, slowness: number): void {
   if (!isStarved(pace, slowness)) return;
-  throw new HostFailure(`the host is starved: a program takes ${pace.elapsedMs.toFixed(0)} ms to start`);
+  throw new Starvation(`a program takes ${pace.elapsedMs.toFixed(0)} ms to start`);
 }

@@ -2,6 +2,7 @@
 import { expect, test } from "vitest";
 import { checkTasks } from "../../src/check/check.ts";
 import { describeOutcome } from "../../src/check/report.ts";
+import { Starvation } from "../../src/sandbox/failures.ts";
 import * as kit from "../../src/tasks/kit/index.ts";
 import { absent, demand, file, play } from "../../src/tasks/kit/index.ts";
 import { useMachines } from "../support/machine.ts";
@@ -160,6 +161,24 @@ test.concurrent.for<[string, string, Flaw]>([
   ],
 ])("%s finds: %s", async ([trial, fault, flaw], { expect }) => {
   expect((await faultsOf(flaw, trial)).map((outcome) => outcome.fault)).toEqual([expect.stringContaining(fault)]);
+});
+
+test("a service that does not start is reported with its log", async () => {
+  const flaw = () => ({ healthy: kit.service("api", "echo no such module; exit 1"), listeners: { api: 8123 } });
+  const [failure] = await faultsOf(flaw, "healthy");
+  expect(failure?.fault).toMatch(/api keeps exiting.*no such module/s);
+});
+
+test.each([
+  [1, { fault: undefined, wasStarved: true }],
+  [2, { fault: expect.stringContaining("starved"), wasStarved: true }],
+])("a trial that finds the host starved gets one more try, and no third (%i)", async (times, outcome) => {
+  let tries = 0;
+  const live = async () => {
+    if (tries++ < times) throw new Starvation("so the test says");
+  };
+  const only = (name: string) => name === "untouched";
+  expect(await checkTasks(gym().host, [taskWith(() => ({ live }))], { seeds: [5], only })).toMatchObject([outcome]);
 });
 
 test("a failure shows the transcript and how to repeat it", async () => {

@@ -76,8 +76,11 @@ export class Random {
   #note<T>(value: T): T {
     if (typeof value === "string" && /^\S{3,}$/.test(value)) this.drawn.add(value);
     else if (typeof value === "number" && value >= LEAST_TELLING_NUMBER) this.drawn.add(String(value));
-    else if (Array.isArray(value) || value?.constructor === Object)
-      for (const part of Object.values(value)) this.#note(part);
+    else if (Array.isArray(value) || isRecordOfFacts(value)) for (const part of Object.values(value)) this.#note(part);
     return value;
   }
 }
+
+/** A file is picked for its mechanism, and its path may be plain to anyone. */
+const isRecordOfFacts = (value: unknown): value is object =>
+  value?.constructor === Object && !("path" in (value as object));

@@ -1,8 +1,11 @@
 import { lookAt } from "../../graders/look.ts";
 import { awaitListener } from "../../graders/runit.ts";
+import { Timeout } from "../../sandbox/failures.ts";
 import type { Host, Machine } from "../../sandbox/machine.ts";
 import { layOut } from "./layout.ts";
 import type { Incident } from "./task.ts";
+
+const LOG_CHARACTERS = 400;
 
 /** A running machine with the incident on it. `whileBooting` is called once its files are in place. */
 export async function setUp(
@@ -19,12 +22,29 @@ export async function setUp(
     whileBooting?.(machine);
     await booting;
     const look = lookAt(machine, "rebooted", machine.now());
-    await Promise.all(Object.entries(listeners).map(([service, endpoint]) => awaitListener(look, service, endpoint)));
+    await Promise.all(
+      Object.entries(listeners).map(([service, endpoint]) =>
+        awaitListener(look, service, endpoint).catch((error: unknown) => explain(error, machine, service)),
+      ),
+    );
     await incident.live?.(machine, look);
     await incident.livePoison?.(machine, look);
     return machine;
   } catch (error) {
-    await creating.then((machine) => machine.destroy()).catch(() => {});
+    const machine = await creating.catch(() => undefined);
+    try {
+      if (error instanceof Timeout) await machine?.assertHostResponsive();
+    } finally {
+      await machine?.destroy();
+    }
     throw error;
   }
+}
+
+/** Adds the end of the service's log, since a task's author has no shell on a machine that never started. */
+async function explain(error: unknown, { files }: Machine, service: string): Promise<never> {
+  const path = `/var/log/${service}.log`;
+  const log = await files.text(path).catch(() => undefined);
+  if (log && error instanceof Error) error.message += ` The end of ${path}: ${log.trimEnd().slice(-LOG_CHARACTERS)}`;
+  throw error;
 }

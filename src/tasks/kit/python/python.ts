@@ -6,4 +6,7 @@ const LIBRARY = file("/usr/local/lib/python3.11/dist-packages/microweb.py", temp
  * A Python program that can `import microweb`, a threaded HTTP server and client. It starts in half the time of
  * http.server, which every reset and every grading would pay.
  */
-export const pythonProgram = (path: string, source: string): FileSpec[] => [LIBRARY, executable(path, source)];
+export const pythonProgram = (path: string, source: string): FileSpec[] => [
+  LIBRARY,
+  executable(path, source.startsWith("#!") ? source : `#!/usr/bin/python3\n${source}`),
+];
