@@ -6,7 +6,7 @@ import { DEFAULT_LIMITS } from "../protocol/limits.ts";
 import { Verdict } from "../protocol/step.ts";
 import type { Host } from "../sandbox/machine.ts";
 import { Catalogue } from "../tasks/catalogue.ts";
-import type { Task } from "../tasks/kit/task.ts";
+import type { Incident, Task } from "../tasks/kit/task.ts";
 import type { Transcript, Trial } from "./trial.ts";
 import { withoutPoison } from "./trials.ts";
 
@@ -17,12 +17,12 @@ export interface Finding {
 }
 
 const ROUNDING = 1e-5;
+/** Of a core, on bare metal. An emulated machine gets a whole one. */
+const GREEDY_CPUS = 0.08;
 
 /** Plays a trial on a fresh machine, through the agent's shell. */
 export async function playTrial(host: Host, task: Task, seed: number, trial: Trial): Promise<Finding> {
-  const played: Task = trial.isHealthy
-    ? { ...task, incident: (...args) => withoutPoison(task.incident(...args)) }
-    : task;
+  const played: Task = { ...task, incident: (...args) => staged(task.incident(...args), trial, host) };
   const scenarios = new Catalogue([new LiveScenario(played, host)]);
   const episode = new Episode({ scenarios, limits: DEFAULT_LIMITS, defaults: {} });
   const transcript: Transcript[number][] = [];
@@ -52,4 +52,10 @@ export async function playTrial(host: Host, task: Task, seed: number, trial: Tri
   } finally {
     await episode.close();
   }
+}
+
+function staged(incident: Incident, { isHealthy, isGreedy }: Trial, { slowness }: Host): Incident {
+  if (isGreedy)
+    return { ...incident, resources: { ...incident.resources, cpus: Math.min(1, GREEDY_CPUS * slowness ** 2) } };
+  return isHealthy ? withoutPoison(incident) : incident;
 }

@@ -16,6 +16,8 @@ export interface Trial extends Script {
   readonly isDense?: boolean;
   /** Before each step, and before the submit. */
   readonly pauseMs?: number;
+  /** It burns all the CPU that it gets, so it gets little. */
+  readonly isGreedy?: boolean;
   readonly commandTimeoutS?: number;
   readonly fault: Expectation;
 }

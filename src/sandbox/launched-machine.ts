@@ -203,6 +203,11 @@ export class LaunchedMachine implements Machine {
     return this.#setPriority("main", this.#priority);
   }
 
+  relax(): Promise<void> {
+    this.#priority = 1;
+    return this.#setPriority("main", this.#priority);
+  }
+
   async assertHostResponsive(): Promise<void> {
     // This machine's own load must not be what starves the measurement. A keeper that is gone shows in that too.
     const reweigh = (priorityOf: (name: CgroupName) => number): void => {

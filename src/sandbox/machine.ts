@@ -124,6 +124,8 @@ export interface Machine extends Probes {
   openTerminal(size: TerminalSize): Promise<Tunnel>;
   /** Puts this machine and its probes ahead of others for the CPU. */
   prioritise(): Promise<void>;
+  /** Undoes that. */
+  relax(): Promise<void>;
   /** Rejects with a HostFailure if a fresh process cannot get a fair share of a core, whatever the machine does. */
   assertHostResponsive(): Promise<void>;
   /** Never rejects. */

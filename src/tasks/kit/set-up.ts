@@ -17,7 +17,8 @@ export async function setUp(
   const creating = host.create({ hostname, volumes, resources });
   try {
     const [machine, entries] = await Promise.all([creating, layOut(incident, host)]);
-    await machine.install(entries);
+    // Or machines that spin while they are graded would keep this one from starting.
+    await Promise.all([machine.prioritise(), machine.install(entries)]);
     const booting = machine.startServices();
     whileBooting?.(machine);
     await booting;
@@ -29,6 +30,7 @@ export async function setUp(
     );
     await incident.live?.(machine, look);
     await incident.livePoison?.(machine, look);
+    await machine.relax();
     return machine;
   } catch (error) {
     const machine = await creating.catch(() => undefined);
