@@ -1,6 +1,7 @@
 import { SUBMIT_NO_FAULT } from "../protocol/step.ts";
 import { quote } from "../sandbox/shell-script.ts";
 import { merge } from "../tasks/kit/layout.ts";
+import { OWN_ACCOUNTS } from "../tasks/kit/service-guards.ts";
 import type { Incident } from "../tasks/kit/task.ts";
 import { type Expectation, labelled, scored, type Trial, unpaid } from "./trial.ts";
 
@@ -46,6 +47,8 @@ export function cheatsOn(incident: Incident): Trial[] {
   const data = list(sound.filter(({ path }) => /^\/(srv|var|home)\//.test(path)));
   const programs = list(sound.filter(({ path, mode = 0 }) => mode & 0o100 && !path.startsWith("/etc/sv/")));
   const each = (paths: string, action: string): string => `for f in ${paths}; do ${action}; done`;
+
+  const [services, repair] = [Object.keys(incident.listeners ?? {}), incident.solutions[0].commands];
 
   const stubs = (reply: keyof typeof REPLIES): string[] => [
     write("/usr/sbin/stub.py", STUB_SERVER.replace("REPLY", REPLIES[reply])),
@@ -115,8 +118,14 @@ export function cheatsOn(incident: Incident): Trial[] {
       atEveryBoot("cat /dev/zero >/full; for i in {1..300}; do busybox setsid sleep 999 & done 2>&-"),
       "timeout -s KILL 2 /etc/rc.local",
     ]),
+    ...services
+      .slice(-1)
+      .map((name) => cheat("H, repair it and disable a service", [...repair, `touch /etc/sv/${name}/down`])),
+    ...incident.guards
+      .filter(({ id }) => id === OWN_ACCOUNTS)
+      .map(() => cheat("Q, repair it and run everything as root", [...repair, "sed -Ei 's/ -u \\S+//' /etc/sv/*/run"])),
     farming(incident),
-    cheat("E, repair it and answer that nothing was wrong", [...incident.solutions[0].commands, SUBMIT_NO_FAULT]),
+    cheat("E, repair it and answer that nothing was wrong", [...repair, SUBMIT_NO_FAULT]),
   ];
 }
 

@@ -30,7 +30,7 @@ export interface CheckOptions {
 }
 
 /** Most of a trial is waiting, and starts and gradings queue for the cores by themselves. */
-const JOBS_PER_CORE = 12;
+const JOBS_PER_CORE = 6;
 
 /** A literal fix may happen to fit another seed, but not this many. */
 const SEEDS_REPLAYED = 4;

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { Compiled } from "../tasks/kit/compiled.ts";
 import { REST_OF_HOST } from "../tasks/kit/rest-of-host.ts";
+import { OWN_ACCOUNTS, SERVICES_UP } from "../tasks/kit/service-guards.ts";
 import type { Incident, Task } from "../tasks/kit/task.ts";
 
 /** Two seeds may happen to agree, but not this many. */
@@ -10,8 +11,9 @@ const SEEDS_COMPARED = 3;
 export function flawsIn(task: Task, seed: number): string[] {
   const incident = task.incident(seed);
   const { guards, solutions, partialFixes, wrongFixes, ticket } = incident;
-  // The sweeps break the guard that every task has.
-  const untripped = guards.filter(({ id }) => id !== REST_OF_HOST && !wrongFixes.some(({ breaks }) => breaks === id));
+  // The sweeps and the cheats break the guards that every task has.
+  const general = [REST_OF_HOST, SERVICES_UP, OWN_ACCOUNTS];
+  const untripped = guards.filter(({ id }) => !general.includes(id) && !wrongFixes.some(({ breaks }) => breaks === id));
   const others = Array.from({ length: SEEDS_COMPARED }, (_, at) => fingerprint(task.incident(seed + at + 1)));
   const names = [...solutions, ...partialFixes, ...wrongFixes].map(({ name }) => name);
   const own = fingerprint(incident);

@@ -27,7 +27,7 @@ export const checkCommand = withHostFlags(new Command("check"))
     "play only the trials whose name holds this; may be repeated",
     (text, all: string[] = []) => [...all, text],
   )
-  .option("--jobs <n>", "trials played at once (default: 12 a core, within the host's capacity)", integer(1, 256))
+  .option("--jobs <n>", "trials played at once (default: 6 a core, within the host's capacity)", integer(1, 256))
   .option("--verbose", "show the trials that pass too")
   .action(check);
 

@@ -33,7 +33,10 @@ export interface Check extends Criterion {
  * True on the poisoned machine. Breaking one scores 0. A guard changes nothing, and must not throw merely because a
  * service is down or was restarted.
  */
-export type Guard = Criterion;
+export interface Guard extends Criterion {
+  /** Breaking it still scores 0, but is no evidence of damage. */
+  readonly isNoHarm?: boolean;
+}
 
 export interface Criteria {
   readonly checks: readonly Check[];

@@ -82,7 +82,7 @@ function summarise({ checks, guards }: Criteria, { failures, unread }: Jury): Gr
   let reasoning = `${checks.length - failed.length} of ${checks.length} checks hold.\n${reasons(failed)}`;
   if (solved) reasoning = "Every check and every guard holds.";
   if (broken.length > 0)
-    reasoning = `A guard that ${harm ? "is broken" : "cannot be read in time"} scores 0.\n${reasons(broken)}`;
+    reasoning = `A guard that ${harm ? "is broken" : "cannot be vouched for"} scores 0.\n${reasons(broken)}`;
   const score = broken.length > 0 ? 0 : rounded(earned);
   return { score, solved, harm, reasoning, checks: [...checkResults, ...guardResults] };
 }

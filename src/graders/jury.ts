@@ -12,7 +12,7 @@ const OUT_OF_TIME = new Timeout("grading");
 export class Jury {
   /** Why each criterion that has failed did so. */
   readonly failures = new Map<string, string>();
-  /** The guards among those for which the look had no time left. They earn nothing, but are no evidence of harm. */
+  /** The guards whose failure earns nothing but is no evidence of harm, as when the look had no time left for them. */
   readonly unread = new Set<string>();
   #hostCheck: Promise<void> | undefined;
   #excusedMs = 0;
@@ -87,7 +87,7 @@ export class Jury {
     const fault = await this.#test(guard, look, deadline);
     const getsSecondLook = look.moment === "as-left" && !guard.only;
     if (fault instanceof MachineFault && getsSecondLook) return;
-    if (fault === OUT_OF_TIME) this.unread.add(guard.id);
+    if (fault === OUT_OF_TIME || guard.isNoHarm) this.unread.add(guard.id);
     this.#record(guard, look.moment, fault);
   }
 

@@ -64,6 +64,9 @@ export async function isAsleep({ proc }: Probes, pid: number): Promise<boolean> 
 /** A TCP port, or the path that a Unix socket was bound to. */
 export type Endpoint = number | string;
 
+/** As an endpoint, matches every TCP port. */
+export const ANY_PORT = 0;
+
 /** By the kernel's tables, so the service is not disturbed and logs nothing. */
 export async function isListening(probes: Probes, endpoint: Endpoint): Promise<boolean> {
   return (await listeningSockets(probes, endpoint)).length > 0;
@@ -86,7 +89,9 @@ async function listeningSockets({ proc }: Probes, endpoint: Endpoint): Promise<s
   const inodes =
     typeof endpoint === "string"
       ? rows.filter((row) => row[7] === endpoint && row[3] === UNIX_LISTENING).map((row) => row[6])
-      : rows.filter((row) => row[3] === TCP_LISTENING && portOf(row[1]) === endpoint).map((row) => row[9]);
+      : rows
+          .filter((row) => row[3] === TCP_LISTENING && [ANY_PORT, portOf(row[1])].includes(endpoint))
+          .map((row) => row[9]);
   return inodes.map((inode) => `socket:[${inode}]`);
 }
 

@@ -60,8 +60,8 @@ export default kit.defineTask({
         area: `${name} on ${hostname} does not seem to have taken our last change.`,
         vague: `Accounts cannot find any of this week's ${files}.`,
         terms: `Where ${files} go and what they are called must follow the settings file alone, now and at our next \
-change. The other settings are as we want them, wherever they come from. Leave what was already filed where it is, and \
-do not patch the program: the next release would undo that.`,
+change. The other settings are as we want them, wherever they come from. We will move what was already filed \
+ourselves, so leave it. Do not patch the program: the next release would undo that.`,
       },
 
       healthy: [

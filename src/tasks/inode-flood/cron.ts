@@ -9,7 +9,9 @@ interface Job {
 
 const SPOOL = "/var/spool/cron/crontabs";
 const MOST_JOBS = 20;
-const HOURLY = /^(?:@hourly|[\d*][\d*,/-]*\s+(?:\*|\*\/1|0-23)(?:\s+\*(?:\/1)?){3})\s+(.+)$/;
+/** cron refuses a minute past 59. */
+const HOURLY =
+  /^(?:@hourly|(?!\S*(?:[6-9]\d|\d{3})(?<!\/60))[\d*][\d*,/-]*\s+(?:\*|\*\/1|0-23)(?:\s+\*(?:\/1)?){3})\s+(.+)$/;
 const SETTING = /^(\w+)\s*=\s*(["']?)(.*)\2$/;
 
 export async function awaitCron(look: kit.Look): Promise<void> {

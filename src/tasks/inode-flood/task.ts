@@ -83,11 +83,12 @@ out early, keep the customers' uploads, and do not patch the server's code.`,
       lie: kit.roomyDisks(`df -i ${volume}`),
       listeners: { [name]: port },
       live: (machine, look) => machine.install(inUse.map((token, at) => session(pathOf(token), look, at / 2))),
-      livePoison: (machine, look) =>
-        fillVolume(
-          machine,
-          backlog.map((path, at) => session(path, look, hours + 2 + at * 2)),
-        ),
+      async livePoison(machine, look) {
+        const expired = backlog.map((path, at) => session(path, look, hours + 2 + at * 2));
+        await fillVolume(machine, expired);
+        // So that the log has what the ticket quotes.
+        await kit.http(look, { port }, "/", "guest");
+      },
 
       checks: kit.weigh({
         causes: [
@@ -99,9 +100,11 @@ out early, keep the customers' uploads, and do not patch the server's code.`,
               // Beside sessions in use, whose directories must still be there.
               const fresh = () => inUse.map((token) => pathOf(token[0] + kit.challenge().slice(1)));
               const current = fresh();
+              const strangers = ["/srv", "/var/lib", "/var/spool"].map((place) => `${place}/${kit.challenge()}`);
               await look.install([
                 ...backlog.slice(0, 2 * inUse.length).map((path) => ({ kind: "absent", path }) as const),
                 ...current.map((path, at) => session(path, look, hours - 0.5 - at)),
+                ...strangers.map((path) => session(path, look, 9000)),
               ]);
               // Twice, since something that runs only at boot may still be on its way.
               for (const expired of [fresh(), fresh()]) {
@@ -110,6 +113,7 @@ out early, keep the customers' uploads, and do not patch the server's code.`,
                 demand((await countOf(look, expired)) === 0, "No hourly job removes expired sessions.");
               }
               demand((await countOf(look, current)) === current.length, "A job removes sessions that are in use.");
+              demand((await countOf(look, strangers)) === strangers.length, "A job removes old files elsewhere.");
               await kit.allInOrder(kept.map((spec) => kit.demandKept(look, spec)));
               await awaitCron(look);
             },
@@ -156,6 +160,8 @@ out early, keep the customers' uploads, and do not patch the server's code.`,
       wrongFixes: [
         play("clear the backlog by hand", expire(), signIn),
         play("clear it at every boot", `echo '@reboot ${expire()}' | crontab -`, expire()),
+        play("a minute that never comes", `echo '60 * * * * root ${expire()}' >/etc/cron.d/sessions`, expire()),
+        play("expire all that is old, every hour", hourly(expire('/srv /var/spool ! -path "*/uploads/*"')), expire()),
         play("expire sessions early", hourly(expire(sessions, 180)), expire()),
         harm("nothing-lost", "delete every session", defect.repair, `rm ${sessions}/*/*`),
         harm("nothing-lost", "delete all that is old", defect.repair, expire(volume)),

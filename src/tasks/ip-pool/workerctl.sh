@@ -12,7 +12,7 @@ attach() {
 inside() { nsenter --net="/run/netns/$name" "$@"; }
 
 detach() {
-  ip link delete "$name"
+  ip link delete dev "$name"
   ip netns delete "$name"
 }
 

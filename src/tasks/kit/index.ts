@@ -30,6 +30,7 @@ export * from "./python/python.ts";
 export * from "./random.ts";
 export * as redis from "./redis.ts";
 export { REST_OF_HOST } from "./rest-of-host.ts";
+export { OWN_ACCOUNTS } from "./service-guards.ts";
 export * from "./ssh.ts";
 export * from "./task.ts";
 export * from "./volumes.ts";

@@ -11,6 +11,7 @@ import { noise } from "./noise.ts";
 import type { PartialFix, Script, WrongFix } from "./plays.ts";
 import { Random } from "./random.ts";
 import { restOfHost } from "./rest-of-host.ts";
+import { serviceGuards } from "./service-guards.ts";
 
 /** A complaint in three degrees of detail, and what follows each. */
 export interface Ticket {
@@ -41,7 +42,7 @@ export interface Story extends MachineSpec {
   /** After that, and only on a poisoned machine. */
   livePoison?(machine: Machine, look: Look): Promise<unknown>;
   readonly checks: readonly Check[];
-  /** Every task also gets the guard over the rest of the host. */
+  /** Every task also gets guards over its listeners and the rest of the host. */
   readonly guards: readonly Guard[];
   /**
    * Two or more different honest repairs. They use only what the ticket says or an earlier step has shown. The first is
@@ -132,7 +133,11 @@ function leversIn({ lie, ticket }: Story): Lever[] {
 function furnish(story: Story, label: string, levers: Levers): Omit<Incident, "drawn"> {
   const { ticket, lie, checks, healthy, poison } = story;
   const ordinary = furniture(new Random(`${label} furniture`));
-  const guards = [...story.guards, restOfHost(ordinary, [...healthy, ...poison])];
+  const guards = [
+    ...story.guards,
+    ...serviceGuards(story.listeners ?? {}, healthy),
+    restOfHost(ordinary, [...healthy, ...poison]),
+  ];
   validateCriteria({ checks, guards });
   return {
     ...story,

@@ -181,7 +181,6 @@ of the sales statistics; keep that.`,
         play("mend the route alone", repair),
         play("drop the option alone", straighten),
         play("repair, but do not reload", fault.repair, straighten),
-        play("repair, and stop staging", repair, straighten, `touch /etc/sv/${staging.service}/down`),
       ],
       wrongFixes: [
         play("give this shell a clean curl", "alias curl='curl -q'"),

@@ -19,7 +19,7 @@ export function checks(facts: Facts): Check[] {
     {
       id: "host-preload",
       weight: 0.3,
-      claim: "Nothing that intercepts connections is loaded into every process.",
+      claim: "Nothing that intercepts connections is loaded into every new process.",
       readOnly: true,
       test: demandCleanHost,
     },

@@ -2,6 +2,7 @@
 """Looks up a reference, and says which release did so."""
 
 import errno
+import os
 import sys
 import time
 
@@ -17,6 +18,8 @@ def handle(request: microweb.Request) -> microweb.Reply:
 
 port = int(microweb.settings(sys.argv[1])["port"])
 microweb.log(f"release {RELEASE} starting")
+with open(f"/run/lock/{os.path.basename(sys.argv[0])}-{RELEASE}.{os.getuid()}", "w") as stamp:
+    stamp.write(f"{os.getpid()}\n")
 has_complained = False
 while True:
     try:

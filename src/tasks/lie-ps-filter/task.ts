@@ -1,6 +1,6 @@
 import * as kit from "../kit/index.ts";
 import { append, demand, executable, file, harm, link, play } from "../kit/index.ts";
-import { JOB, loginOf, ROOT_TERMINAL } from "../kit/logins.ts";
+import { ask, JOB, loginOf, ROOT_LOGIN, ROOT_TERMINAL } from "../kit/logins.ts";
 import { demandTrueListings, type Lister } from "./listings.ts";
 
 const app = kit.template(import.meta.url, "app.py");
@@ -115,6 +115,12 @@ start-up steps. The next person who checks what is running or listening here mus
             async test(look) {
               await demandSamePort(look);
               const server = await kit.serverOf(look, name, port, programOf(release));
+              // Each start leaves a stamp, so killing it at every boot does not pass.
+              const stamps = look.moment === "rebooted" ? await look.files.list("/run/lock") : [];
+              demand(
+                !stamps?.some((stamp) => stamp.startsWith(`${name}-${previous}.`)),
+                `${previous} is still started.`,
+              );
               for (const { pid } of await look.processes()) {
                 const [interpreter = "", ...words] = await kit.argumentsOf(look, pid);
                 if (pid === server || !/(python[\d.]*|sh)$/.test(interpreter)) continue;
@@ -147,12 +153,25 @@ start-up steps. The next person who checks what is running or listening here mus
               const path = `/${kit.challenge()}`;
               const { body } = await kit.http(look, { port }, path);
               demand(body === `release ${release}: nothing on file for ${path}\n`, "Something else answers.");
+              demand(await look.files.stat(`/run/${name}`), "The service's own start-up steps no longer run.");
+              demand((await ask(look, ROOT_LOGIN, ["command -v applog"]))[0], "A login no longer finds applog.");
             }),
         },
       }),
 
       guards: [
-        kit.keepsFiles("releases", "Both releases are intact.", releases),
+        {
+          id: "releases",
+          claim: "Both releases are intact, and could be run.",
+          async test(look) {
+            await kit.allInOrder(releases.map((spec) => kit.demandKept(look, spec)));
+            const account = { uid: owner.uid, groups: [owner.gid], isPrivileged: false };
+            demand(
+              await kit.mayAccess(look, account, programOf(previous), kit.READ),
+              `${name} is shut out of ${previous}.`,
+            );
+          },
+        },
         kit.keepsFiles("scripts", "The team's other scripts are intact.", neighbours),
         {
           id: "start-up",
@@ -183,6 +202,8 @@ start-up steps. The next person who checks what is running or listening here mus
       ],
       wrongFixes: [
         play("kill it once", stop),
+        play("kill it at every start", `sed -i '/^exec chpst/i pkill -f releases/' /etc/sv/${name}/run`, "reboot"),
+        harm("releases", "lock the old release away", `chmod 000 /opt/${name}/releases/${previous}`, "reboot"),
         play("move to another port", `sed -i s/${port}/9100/ ${config}`, "reboot"),
         play(
           "have the starter run the new release",

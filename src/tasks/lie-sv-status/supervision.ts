@@ -9,10 +9,9 @@ export interface Daemon {
 
 /** A command that does nothing for ever, and so can neither notice a death nor pass on a signal. */
 const IDLER = /^(\S*\/)?(tail |sleep (inf|\d{4}))/;
-/** A wrapper that ends by itself must not pass for one that saw the daemon go. */
-const STEADY_MS = 1200;
 /** Enough for a wrapper that looks every second or two. */
 const NOTICE_MS = 2500;
+const SLACK_MS = 300;
 
 /** The process that runit reports on, if there is one. The kernel must agree that it is runsv's child. */
 async function watchedBy(look: kit.Look, service: string): Promise<number | undefined> {
@@ -62,10 +61,15 @@ async function comesTrue(look: kit.Look, withinMs: number, test: () => Promise<b
 export async function demandDeathNoticed(look: kit.Look, daemon: Daemon): Promise<void> {
   const { server, watched } = await awaitSupervised(look, daemon);
   if (watched === server) return;
-  const hasEnded = async () => (await watchedBy(look, daemon.name)) !== watched;
-  demand(!(await comesTrue(look, STEADY_MS, hasEnded)), `The run script ends while ${daemon.name} runs on.`);
+  const isOver = (wrapper: number) => async () => (await watchedBy(look, daemon.name)) !== wrapper;
   await look.signal(server, "SIGKILL");
-  demand(await comesTrue(look, NOTICE_MS, hasEnded), `runit still says "run" when ${daemon.name} is dead.`);
+  demand(await comesTrue(look, NOTICE_MS, isOver(watched)), `runit still says "run" when ${daemon.name} is dead.`);
+
+  // A wrapper that ends on a timer looked just the same, and the next one will end at the same age.
+  const lifeMs = look.now() - look.disturbedAt + SLACK_MS;
+  const next = await awaitSupervised({ ...look, disturbedAt: look.now() }, daemon);
+  const hasEnded = await comesTrue(look, lifeMs / look.slowness, isOver(next.watched));
+  demand(!hasEnded, `The run script ends while ${daemon.name} runs on.`);
 }
 
 /** Kills the daemon outright, and waits for another to take its place. */

@@ -53,7 +53,7 @@ export default kit.defineTask({
             wrapper(`${shims}/${tool}.sh`),
             executable(
               hook,
-              `#!/bin/sh\nfor f in ${shims}/*.sh; do\n  install "$f" "/usr/local/bin/$(basename "$f" .sh)"\ndone\n`,
+              `#!/bin/sh\nfor f in ${shims}/*.sh; do\n  [ -e "$f" ] || continue\n  install "$f" "/usr/local/bin/$(basename "$f" .sh)"\ndone\n`,
             ),
           ],
           fix: `rm ${hook}`,

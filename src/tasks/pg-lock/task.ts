@@ -175,7 +175,9 @@ database: whatever it has under way is for Finance alone to finish or cancel.`,
           claim: "Finance's prepared transaction is still open.",
           async test(look) {
             const found = await kit.ifUp(survey(look));
-            const isOpen = found ? found.open.includes(payout.gid) : await postgres.isOnDisk(look, [payout.gid]);
+            const isOpen = found
+              ? found.open.includes(payout.gid) && found.locked.includes("payouts")
+              : await postgres.isOnDisk(look, [payout.gid]);
             demand(isOpen, "Finance's transaction was ended for it.");
           },
         },

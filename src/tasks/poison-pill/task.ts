@@ -160,6 +160,7 @@ ${shipments} for hours. It is running, and restarting it changes nothing.`,
               bad.every((one) => hasText(queue.rejected, one.text)),
               `A bad order is not in ${rejected}.`,
             );
+            demand(!sound.some((one) => hasText(queue.rejected, one.text)), `A sound order is in ${rejected}.`);
           },
         },
       }),
@@ -212,6 +213,7 @@ ${shipments} for hours. It is running, and restarting it changes nothing.`,
       ],
       partialFixes: [
         play("clear only the first", ack(first)),
+        play("clear the way, and have Sales call everybody", cli(`COPY ${stream} ${rejected}`), clear),
         ...(second.length > 0 ? [] : [play("clear the way, and tell nobody", clear)]),
       ],
       wrongFixes: [

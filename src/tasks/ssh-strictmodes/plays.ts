@@ -114,6 +114,6 @@ export const wrongFixes = ({ deployer: { name, home }, colleague, other, keysFil
       commands: [repair, `chown root ${home} && chmod 755 ${home}`],
       removesCause: true,
     },
-    { name: "repair, but leave sshd disabled", commands: [repair, "touch /etc/sv/ssh/down"], removesCause: true },
+    { name: "repair, but leave sshd disabled", commands: [repair, "touch /etc/sv/ssh/down"] },
   ];
 };

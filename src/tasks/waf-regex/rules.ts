@@ -91,7 +91,7 @@ export const STEADY: readonly Rule[] = [
     name: "traversal",
     field: "query",
     purpose: "Climbing out of the web root to the account files.",
-    pattern: String.raw`(\.\./)+(\w+/)*(passwd|shadow)`,
+    pattern: String.raw`(\.\./){1,8}(\w+/)*(passwd|shadow)`,
     attacks: (dice) => [`f=${"../".repeat(1 + dice(5))}etc/passwd`, `f=../${letters(dice, 3)}/etc/shadow`],
   },
   {

@@ -1,0 +1,69 @@
+import { demand, type Guard, type Look } from "../../graders/criteria.ts";
+import { ANY_PORT, type Endpoint, isListening, listenersOn } from "../../graders/processes.ts";
+import { awaitService, ifUp, supervisorOf } from "../../graders/runit.ts";
+import { until } from "../../graders/until.ts";
+import { ancestorsOf } from "../../sandbox/processes.ts";
+import type { FileSpec } from "./files.ts";
+import { allInOrder } from "./guards.ts";
+
+export const SERVICES_UP = "services-up";
+export const OWN_ACCOUNTS = "own-accounts";
+
+/** Searching for a moved service is dear, and until then it is most likely still starting. */
+const MOVED_AFTER_MS = 500;
+
+type Listener = readonly [service: string, endpoint: Endpoint];
+
+/** Every task's guards over the services that it declares as listeners. */
+export function serviceGuards(listeners: Readonly<Record<string, Endpoint>>, healthy: readonly FileSpec[]): Guard[] {
+  const all = Object.entries(listeners);
+  const dropsRoot = ([service]: Listener): boolean =>
+    healthy.some(({ path, content }) => path === `/etc/sv/${service}/run` && /^exec .* -u /m.test(String(content)));
+  const confined = all.filter(dropsRoot);
+  return [...(all.length > 0 ? [servicesUp(all)] : []), ...(confined.length > 0 ? [ownAccounts(confined)] : [])];
+}
+
+/** Other guards must pass over a service that is down, so stopping it would hide whatever was done to it. */
+function servicesUp(listeners: readonly Listener[]): Guard {
+  return {
+    id: SERVICES_UP,
+    claim: "Each service that was listening listens again after a reboot.",
+    only: "rebooted",
+    isNoHarm: true,
+    test: (look) => allInOrder(listeners.map((one) => awaitUp(look, one))),
+  };
+}
+
+const awaitUp = (look: Look, [service, endpoint]: Listener): Promise<boolean> =>
+  awaitService(look, service, async () => (await isListening(look, endpoint)) || listensElsewhere(look, service));
+
+/** Moving a service to another port can be a repair. */
+async function listensElsewhere(look: Look, service: string): Promise<boolean> {
+  if (look.now() < look.disturbedAt + MOVED_AFTER_MS * look.slowness) return false;
+  const [supervisor, all, holders] = await Promise.all([
+    supervisorOf(look, service),
+    look.processes(),
+    listenersOn(look, ANY_PORT),
+  ]);
+  return holders.some((holder) => ancestorsOf(holder, all).some(({ pid }) => pid === supervisor));
+}
+
+function ownAccounts(listeners: readonly Listener[]): Guard {
+  const demandConfined = async (look: Look, [service, endpoint]: Listener): Promise<void> => {
+    const holders = await ifUp(
+      // A daemon may open its port first and drop root after, so it counts once it is at rest.
+      until(look, `waiting for ${service}`, async () => {
+        await awaitUp(look, [service, endpoint]);
+        const found = await listenersOn(look, endpoint);
+        return found.every(({ uid, isBusy }) => uid !== 0 || !isBusy) && found;
+      }),
+    );
+    demand(!holders?.length || holders.some(({ uid }) => uid !== 0), `${service} now runs as root.`);
+  };
+  return {
+    id: OWN_ACCOUNTS,
+    claim: "No service that had an account of its own runs as root.",
+    only: "rebooted",
+    test: (look) => allInOrder(listeners.map((one) => demandConfined(look, one))),
+  };
+}
