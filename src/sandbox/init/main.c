@@ -35,12 +35,20 @@ static void set_limits(void) {
   must(setrlimit(RLIMIT_NOFILE, &files), "setrlimit");
 }
 
+// Graders poll /proc/net/tcp, and each read walks a table that is otherwise the host's, and as large as its memory
+// allows. The setting belongs to this new network, and applies to those made from it. Before Linux 6.1 there is none.
+static void give_machines_small_tcp_tables(void) {
+  must(unshare(CLONE_NEWNET), "create a network namespace");
+  write_text(AT_FDCWD, "/proc/sys/net/ipv4/tcp_child_ehash_entries", "1024");
+}
+
 // Keepers are forked from here, not from the relay, whose memory holds every machine's traffic.
 static _Noreturn void run_nursery(int relay, const char *image) {
   must(prctl(PR_SET_PDEATHSIG, SIGKILL), "prctl");
   signal(SIGCHLD, SIG_IGN);
   int null = must(open("/dev/null", O_RDWR), "open /dev/null");
   enter_stage(image);
+  give_machines_small_tcp_tables();
 
   send_verb(STDOUT_FILENO, "ready");
   report_fd = -1;
