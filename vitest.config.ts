@@ -3,6 +3,8 @@ import { CAN_RUN_NATIVE } from "./tests/support/privileges.ts";
 
 const ON_BOTH_HOSTS = ["tests/sandbox/*.test.ts", "tests/episode/grading.test.ts"];
 const ON_VM = ["tests/vm/*.test.ts"];
+// It keeps every core busy, so it runs by itself. Emulated, it would take hours.
+const SOUNDNESS = ["tests/tasks/soundness.test.ts"];
 
 // Without privileges everything runs on the vm host, and two emulated guests would starve each other on a small host.
 const slow = { testTimeout: 300_000, maxWorkers: 1, maxConcurrency: 2 };
@@ -18,17 +20,18 @@ export default defineConfig({
         test: {
           name: CAN_RUN_NATIVE ? "native" : "unprivileged",
           include: ["tests/**/*.test.ts"],
-          exclude: CAN_RUN_NATIVE ? ON_VM : [...ON_VM, ...ON_BOTH_HOSTS],
+          exclude: [...ON_VM, ...SOUNDNESS, ...(CAN_RUN_NATIVE ? [] : ON_BOTH_HOSTS)],
           ...(CAN_RUN_NATIVE ? { testTimeout: 120_000, maxWorkers: 2 } : slow),
         },
       },
+      { extends: true, test: { name: "soundness", include: SOUNDNESS, sequence: { groupOrder: 1 } } },
       {
         extends: true,
         test: {
           name: "vm",
           include: [...ON_BOTH_HOSTS, ...ON_VM],
           env: { TEST_SANDBOX: "vm" },
-          sequence: { groupOrder: 1 },
+          sequence: { groupOrder: 2 },
           ...slow,
         },
       },

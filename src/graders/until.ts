@@ -18,6 +18,8 @@ export async function until<T>(
     const found = await find();
     if (found) return found;
     if (waited > patienceMs * slowness) throw new Timeout(what);
-    await sleep(Math.max(2 * slowness, Math.min(waited / 8, 50 * slowness)));
+    // Resting for as long as the look took leaves a busy host to whatever is being waited for.
+    const lookMs = performance.now() - start - waited;
+    await sleep(Math.max(2 * slowness, Math.min(Math.max(waited / 8, lookMs), 50 * slowness)));
   }
 }

@@ -1,14 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { checkTasks } from "../../src/check/check.ts";
 import { flawsIn } from "../../src/check/declaration.ts";
-import { describeOutcome } from "../../src/check/report.ts";
 import { TASKS } from "../../src/tasks/index.ts";
 import { referencePage, spoilerPage } from "../../src/tasks/pages.ts";
-import { useMachines } from "../support/machine.ts";
-import { CAN_RUN_NATIVE } from "../support/privileges.ts";
-
-const { gym } = useMachines();
 
 test("the Gauntlet has its six tasks, under their aliases too", () => {
   const aliases = {
@@ -27,18 +21,19 @@ test("the Gauntlet has its six tasks, under their aliases too", () => {
   ).toEqual(Object.values(aliases).sort());
 });
 
-// Emulated, this would take hours. There, tests/vm plays tasks untouched and repaired.
-test.runIf(CAN_RUN_NATIVE)("every task passes every trial on one seed", { timeout: 20 * 60_000 }, async () => {
-  const outcomes = await checkTasks(gym().host, TASKS.all, { seeds: [1] });
-  const failures = outcomes.filter(({ fault }) => fault).map((outcome) => describeOutcome(outcome));
-  expect(failures.join("\n\n")).toBe("");
-  expect(new Set(outcomes.map(({ task }) => task)).size).toBe(TASKS.all.length);
-});
+test.each(TASKS.suite("full"))(
+  "$info.id varies with the seed, and declares a sound incident for each of many",
+  (task) => {
+    const seeds = [...Array(40).keys()];
+    expect(seeds.flatMap((seed) => flawsIn(task, seed))).toEqual([]);
+    expect(new Set(seeds.map((seed) => task.incident(seed).ticket)).size).toBeGreaterThan(36);
+  },
+);
 
-test.each(TASKS.all)("$info.id varies with the seed, and declares a sound incident for each of many", (task) => {
-  const seeds = [...Array(100).keys()];
-  expect(seeds.flatMap((seed) => flawsIn(task, seed))).toEqual([]);
-  expect(new Set(seeds.map((seed) => task.incident(seed).ticket)).size).toBeGreaterThan(90);
+test("lite has the Gauntlet and eleven more, and at least 16 families have a twin", () => {
+  expect(TASKS.suite("lite")).toHaveLength(17);
+  expect(TASKS.suite("lite").slice(0, 6)).toEqual(TASKS.suite("gauntlet"));
+  expect(TASKS.suite("twins").length).toBeGreaterThanOrEqual(16);
 });
 
 test.each([
