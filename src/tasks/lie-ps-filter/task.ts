@@ -36,7 +36,7 @@ export default kit.defineTask({
     // Whatever starts the old release waits for it, so it always gets the port first.
     const warmUp = (keeper = "") =>
       `setsid ${keeper}chpst -u ${name} ${programOf(previous)} ${config} >/dev/null 2>&1 &
-for warm in $(seq 300); do nc -z 127.0.0.1 ${port} || ! kill -0 $! && break; sleep 0.02; done\n`;
+for warm in $(seq 300); do nc -z 127.0.0.1 $(sed -n 's/^port = //p' ${config}) || ! kill -0 $! && break; sleep 0.02; done\n`;
     const hook = (path: string) => ({
       spec: executable(path, `#!/bin/sh\n# Warm start.\n${warmUp()}`),
       undo: `rm ${path}`,
@@ -114,6 +114,11 @@ start-up steps. The next person who checks what is running or listening here mus
             claim: `${release} has the port, and no other copy of ${name} is started.`,
             async test(look) {
               await demandSamePort(look);
+              // Until the start-up steps have ended, whatever they start looks like part of the service.
+              await kit.awaitListener(look, name, port);
+              await kit.until(look, "the start-up steps", async () =>
+                (await look.processes()).every((one) => one.name !== "run-parts"),
+              );
               const server = await kit.serverOf(look, name, port, programOf(release));
               // Each start leaves a stamp, so killing it at every boot does not pass.
               const stamps = look.moment === "rebooted" ? await look.files.list("/run/lock") : [];
