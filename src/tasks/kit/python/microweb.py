@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import _thread
+import os
 import socket
-import sys
 import time
 from collections.abc import Callable
 
@@ -24,7 +24,10 @@ class Request:
 
 
 def log(message: str) -> None:
-    sys.stderr.write(f"{time.strftime('%F %T')} {message}\n")
+    try:
+        os.write(2, f"{time.strftime('%F %T')} {message}\n".encode(errors="replace"))
+    except OSError:
+        pass  # A full disk must not change what a service does.
 
 
 def settings(path: str) -> dict[str, str]:
