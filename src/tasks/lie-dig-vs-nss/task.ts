@@ -79,6 +79,9 @@ export default kit.defineTask({
     ]);
     const get = `curl -sS 127.0.0.1:${port}`;
     const listeners = { [name]: port, "site-dns": DNS_PORT, [`${list}-new`]: backendPort };
+    // The old server has the same port, so only a connection tells that this one is up.
+    const awaitNewServer = (look: kit.Look) =>
+      kit.awaitService(look, `${list}-new`, () => kit.accepts(look, { host: address, port: backendPort }));
 
     return {
       hostname,
@@ -118,6 +121,7 @@ data on either server. Names that only this host knows must keep working.`,
             async test(look) {
               const moved = freshAddress("127");
               await kit.serverOf(look, name, port, program);
+              await awaitNewServer(look);
               await moveTo(look, moved);
               const [reply, entry] = await Promise.all([
                 kit.http(look, { port }, "/"),
@@ -135,9 +139,7 @@ data on either server. Names that only this host knows must keep working.`,
           test: (look) =>
             kit.despiteRestarts(look, listeners, async () => {
               const [page, content] = [kit.challenge(), kit.challenge()];
-              await kit.awaitService(look, `${list}-new`, () =>
-                kit.accepts(look, { host: address, port: backendPort }),
-              );
+              await awaitNewServer(look);
               demand((await resolve(look, { port: DNS_PORT }, backend)) === address, "DNS gives another address.");
               await look.install([{ kind: "file", path: `/srv/${list}-new/${page}`, content }]);
               demand((await kit.http(look, { port }, `/${page}`)).body === content, "It shows something else.");
