@@ -1,7 +1,7 @@
 import type { Limits } from "./limits.ts";
 
 /** Changes whenever the prompt, the tool schemas, the reply parser or the rendering of output changes. */
-export const PROMPT_VERSION = 1;
+export const PROMPT_VERSION = 2;
 
 /** The rules, which hold however a model is asked to write its commands. */
 export function systemPrompt(limits: Limits): string {

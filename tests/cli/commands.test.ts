@@ -48,7 +48,7 @@ describe("doctor", () => {
 
 describe("check", () => {
   test("plays the trials asked for", () => {
-    expect(rootgym(["check", "authoritarian_ssh", "--seeds", "2", "--only", "untouched"])).toMatchObject({
+    expect(rootgym(["check", "authoritarian_ssh", "--seeds", "2", "--only", "bare reboot"])).toMatchObject({
       status: 0,
       stdout: "ok    ssh-strictmodes: 2 trials, 0 wrong\n",
     });

@@ -36,7 +36,7 @@ describe("a check that runs out of time", () => {
   const timesOut: Check = {
     id: "slow",
     weight: 1,
-    claim: "",
+    claim: "It answers in time.",
     async test(look) {
       demand(await look.files.stat("/srv/a"), "a is missing.");
       throw new Timeout("the service");

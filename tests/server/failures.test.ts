@@ -9,7 +9,11 @@ import { childrenOf } from "./footprint.ts";
 const sound = TASKS.get(INCIDENT.task);
 
 function flawed(id: string, flaw: Partial<Incident>): Task {
-  return { info: { ...sound.info, id, aliases: [] }, incident: (seed) => ({ ...sound.incident(seed), ...flaw }) };
+  return {
+    ...sound,
+    info: { ...sound.info, id, aliases: [] },
+    incident: (seed) => ({ ...sound.incident(seed), ...flaw }),
+  };
 }
 
 const crash = () => Promise.reject(new TypeError("a bug in the task"));
