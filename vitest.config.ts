@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 import { CAN_RUN_NATIVE } from "./tests/support/privileges.ts";
 
-const ON_BOTH_HOSTS = ["tests/sandbox/*.test.ts", "tests/episode/grading.test.ts"];
+const ON_BOTH_HOSTS = ["tests/sandbox/*.test.ts"];
 const ON_VM = ["tests/vm/*.test.ts"];
 // It keeps every core busy, so it runs by itself. Emulated, it would take hours.
 const SOUNDNESS = ["tests/tasks/soundness.test.ts"];

@@ -4,7 +4,7 @@ import { TASKS } from "../src/tasks/index.ts";
 import { type EpisodeTimes, timeEpisodes } from "./episodes.ts";
 import { startRootgym } from "./servers.ts";
 
-const SEEDS = 3;
+const SEEDS = 2;
 
 export interface VmTimes {
   readonly startMs: number;

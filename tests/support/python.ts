@@ -39,7 +39,11 @@ async function install(requirement: string, home: string): Promise<void> {
   const draft = await mkdtemp(join(CACHE, "draft-"));
   try {
     await output("python3", ["-m", "venv", draft]);
-    await output(join(draft, "bin/python"), ["-m", "pip", "install", "--quiet", requirement], INSTALL_TIMEOUT_MS);
+    await output(
+      join(draft, "bin/python"),
+      ["-m", "pip", "install", "--quiet", "--no-compile", requirement],
+      INSTALL_TIMEOUT_MS,
+    );
     await rename(draft, home);
   } catch (error) {
     if (!existsSync(home)) throw error;
