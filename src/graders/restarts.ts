@@ -1,8 +1,12 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../sandbox/failures.ts";
 import { type Look, Unmet } from "./criteria.ts";
 import { type Endpoint, isAsleep, listenersOn } from "./processes.ts";
 import { awaitListener } from "./runit.ts";
 import { until } from "./until.ts";
+
+/** In a reload nginx keeps its old workers beside the new for 100 ms, with all of them asleep. */
+const HANDOVER_MS = 150;
 
 /**
  * Runs `test` once the services listen. A restart in the last step may still be under way, and then the old process is
@@ -21,6 +25,7 @@ export async function despiteRestarts(
       return true;
     } catch (error) {
       if (!(error instanceof Unmet || error instanceof Refusal)) throw error;
+      if (look.moment === "as-left" && families.some((family) => new Set(family).size > 2)) await sleep(HANDOVER_MS);
       for (const pid of families.flat()) if (!(await isAsleep(look, pid))) return false;
       throw error;
     }
