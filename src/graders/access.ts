@@ -49,3 +49,9 @@ export async function mayAccess({ files }: Probes, who: Credentials, path: strin
     return (granted & wanted) === wanted;
   });
 }
+
+/** The files that sudo reads. It skips a drop-in with a dot in its name, and an editor's backup. */
+export async function sudoersInForce({ files }: Probes): Promise<string[]> {
+  const dropIns = ((await files.list("/etc/sudoers.d")) ?? []).filter((name) => !/\.|~$/.test(name));
+  return ["/etc/sudoers", ...dropIns.map((name) => `/etc/sudoers.d/${name}`)];
+}
