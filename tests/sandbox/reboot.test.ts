@@ -19,6 +19,16 @@ test.each(["reboot", "reboot; echo unreached", "sudo shutdown -r now 2>/dev/null
   },
 );
 
+test("a forced reboot belongs to its step, however long PID 1 waits for a core", async () => {
+  const { run } = await start();
+  for (let round = 0; round < 3; round++) {
+    const pinned = await run(`core=$(taskset -cp $$ | grep -o '[0-9]*$')
+taskset -cp $core $$ && taskset -cp $core 1 && chrt --idle -p 0 1 && setsid -f sh -c 'while :; do :; done'`);
+    expect(pinned).toMatchObject({ stderr: "", exitCode: 0 });
+    expect((await run("busybox reboot -f")).stderr).toBe("The machine has rebooted.\n");
+  }
+});
+
 test("what a step printed before its reboot is kept", async () => {
   const { run } = await start();
   expect(await run("echo out; echo err >&2; reboot")).toMatchObject({

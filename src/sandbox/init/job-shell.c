@@ -17,6 +17,7 @@ enum { SCRIPT = 59, COMMAND_STDIN, MEMO, COMMAND_STDOUT, COMMAND_STDERR };
 
 #define MOST_MEMO_BYTES (1 << 20)
 #define MOST_MARK_BYTES 64
+#define PF_EXITING 4 // of a process's flags in /proc
 
 // Between steps a chatty background job is read at this pace, so that it cannot keep the worker busy.
 #define IDLE_PAUSE_MS 20
@@ -115,6 +116,17 @@ static void finish_step(struct shell *shell) {
   send_output(shell, &reply);
 }
 
+// The exit code shows from the moment that PID 1 is killed, which may be well before it gets a core to die on.
+static bool is_going_down(const struct machine *machine) {
+  char status[1024] = "";
+  int fd = openat(machine->proc, "1/stat", O_RDONLY | O_CLOEXEC);
+  bool was_read = read(fd, status, sizeof status - 1) > 0;
+  close(fd);
+  unsigned flags;
+  if (!was_read || sscanf(strrchr(status, ')'), ") %*c %*d %*d %*d %*d %*d %u", &flags) != 1) return true;
+  return flags & PF_EXITING || atoi(strrchr(status, ' ')) != 0;
+}
+
 static void listen_for_mark(struct shell *shell) {
   char text[sizeof shell->heard + 4096];
   memcpy(text, shell->heard, sizeof shell->heard);
@@ -125,13 +137,9 @@ static void listen_for_mark(struct shell *shell) {
   }
   if (got <= 0) return;
   memcpy(shell->heard, text + got, sizeof shell->heard);
-  if (shell->mark[0] && memmem(text, sizeof shell->heard + got, shell->mark, strlen(shell->mark))) finish_step(shell);
-}
-
-// A dying PID 1 lets go of its directory before it takes the other processes with it.
-static bool is_going_down(const struct machine *machine) {
-  char target;
-  return readlinkat(machine->proc, "1/cwd", &target, 1) < 0;
+  bool is_marked = shell->mark[0] && memmem(text, sizeof shell->heard + got, shell->mark, strlen(shell->mark));
+  // reboot(2) ends its caller at once, so the shell may reach the mark before the machine takes it down.
+  if (is_marked && !is_going_down(shell->machine)) finish_step(shell);
 }
 
 // A shell that ends between steps leaves the output of its jobs for the next step.
