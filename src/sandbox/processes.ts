@@ -23,7 +23,11 @@ export async function listProcesses(proc: Files): Promise<ProcessInfo[]> {
 
 function parseStatus(status: string): ProcessInfo[] {
   // The kernel escapes newlines in the name, so only it can start a line. A regular expression's ^ would also match after \r.
-  const field = (name: string): string => `\n${status}`.split(`\n${name}:\t`)[1]?.split("\n")[0] ?? "";
+  const lines = `\n${status}`;
+  const field = (name: string): string => {
+    const start = lines.indexOf(`\n${name}:\t`);
+    return start < 0 ? "" : lines.slice(start + name.length + 3, lines.indexOf("\n", start + 1));
+  };
   const state = field("State")[0];
   // A process whose first thread has exited shows as a zombie while its other threads run on.
   if ((state === "Z" || state === "X") && Number(field("Threads")) <= 1) return [];

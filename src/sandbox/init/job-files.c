@@ -11,6 +11,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define MOST_BATCH_BYTES (32 << 10)
+
 // Adds its findings to the reply, or returns false with errno set.
 typedef bool operation(int view, const char *path, long argument, struct message *reply);
 
@@ -101,7 +103,7 @@ static const char *serve(const struct machine *machine, struct message *request,
 
 void files_job(const struct machine *machine, int channel) {
   join_machine(machine, CLONE_NEWNS);
-  for (struct message request = {0}; receive_message(channel, &request);) {
+  for (struct message request = {0}, replies = {0}; receive_message(channel, &request);) {
     struct message reply = new_message("ok");
     const char *failed = serve(machine, &request, &reply);
     if (failed) {
@@ -111,6 +113,8 @@ void files_job(const struct machine *machine, int channel) {
       add_number(&reply, error);
       add_text(&reply, failed);
     }
-    send_message(channel, &reply);
+    // Waking the server costs more than most requests, so a burst of them is answered together.
+    queue_message(&replies, &reply);
+    if (replies.size >= MOST_BATCH_BYTES || !wait_readable(channel, 0)) send_batch(channel, &replies);
   }
 }

@@ -94,11 +94,28 @@ void add_number(struct message *message, long number) {
   add_text(message, text);
 }
 
-void send_message(int fd, struct message *message) {
+static void seal(struct message *message) {
   uint32_t size = message->size - sizeof size;
   memcpy(message->data, &size, sizeof size);
+}
+
+void send_message(int fd, struct message *message) {
+  seal(message);
   write_all(fd, message->data, message->size);
   free(message->data);
+}
+
+void queue_message(struct message *batch, struct message *message) {
+  seal(message);
+  reserve(batch, batch->size + message->size);
+  memcpy(batch->data + batch->size, message->data, message->size);
+  batch->size += message->size;
+  free(message->data);
+}
+
+void send_batch(int fd, struct message *batch) {
+  write_all(fd, batch->data, batch->size);
+  batch->size = 0;
 }
 
 void send_verb(int fd, const char *verb) {

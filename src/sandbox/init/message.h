@@ -38,6 +38,9 @@ void add_number(struct message *message, long number);
 
 // Frees the message. A reader that is gone is no error: the sender finds out on its next receive.
 void send_message(int fd, struct message *message);
+// Like send_message, but to the end of a batch, which one write then sends.
+void queue_message(struct message *batch, struct message *message);
+void send_batch(int fd, struct message *batch);
 void send_verb(int fd, const char *verb);
 void send_number(int fd, const char *verb, long number);
 void send_failure(int fd, int error, const char *text);

@@ -1,6 +1,6 @@
 import { constants } from "node:os";
 import { HostFailure, MachineFault } from "../failures.ts";
-import { encodeFrame, FrameType, MOST_FRAME_BYTES, WINDOW_BYTES } from "./frame.ts";
+import { type Frame, FrameType, MOST_FRAME_BYTES, WINDOW_BYTES } from "./frame.ts";
 import { encodeMessage, type Field, type Message, MessageSplitter } from "./message.ts";
 
 /** The ways in which a machine can keep a job from starting: no processes, memory or terminals left, or being down. */
@@ -40,7 +40,7 @@ export class Channel {
 
   constructor(
     readonly id: number,
-    private readonly write: (frame: Buffer) => void,
+    private readonly write: (frame: Frame) => void,
   ) {}
 
   get isOpen(): boolean {
@@ -76,7 +76,7 @@ export class Channel {
 
   /** Cancels the job. Whoever waits on it is told `reason`. */
   close(reason: Error = CANCELLED): void {
-    if (this.isOpen) this.write(encodeFrame(FrameType.close, this.id));
+    if (this.isOpen) this.write({ type: FrameType.close, channel: this.id });
     this.end(reason);
   }
 
@@ -112,14 +112,18 @@ export class Channel {
 
   #acknowledge(): void {
     if (this.#inbox.length > 0 || this.#unacknowledged < WINDOW_BYTES / 2 || !this.isOpen) return;
-    this.write(encodeFrame(FrameType.credit, this.id, this.#unacknowledged));
+    this.write({ type: FrameType.credit, channel: this.id, argument: this.#unacknowledged });
     this.#unacknowledged = 0;
   }
 
   #flush(): void {
     for (let first = this.#outbox[0]; first && this.#credit > 0; first = this.#outbox[0]) {
       const size = Math.min(first.length, this.#credit, MOST_FRAME_BYTES);
-      this.write(encodeFrame(FrameType.data, this.id, 0, first.subarray(0, size)));
+      this.write({
+        type: FrameType.data,
+        channel: this.id,
+        payload: size === first.length ? first : first.subarray(0, size),
+      });
       this.#credit -= size;
       if (size === first.length) this.#outbox.shift();
       else this.#outbox[0] = first.subarray(size);

@@ -4,12 +4,33 @@ export const HEADER_BYTES = 16;
 export const MOST_FRAME_BYTES = 64 << 10;
 export const WINDOW_BYTES = 256 << 10;
 
-export function encodeFrame(type: number, channel: number, argument = 0, payload?: Buffer): Buffer {
-  const frame = Buffer.allocUnsafe(HEADER_BYTES + (payload?.length ?? 0));
-  frame.writeUInt32LE(type, 0);
-  frame.writeUInt32LE(channel, 4);
-  frame.writeUInt32LE(argument, 8);
-  frame.writeUInt32LE(payload?.length ?? 0, 12);
-  payload?.copy(frame, HEADER_BYTES);
-  return frame;
+export interface Frame {
+  readonly type: number;
+  readonly channel: number;
+  readonly argument?: number;
+  readonly payload?: Buffer;
+}
+
+/** Neighbouring data for one channel becomes one frame, so that its worker is woken once for a burst of requests. */
+export function encodeFrames(frames: readonly Frame[]): Buffer {
+  const encoded = Buffer.allocUnsafe(
+    frames.reduce((sum, { payload }) => sum + HEADER_BYTES + (payload?.length ?? 0), 0),
+  );
+  let [header, end] = [0, 0];
+  let last: Frame | undefined;
+  for (const frame of frames) {
+    const { type, channel, argument = 0, payload } = frame;
+    const isSameRun = payload && last?.payload && last.channel === channel;
+    if (!isSameRun || end - header - HEADER_BYTES + payload.length > MOST_FRAME_BYTES) {
+      header = end;
+      end += HEADER_BYTES;
+      encoded.writeUInt32LE(type, header);
+      encoded.writeUInt32LE(channel, header + 4);
+      encoded.writeUInt32LE(argument, header + 8);
+    }
+    end += payload?.copy(encoded, end) ?? 0;
+    encoded.writeUInt32LE(end - header - HEADER_BYTES, header + 12);
+    last = frame;
+  }
+  return encoded.subarray(0, end);
 }

@@ -1,7 +1,7 @@
 import type { Readable, Writable } from "node:stream";
 import { HostFailure } from "../failures.ts";
 import { Channel } from "./channel.ts";
-import { encodeFrame, FrameType, HEADER_BYTES } from "./frame.ts";
+import { encodeFrames, type Frame, FrameType, HEADER_BYTES } from "./frame.ts";
 import { encodeMessage, type Field, Message } from "./message.ts";
 
 /** Our end of the one byte stream to a launcher. It does not know where the stream leads. */
@@ -9,6 +9,7 @@ export class Multiplexer {
   /** The launcher's reply to the settings. */
   readonly greeting: Promise<Message>;
   readonly #channels = new Map<number, Channel>();
+  readonly #unsent: Frame[] = [];
   #greeter: { resolve(message: Message): void; reject(reason: Error): void } | undefined;
   #unread: Buffer = Buffer.alloc(0);
   #lastId = 0;
@@ -50,7 +51,7 @@ export class Multiplexer {
       channel.end(this.#failure);
     } else {
       this.#channels.set(id, channel);
-      this.#write(encodeFrame(FrameType.open, id, machine?.id));
+      this.#write({ type: FrameType.open, channel: id, argument: machine?.id });
     }
     return channel;
   }
@@ -65,13 +66,12 @@ export class Multiplexer {
   }
 
   /** Frames written in one turn of the event loop share a system call. */
-  readonly #write = (frame: Buffer): void => {
-    if (this.#failure) return;
-    if (!this.output.writableCorked) {
-      this.output.cork();
-      setImmediate(() => this.output.uncork());
-    }
-    this.output.write(frame);
+  readonly #write = (frame: Frame): void => {
+    if (this.#unsent.push(frame) > 1) return;
+    setImmediate(() => {
+      const frames = this.#unsent.splice(0);
+      if (!this.#failure) this.output.write(encodeFrames(frames));
+    });
   };
 
   #read(chunk: Buffer): void {
