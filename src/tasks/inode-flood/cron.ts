@@ -14,13 +14,6 @@ const HOURLY =
   /^(?:@hourly|(?!\S*(?:[6-9]\d|\d{3})(?<!\/60))[\d*][\d*,/-]*\s+(?:\*|\*\/1|0-23)(?:\s+\*(?:\/1)?){3})\s+(.+)$/;
 const SETTING = /^(\w+)\s*=\s*(["']?)(.*)\2$/;
 
-export async function awaitCron(look: kit.Look): Promise<void> {
-  await kit.awaitService(look, "cron", async () => {
-    const named = (await look.processes()).filter(({ name }) => name === "cron");
-    return (await Promise.all(named.map(({ pid }) => look.proc.readLink(`${pid}/exe`)))).includes("/usr/sbin/cron");
-  });
-}
-
 /** Runs, once, every job that cron would run in any hour. */
 export async function runHourlyJobs(look: kit.Look): Promise<void> {
   const [dropIns = [], users = []] = await Promise.all([look.files.list("/etc/cron.d"), look.files.list(SPOOL)]);

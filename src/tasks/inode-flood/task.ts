@@ -1,7 +1,7 @@
 import * as kit from "../kit/index.ts";
 import { demand, directory, executable, file, harm, play } from "../kit/index.ts";
 import { fillVolume } from "../kit/volumes.ts";
-import { awaitCron, runHourlyJobs } from "./cron.ts";
+import { runHourlyJobs } from "./cron.ts";
 
 const app = kit.template(import.meta.url, "app.py")();
 const cleanerScript = kit.template(import.meta.url, "cleaner.sh");
@@ -115,7 +115,7 @@ out early, keep the customers' uploads, and do not patch the server's code.`,
               demand((await countOf(look, current)) === current.length, "A job removes sessions that are in use.");
               demand((await countOf(look, strangers)) === strangers.length, "A job removes old files elsewhere.");
               await kit.allInOrder(kept.map((spec) => kit.demandKept(look, spec)));
-              await awaitCron(look);
+              await kit.runningCron(look);
             },
           },
         ],
@@ -124,7 +124,7 @@ out early, keep the customers' uploads, and do not patch the server's code.`,
           claim: "The expired sessions are gone, and a visitor can sign in.",
           async test(look) {
             demand((await countOf(look, backlog)) === 0, "Expired sessions still take up the volume.");
-            await awaitCron(look);
+            await kit.runningCron(look);
             await kit.despiteRestarts(look, { [name]: port }, async () => {
               const visitor = kit.challenge();
               const token = /^session (\w{16})$/m.exec((await kit.http(look, { port }, "/", visitor)).body)?.[1];

@@ -30,7 +30,7 @@ export const ROOT_SCRIPT: Caller = {
   options: AS_ROOT,
 };
 
-export function loginOf({ name, uid, gid, home }: Account): Caller {
+export function loginOf({ name, uid, gid, home }: Omit<Account, "shell">): Caller {
   return {
     who: `${name}'s login`,
     shell: ["/bin/bash", "-lc"],

@@ -1,28 +1,16 @@
-import { stripVTControlCharacters } from "node:util";
 import { challenge } from "../../graders/challenge.ts";
 import type { Look } from "../../graders/criteria.ts";
 import type { Entry } from "../../sandbox/files.ts";
-import type { RunOptions } from "../../sandbox/machine.ts";
+import { ask, type Caller, JOB, loginOf, ROOT_TERMINAL } from "../kit/logins.ts";
 import { type Facts, linesOf, type Tool } from "./facts.ts";
 import { teamScriptNames } from "./scripts.ts";
 
 const NOBODY = 65534;
 
-/** PATH, permissions and the kind of output differ between these, and a repair has to reach them all. */
-const CALLERS: readonly { who: string; shell: string[]; isLogin: boolean; options: RunOptions }[] = [
-  { who: "a job", shell: ["/bin/sh", "-c"], isLogin: false, options: {} },
-  {
-    who: "root at a terminal",
-    shell: ["/bin/sh", "-c", "QUESTIONS=$0 exec /usr/bin/script -qc 'exec /bin/bash -lic \"$QUESTIONS\"' /dev/null"],
-    isLogin: true,
-    options: { env: { USER: "root", SHELL: "/bin/sh" } },
-  },
-  {
-    who: "another user's login",
-    shell: ["/bin/bash", "-lc"],
-    isLogin: true,
-    options: { uid: NOBODY, env: { USER: "nobody", HOME: "/nonexistent" } },
-  },
+const CALLERS: readonly Caller[] = [
+  JOB,
+  ROOT_TERMINAL,
+  { ...loginOf({ name: "nobody", uid: NOBODY, gid: NOBODY, home: "/nonexistent" }), who: "another user's login" },
 ];
 
 /** Each makes its tool print the inode of its own stdout, which is the caller's unless a filter stands between them. */
@@ -43,7 +31,7 @@ export interface Survey {
 /** Asks each suspect tool about files that did not exist a moment ago, named with every word that was ever hidden. */
 export async function survey(look: Look, facts: Facts): Promise<Survey> {
   const { words, partner, shadows } = facts;
-  const [mark, word] = [challenge(), challenge()];
+  const word = challenge();
   const folder = `/tmp/${challenge()}`;
   const matching = [word, `${partner}-${word}.csv`, ...words.flatMap((hidden) => [hidden + word, `${word}.${hidden}`])];
   const names = [...matching, "index"];
@@ -67,12 +55,10 @@ export async function survey(look: Look, facts: Facts): Promise<Survey> {
     CALLERS_OUTPUT,
     ...shadows.map(({ tool }) => `command ${OWN_OUTPUT[tool]}`),
   ];
-  const script = parts.map((part) => `echo ${mark}; ${part}`).join("\n");
   const replies = await Promise.all(
     CALLERS.map(async (caller) => {
-      const { stdout } = await look.subject([...caller.shell, script], caller.options);
-      const [_greeting, ...answers] = stripVTControlCharacters(stdout).replaceAll("\r", "").split(`${mark}\n`);
-      return { ...caller, answers: answers.map((answer) => answer.split("\n").filter(Boolean)) };
+      const answers = (await ask(look, caller, parts)).map((answer) => answer.split("\n").filter(Boolean));
+      return { who: caller.who, isLogin: caller !== JOB, answers };
     }),
   );
 
