@@ -24,7 +24,8 @@ const TARGET =
 
 export const QEMU = { program: TARGET.qemu, package: TARGET.package };
 
-const START_TIMEOUT_MS = 120_000;
+/** Inside some virtual machines /dev/kvm opens and its guests never boot, which must not keep emulation waiting long. */
+const START_TIMEOUT_MS = { kvm: 20_000, emulated: 120_000 };
 const STOP_TIMEOUT_MS = 5000;
 const KEPT_CONSOLE_CHARACTERS = 2000;
 
@@ -82,7 +83,7 @@ export function startGuest(guest: Guest): Link {
     output: stream,
     imagePath: "/dev/vda",
     cgroups: { version: 2, parents: ["/sys/fs/cgroup"] },
-    startTimeoutMs: START_TIMEOUT_MS,
+    startTimeoutMs: START_TIMEOUT_MS[guest.hasKvm ? "kvm" : "emulated"],
     // All that a guest holds is in its memory, so it needs no orderly shutdown.
     async stop() {
       child.kill("SIGKILL");
