@@ -4,6 +4,6 @@ import { ROOT } from "./commands.mjs";
 import { setUp } from "./setup.mjs";
 import { FOR_MACHINES, FOR_PYTHON, FOR_VM } from "./system-packages.mjs";
 
-await setUp({ ...FOR_MACHINES, ...FOR_VM, ...FOR_PYTHON, git: "/usr/bin/git" });
+await setUp({ ...FOR_MACHINES, ...FOR_VM, ...FOR_PYTHON, git: "/usr/bin/git", haproxy: "/usr/sbin/haproxy" });
 const vitest = [join(ROOT, "node_modules/vitest/vitest.mjs"), "run", ...process.argv.slice(2)];
 process.exitCode = spawnSync(process.execPath, vitest, { cwd: ROOT, stdio: "inherit" }).status ?? 1;

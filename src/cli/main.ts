@@ -5,6 +5,7 @@ import { buildCommand } from "./build.ts";
 import { checkCommand } from "./check.ts";
 import { doctorCommand } from "./doctor.ts";
 import { inferenceCommand } from "./inference.ts";
+import { mcpCommand } from "./mcp.ts";
 import { newTaskCommand } from "./new-task.ts";
 import { heedSignalsAsPidOne } from "./pid-one.ts";
 import { runTaskCommand } from "./run-task.ts";
@@ -20,6 +21,7 @@ for (const command of [
   runTaskCommand,
   inferenceCommand,
   shellCommand,
+  mcpCommand,
   tasksCommand,
   checkCommand,
   newTaskCommand,

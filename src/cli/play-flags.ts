@@ -8,16 +8,19 @@ import { type HostFlags, integer, withHostFlags } from "./options.ts";
 
 const AGENTS = ["model", "oracle", "noop"] as const;
 
-export interface PlayFlags extends HostFlags, LeverFlags, Partial<Omit<ModelSettings, "timeoutS">> {
-  readonly agent: (typeof AGENTS)[number];
+export interface EpisodeFlags extends HostFlags, LeverFlags {
   readonly url?: string;
-  readonly json?: boolean;
-  readonly dotenv?: string;
   readonly seed?: number;
   readonly maxSteps?: number;
   readonly maxOutputBytes?: number;
   readonly rewardMode?: RewardMode;
   readonly scoreScale?: ScoreScale;
+}
+
+export interface PlayFlags extends EpisodeFlags, Partial<Omit<ModelSettings, "timeoutS">> {
+  readonly agent: (typeof AGENTS)[number];
+  readonly json?: boolean;
+  readonly dotenv?: string;
   readonly modelTimeout?: number;
 }
 
@@ -33,7 +36,7 @@ export function withPlayFlags(command: Command): Command {
 }
 
 /** None has a default here, so that a server's own defaults hold. */
-function withResetFlags(command: Command): Command {
+export function withResetFlags(command: Command): Command {
   return command
     .optionsGroup("Episode:")
     .option("--seed <n>", "picks the incident (default: random)", integer(0))

@@ -12,7 +12,7 @@ import { loadTasks } from "./catalogue.ts";
 import { leversOf } from "./levers.ts";
 import { type HostFlags, hostOptions } from "./options.ts";
 import { plain, plainJson } from "./plain-text.ts";
-import type { PlayFlags } from "./play-flags.ts";
+import type { EpisodeFlags, PlayFlags } from "./play-flags.ts";
 import { noticeWatcher } from "./show.ts";
 
 // Agents, tasks and gyms are imported on use: every command loads this file, and most need none of them.
@@ -27,7 +27,7 @@ export async function chooseAgent(flags: PlayFlags, variables: Variables): Promi
   return flags.agent === "noop" ? noopAgent : oracleAgent(await loadTasks(flags));
 }
 
-export function resetOptions(flags: PlayFlags, variables: Variables): ResetRequest {
+export function resetOptions(flags: EpisodeFlags, variables: Variables): ResetRequest {
   return {
     seed: flags.seed,
     max_steps: flags.maxSteps ?? variables.number("MAX_STEPS", { least: 1, most: MOST_STEPS, whole: true }),

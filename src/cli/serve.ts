@@ -7,6 +7,7 @@ import { loadTasks } from "./catalogue.ts";
 import { leverOptions } from "./levers.ts";
 import { type HostFlags, hostOptions, integer, withHostFlags } from "./options.ts";
 import { ACCESS_FLAGS, type AccessFlags, accessOptions, describeAccess } from "./serve-access.ts";
+import { LOG_FORMATS, type LogFormat, loggers } from "./server-log.ts";
 
 interface ServeFlags extends HostFlags, AccessFlags {
   readonly port: number;
@@ -15,6 +16,8 @@ interface ServeFlags extends HostFlags, AccessFlags {
   readonly commandTimeout: number;
   readonly maxCommandBytes: number;
   readonly keepalive: number;
+  readonly drain: number;
+  readonly logFormat: LogFormat;
   readonly urlFile?: string;
 }
 
@@ -51,6 +54,8 @@ export const serveCommand = withHostFlags(
     .option("--idle-timeout <s>", "discard an episode left this long", seconds(0.1), DEFAULT_LIMITS.idle_timeout_s)
     .option("--command-timeout <s>", "longest that a command may run", seconds(0.1), DEFAULT_LIMITS.command_timeout_s)
     .option("--max-command-bytes <n>", "longest command", integer(16, 2 ** 24), DEFAULT_LIMITS.max_command_bytes)
+    .option("--drain <s>", "on SIGTERM, give episodes under way this long to end", integer(0, WEEK_S), 0)
+    .addOption(new Option("--log-format <format>", "json logs every episode too").choices(LOG_FORMATS).default("text"))
     .option("--keepalive <s>", "time between WebSocket pings; 0 sends none", integer(0, WEEK_S), DEFAULT_KEEPALIVE_S),
 ).action(serve);
 for (const flag of ACCESS_FLAGS) serveCommand.addOption(flag.helpGroup("Who may connect:"));
@@ -82,13 +87,22 @@ async function serve(flags: ServeFlags): Promise<void> {
       );
     }
     const { host, port, maxEpisodes = gym.host.capacity, keepalive } = flags;
-    const server = await startServer({ gym, host, port, maxEpisodes, keepaliveS: keepalive, ...access });
+    const server = await startServer({
+      gym,
+      host,
+      port,
+      maxEpisodes,
+      keepaliveS: keepalive,
+      ...loggers(flags.logFormat),
+      ...access,
+    });
     try {
-      const stopping = stopSignal();
+      const [terminated, interrupted] = [signalled("SIGTERM"), signalled("SIGINT")];
       await urlFile?.write(server.url);
       const terms = `up to ${maxEpisodes} episodes, ${describeAccess(access)}`;
       console.log(`rootgym is serving on ${server.url} (${terms}) with the ${gym.host.description}`);
-      await stopping;
+      await Promise.race([interrupted, terminated.then(() => server.drain(flags.drain * 1000))]);
+      limitShutdown();
     } finally {
       await Promise.all([urlFile?.remove(), server.close()]);
     }
@@ -97,16 +111,16 @@ async function serve(flags: ServeFlags): Promise<void> {
   }
 }
 
-/** Later signals change nothing: under npm, one Ctrl-C arrives twice. */
-function stopSignal(): Promise<void> {
-  return new Promise<void>((resolve) => {
-    for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => resolve());
-  }).then(() => {
-    setTimeout(() => {
-      console.error(`rootgym: still stopping after ${SHUTDOWN_MS / 1000} s; exiting now.`);
-      process.exit(1);
-    }, SHUTDOWN_MS).unref();
-  });
+/** A repeat changes nothing: under npm, one Ctrl-C arrives twice. */
+function signalled(signal: NodeJS.Signals): Promise<void> {
+  return new Promise((resolve) => process.on(signal, () => resolve()));
+}
+
+function limitShutdown(): void {
+  setTimeout(() => {
+    console.error(`rootgym: still stopping after ${SHUTDOWN_MS / 1000} s; exiting now.`);
+    process.exit(1);
+  }, SHUTDOWN_MS).unref();
 }
 
 function choice(option: "reward_mode" | "score_scale", description: string): Option {

@@ -10,6 +10,7 @@ import { asGymError } from "./failures.ts";
 import type { Gate } from "./gate.ts";
 import { INFO_ROUTES } from "./info-routes.ts";
 import { LEAST_TOKEN_LENGTH, REQUEST_ARRIVAL_MS } from "./limits.ts";
+import { endStandardMcp, serveStandardMcp, speaksStandardMcp } from "./mcp-http.ts";
 import { openApi } from "./openapi.ts";
 import type { Route } from "./route.ts";
 import { serveEpisodeSocket, serveMcpSocket } from "./sockets.ts";
@@ -44,6 +45,8 @@ export async function buildApp(context: Context, gate: Gate): Promise<FastifyIns
   app.setNotFoundHandler(refuseRoute);
 
   for (const route of ROUTES) addRoute(app, route, context, gate);
+  app.delete("/mcp", (request, reply) => endStandardMcp(request, reply, context));
+  addMetrics(app, context, gate);
   addDocs(app, context);
   addSockets(app, context, gate);
   return app;
@@ -51,12 +54,14 @@ export async function buildApp(context: Context, gate: Gate): Promise<FastifyIns
 
 function addRoute(app: FastifyInstance, route: Route, context: Context, gate: Gate): void {
   const { method, path, handle, answerFailure } = route;
+  const isStandardMcp = ({ headers }: FastifyRequest): boolean => path === "/mcp" && speaksStandardMcp(headers);
   app.route<{ Body: string | undefined }>({
     method,
     url: path,
     handler: async (request, reply) => {
       // One URL gives each client its own answer, which a proxy must not hand to the next.
       reply.type("application/json; charset=utf-8").header("cache-control", "no-store");
+      if (isStandardMcp(request)) return serveStandardMcp(request, reply, gate.clientOf(request), context);
       return handle(
         { client: () => gate.clientOf(request), headers: request.headers, body: request.body ?? "" },
         context,
@@ -65,9 +70,20 @@ function addRoute(app: FastifyInstance, route: Route, context: Context, gate: Ga
     errorHandler: (cause, request, reply) => {
       const error = explain(cause, context);
       // A request that never got in has not begun to speak the route's protocol.
-      if (!answerFailure || !gate.hasAdmitted(request)) return sendError(reply, error);
+      if (!answerFailure || !gate.hasAdmitted(request) || isStandardMcp(request)) return sendError(reply, error);
       return reply.code(200).send(answerFailure(error, context));
     },
+  });
+}
+
+function addMetrics(app: FastifyInstance, { monitor }: Context, gate: Gate): void {
+  app.get("/metrics", async (request, reply) => {
+    if (gate.clientOf(request).quota)
+      throw new GymError("UNAUTHORIZED", "On a public server, /metrics needs the token.");
+    return reply
+      .type(monitor.contentType)
+      .header("cache-control", "no-store")
+      .send(await monitor.metrics());
   });
 }
 

@@ -13,12 +13,21 @@ interface Obstacle {
   readonly holders: readonly Holder[];
 }
 
+export const DRAINING = new GymError("CAPACITY_REACHED", "The server is about to stop, and starts no more episodes.");
+
 /** The server's slots for machines. A holder has at most one, so taking or releasing twice does no harm. */
 export class Capacity {
   readonly #holders = new Set<Holder>();
   readonly #releases = new Map<Holder, Promise<void>>();
 
+  /** No episode may start, so that those under way can end before the server does. */
+  isDraining = false;
+
   constructor(readonly slots: number) {}
+
+  get taken(): number {
+    return this.#holders.size;
+  }
 
   isHeldBy(holder: Holder): boolean {
     return this.#holders.has(holder);
@@ -52,6 +61,7 @@ export class Capacity {
   }
 
   #obstacleTo(holder: Holder): Obstacle | undefined {
+    if (this.isDraining) return { refusal: DRAINING, holders: [] };
     if (this.#holders.has(holder)) return undefined;
     const { name, quota } = holder.owner;
     if (quota) {

@@ -1,10 +1,14 @@
 import type { Gym } from "../episode/gym.ts";
+import type { Capacity } from "./capacity.ts";
+import type { Monitor } from "./monitor.ts";
 import type { Sessions } from "./sessions.ts";
 
 /** What the transports of one server share. */
 export interface Context {
   readonly gym: Gym;
   readonly sessions: Sessions;
+  readonly capacity: Capacity;
+  readonly monitor: Monitor;
   /** Whether its clients are strangers to each other. */
   readonly isPublic: boolean;
   /** 0 sends no pings. */

@@ -16,9 +16,13 @@ export interface GateRules {
   readonly proxies: Proxies;
 }
 
+/** For probes and balancers, which have no token. */
+const OPEN_ROUTES: readonly unknown[] = ["/health", "/ready"];
+
 const PREFLIGHT_HEADERS = {
-  "access-control-allow-methods": "GET, POST",
-  "access-control-allow-headers": "Authorization, Content-Type, X-Session-Id",
+  "access-control-allow-methods": "GET, POST, DELETE",
+  "access-control-allow-headers":
+    "Authorization, Content-Type, X-Session-Id, Mcp-Session-Id, Mcp-Protocol-Version, Mcp-Method, Mcp-Name",
   "access-control-max-age": "600",
 };
 
@@ -49,11 +53,14 @@ export class Gate {
     origins.refuseForeignHost(headers);
     origins.refuseForeignPage(headers, proxies.originalHost(request.raw));
     if (origins.allows(headers.origin)) {
-      reply.header("access-control-allow-origin", headers.origin);
+      reply.headers({
+        "access-control-allow-origin": headers.origin,
+        "access-control-expose-headers": "Mcp-Session-Id",
+      });
       // Browsers ask first, and without the token.
       if (request.method === "OPTIONS") return reply.code(204).headers(PREFLIGHT_HEADERS).send();
     }
-    const isHealthCheck = request.routeOptions.url === "/health" && !request.ws;
+    const isHealthCheck = OPEN_ROUTES.includes(request.routeOptions.url) && !request.ws;
     if (!isHealthCheck) this.#clients.set(request, this.#identify(request, reply));
     return undefined;
   }

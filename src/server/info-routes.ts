@@ -4,6 +4,7 @@ import { ResetRequest } from "../protocol/reset.ts";
 import { State } from "../protocol/state.ts";
 import { Action, Briefing, Observation, StepResult } from "../protocol/step.ts";
 import { TaskInfo } from "../protocol/task-info.ts";
+import { DRAINING } from "./capacity.ts";
 import type { Route } from "./route.ts";
 
 export const METADATA: Metadata = {
@@ -41,6 +42,16 @@ export const INFO_ROUTES: readonly Route[] = [
     summary: "Whether the server is up",
     reply: Health,
     handle: (): Health => ({ status: "healthy" }),
+  },
+  {
+    method: "GET",
+    path: "/ready",
+    summary: "Like /health, but 503 once the server is draining",
+    reply: Health,
+    handle(_request, { capacity }): Health {
+      if (capacity.isDraining) throw DRAINING;
+      return { status: "healthy" };
+    },
   },
   {
     method: "GET",

@@ -19,6 +19,9 @@ export const REQUEST_ARRIVAL_MS = 60_000;
 /** How long a stopping server waits for its clients to take their last replies. */
 export const GOODBYE_MS = 2000;
 
+/** How long a drained server stays for a trainer to collect the verdict of an episode that a tool call ended. */
+export const DRAIN_LINGER_MS = 2000;
+
 export const LEAST_TOKEN_LENGTH = 16;
 export const MOST_TOKEN_LENGTH = 256;
 /** Of an `X-Session-Id` on a public server: 128 bits in base64. */

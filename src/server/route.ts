@@ -4,7 +4,7 @@ import type { Client } from "./client.ts";
 import type { Context } from "./context.ts";
 
 export interface HttpRequest {
-  /** Throws on the one route that is open to all. */
+  /** Throws on the routes that are open to all. */
   readonly client: () => Client;
   readonly headers: IncomingHttpHeaders;
   /** Unparsed, and empty if there was none. */

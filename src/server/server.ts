@@ -1,5 +1,6 @@
 import { lookup } from "node:dns/promises";
 import { type AddressInfo, isIPv6, type Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { FastifyInstance } from "fastify";
 import type { Gym } from "../episode/gym.ts";
 import { messageOf } from "../protocol/errors.ts";
@@ -7,7 +8,15 @@ import { LOOPBACK } from "./addresses.ts";
 import { buildApp } from "./app.ts";
 import { Capacity } from "./capacity.ts";
 import { Gate } from "./gate.ts";
-import { DEFAULT_KEEPALIVE_S, GOODBYE_MS, maxMessageBytes, type Quota, SPARE_SESSIONS } from "./limits.ts";
+import {
+  DEFAULT_KEEPALIVE_S,
+  DRAIN_LINGER_MS,
+  GOODBYE_MS,
+  maxMessageBytes,
+  type Quota,
+  SPARE_SESSIONS,
+} from "./limits.ts";
+import { type Ending, Monitor } from "./monitor.ts";
 import { Origins } from "./origins.ts";
 import { Proxies, type ProxyTrust } from "./proxies.ts";
 import { Sessions } from "./sessions.ts";
@@ -36,10 +45,13 @@ export interface ServerOptions extends AccessOptions {
   readonly keepaliveS?: number;
   /** Is told of lost and reclaimed episodes, and of our own bugs. */
   readonly log?: (line: string) => void;
+  readonly onEnding?: (ending: Ending) => void;
 }
 
 export interface Server {
   readonly url: string;
+  /** Starts no more episodes, and resolves once those under way have ended or the time is up. */
+  drain(limitMs: number): Promise<void>;
   /** Ends every episode with an error and stops listening. The gym stays open. */
   close(): Promise<void>;
 }
@@ -52,6 +64,7 @@ export async function startServer({
   maxSessions = maxEpisodes + SPARE_SESSIONS,
   keepaliveS = DEFAULT_KEEPALIVE_S,
   log = console.error,
+  onEnding = () => {},
   token,
   quota,
   trustProxy,
@@ -65,11 +78,22 @@ export async function startServer({
   const gate = new Gate({ token, quota, origins, proxies: new Proxies(trustProxy) });
 
   const { idle_timeout_s, max_command_bytes } = gym.rules.limits;
-  const rules = { capacity: new Capacity(maxEpisodes), idleTimeoutS: idle_timeout_s, log };
+  const capacity = new Capacity(maxEpisodes);
+  const monitor = new Monitor(capacity, onEnding);
+  const rules = { capacity, monitor, idleTimeoutS: idle_timeout_s, log };
   const sessions = new Sessions(gym, rules, maxSessions);
   const isPublic = quota !== undefined;
   const app = await buildApp(
-    { gym, sessions, isPublic, keepaliveS, maxMessageBytes: maxMessageBytes(max_command_bytes, isPublic), log },
+    {
+      gym,
+      sessions,
+      capacity,
+      monitor,
+      isPublic,
+      keepaliveS,
+      maxMessageBytes: maxMessageBytes(max_command_bytes, isPublic),
+      log,
+    },
     gate,
   );
   // A session may use a WebSocket and an HTTP connection, and a full server must still be able to say so.
@@ -83,6 +107,7 @@ export async function startServer({
   let closing: Promise<void> | undefined;
   return {
     url: `http://${isIPv6(host) ? `[${host}]` : host}:${(app.server.address() as AddressInfo).port}`,
+    drain: (limitMs) => drain(capacity, limitMs),
     close: () => (closing ??= stop(app, sessions, connections)),
   };
 }
@@ -103,6 +128,14 @@ function cannotListen(host: string, port: number, error: unknown): Error {
     return new Error(`Port ${port} on ${host} is taken. Choose another with --port, or any free one with --port 0.`);
   }
   return new Error(`Cannot listen on ${host}, port ${port}: ${messageOf(error)}`);
+}
+
+async function drain(capacity: Capacity, limitMs: number): Promise<void> {
+  capacity.isDraining = true;
+  const deadline = performance.now() + limitMs;
+  for (let end = Math.min(deadline, performance.now() + DRAIN_LINGER_MS); performance.now() < end; await sleep(50)) {
+    if (capacity.taken > 0) end = Math.min(deadline, performance.now() + DRAIN_LINGER_MS);
+  }
 }
 
 async function stop(app: FastifyInstance, sessions: Sessions, connections: Set<Socket>): Promise<void> {

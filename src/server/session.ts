@@ -1,15 +1,17 @@
 import type { Episode } from "../episode/episode.ts";
 import { GymError, messageOf } from "../protocol/errors.ts";
 import type { State } from "../protocol/state.ts";
-import { Action, isSubmit, type StepResult } from "../protocol/step.ts";
+import { Action, isSubmit, type Observation, type StepResult } from "../protocol/step.ts";
 import type { Capacity } from "./capacity.ts";
 import type { Client } from "./client.ts";
 import { Ledger, type Via } from "./ledger.ts";
 import { MOST_WAITING_REQUESTS } from "./limits.ts";
+import { type Monitor, type Outcome, outcomeOf } from "./monitor.ts";
 import { Replays } from "./replays.ts";
 
 export interface SessionRules {
   readonly capacity: Capacity;
+  readonly monitor: Monitor;
   readonly idleTimeoutS: number;
   readonly log: (line: string) => void;
 }
@@ -23,6 +25,8 @@ export interface ToolStep extends StepResult {
 export class Session {
   readonly replays = new Replays();
   lastUsed = performance.now();
+  /** What the last reset showed. */
+  opening: Observation | undefined;
 
   readonly #closing = new AbortController();
   readonly #idleTimer: NodeJS.Timeout;
@@ -30,6 +34,8 @@ export class Session {
   #waiting = 0;
   #ledger = new Ledger();
   #untoldTicket: string | undefined;
+  /** The episode whose end the monitor is still to hear of. */
+  #unended: State | undefined;
   #reclaimed = false;
   #startsItself = false;
 
@@ -97,6 +103,7 @@ export class Session {
   close(reason = new GymError("EXECUTION_ERROR", "The session was closed.")): Promise<void> {
     clearTimeout(this.#idleTimer);
     this.#closing.abort(reason);
+    this.#end(reason.code === "EPISODE_LOST" ? "lost" : "ungraded");
     return this.#freeMachine();
   }
 
@@ -108,15 +115,22 @@ export class Session {
   }
 
   async #reset(request: unknown): Promise<StepResult> {
+    const start = performance.now();
     try {
       await this.#takeSlot();
       const result = await this.episode.reset(request);
+      this.rules.monitor.took("reset", start);
       this.#forgetEpisode();
+      this.#end("ungraded");
+      this.#unended = await this.episode.state();
+      if (this.closed.aborted) this.#end("ungraded");
+      this.opening = result.observation;
       this.#untoldTicket = result.observation.ticket;
       return result;
     } catch (error) {
       // A client that overlooks the failure must not take the last episode's score for the next one's.
       if (!(error instanceof GymError && error.code === "VALIDATION_ERROR")) this.#forgetEpisode();
+      if (!(await this.#hasMachine())) this.#end("ungraded");
       return this.#fail(error);
     }
   }
@@ -126,8 +140,12 @@ export class Session {
       const message = `The episode was discarded after ${this.rules.idleTimeoutS} s idle, and has no score.`;
       throw new GymError("EPISODE_LOST", `${message} Reset to start another.`);
     }
+    const start = performance.now();
     try {
       const result = await this.episode.step(action);
+      this.rules.monitor.took(result.done ? "grading" : "step", start);
+      if (this.#unended) this.#unended = { ...this.#unended, step_count: result.observation.step };
+      if (result.done) this.#end(outcomeOf(result.observation), result.observation.score);
       if (result.done && !this.closed.aborted) this.rules.capacity.release(this);
       return this.#ledger.record(result, via);
     } catch (error) {
@@ -137,6 +155,9 @@ export class Session {
 
   /** Gives the slot back if the failure left no machine. */
   async #fail(error: unknown): Promise<never> {
+    const code = error instanceof GymError ? error.code : "INTERNAL_ERROR";
+    this.rules.monitor.failed(code);
+    if (code === "EPISODE_LOST") this.#end("lost");
     if (!this.closed.aborted && this.rules.capacity.isHeldBy(this) && !(await this.#hasMachine())) {
       this.rules.capacity.release(this);
       if (error instanceof GymError && error.retryable) this.rules.log(error.message);
@@ -147,6 +168,13 @@ export class Session {
   async #hasMachine(): Promise<boolean> {
     const { episode_id, done } = await this.episode.state();
     return episode_id !== null && !done;
+  }
+
+  #end(outcome: Outcome, score: number | null = null): void {
+    if (!this.#unended) return;
+    const { episode_id, task_name, task_version, seed, step_count } = this.#unended;
+    this.#unended = undefined;
+    this.rules.monitor.ended({ episode_id, task_name, task_version, seed, outcome, score, steps: step_count });
   }
 
   #forgetEpisode(): void {
@@ -163,6 +191,7 @@ export class Session {
     void this.#inTurn(async () => {
       if (await this.#hasMachine()) {
         this.#reclaimed = true;
+        this.#end("ungraded");
         this.rules.log(`Discarded an episode that was idle for ${this.rules.idleTimeoutS} s.`);
       }
       await this.#freeMachine();

@@ -35,11 +35,11 @@ test.each([
   expect(await statusesFor(await serve(), headers, prefix)).toEqual(refusedWith(401));
 });
 
-test("only /health is open, and a refusal says how to get in", async () => {
+test("only /health and /ready are open, and a refusal says how to get in", async () => {
   const server = await serve();
-  const pages = ["/", "/docs", "/openapi.json", "/nowhere"].map((path) => ({ method: "GET", path }));
+  const pages = ["/", "/docs", "/openapi.json", "/metrics", "/nowhere"].map((path) => ({ method: "GET", path }));
   for (const { method, path } of [...EPISODE_ROUTES, ...INFO_ROUTES, ...pages]) {
-    expect((await knock(server, path, { method })).status, path).toBe(path === "/health" ? 200 : 401);
+    expect((await knock(server, path, { method })).status, path).toBe(["/health", "/ready"].includes(path) ? 200 : 401);
   }
   expect((await knock(server, "/health", { headers: UPGRADE })).status).toBe(401);
   const { headers, body } = await knock(server, "/reset", { body: INCIDENT });

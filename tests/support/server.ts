@@ -168,7 +168,7 @@ export function rpcRequest(method: string, params?: object): object {
   return { jsonrpc: "2.0", id: 1, method, params };
 }
 
-const CLI = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+export const CLI = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 
 /** The built `rootgym serve`, in a process of its own that ends with the test. */
 export class ServeProcess {
