@@ -23,6 +23,7 @@ export * from "./haproxy.ts";
 export { type Lie, misreporting, quietLogs, READERS, roomyDisks } from "./lies.ts";
 export * as logins from "./logins.ts";
 export * from "./nginx.ts";
+export * as packages from "./packages.ts";
 export * from "./peers.ts";
 export * from "./plays.ts";
 export * as postgres from "./postgres.ts";
