@@ -20,6 +20,7 @@ export * from "./files.ts";
 export * from "./firewall.ts";
 export * from "./guards.ts";
 export * from "./haproxy.ts";
+export * from "./image-file.ts";
 export { type Lie, misreporting, quietLogs, READERS, roomyDisks } from "./lies.ts";
 export * as logins from "./logins.ts";
 export * from "./nginx.ts";
