@@ -23,6 +23,8 @@ export const FAKE_CLOCK = {
   FAKETIME_DISABLE_SHM: "1",
   DONT_FAKE_MONOTONIC: "1",
   NO_FAKE_STAT: "1",
+  // `sv restart` waits for a start that is later than its own clock.
+  FAKETIME_SKIP_CMDS: "sv",
 };
 
 export interface DailyTime {
