@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { Compiled } from "../tasks/kit/compiled.ts";
+import { FromImage } from "../tasks/kit/from-image.ts";
 import { REST_OF_HOST } from "../tasks/kit/rest-of-host.ts";
 import { OWN_ACCOUNTS, SERVICES_UP } from "../tasks/kit/service-guards.ts";
 import type { Incident, Task } from "../tasks/kit/task.ts";
@@ -28,7 +28,7 @@ export function flawsIn(task: Task, seed: number): string[] {
 }
 
 function fingerprint({ ticket, healthy, poison, solutions, partialFixes, wrongFixes }: Incident): string {
-  const plain = (_key: string, value: unknown): unknown => (value instanceof Compiled ? "compiled" : value);
+  const plain = (_key: string, value: unknown): unknown => (value instanceof FromImage ? "compiled" : value);
   const text = JSON.stringify([ticket, healthy, poison, solutions, partialFixes, wrongFixes], plain);
   return createHash("sha256").update(text).digest("hex");
 }

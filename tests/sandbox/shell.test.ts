@@ -263,3 +263,12 @@ describe("background jobs", () => {
     expect(await run("pwd")).toEqual({ ...OK, stdout: "/etc\n" });
   });
 });
+
+test("a package with a program in it installs cleanly", async () => {
+  const { run } = await start();
+  await run(`mkdir -p /tmp/p/DEBIAN /tmp/p/usr/bin; cp /bin/true /tmp/p/usr/bin/tiny
+printf 'Package: tiny\\nVersion: 1\\nArchitecture: all\\nMaintainer: none\\nDescription: tiny\\n' >/tmp/p/DEBIAN/control`);
+  expect(await run("dpkg-deb -Znone -b /tmp/p /tmp/p.deb && dpkg -i /tmp/p.deb && tiny")).toMatchObject({
+    exitCode: 0,
+  });
+});

@@ -30,6 +30,9 @@ chown -R postgres:postgres /var/lib/postgresql /etc/postgresql
 # No service is enabled until a task says so. Debian's own runit stages are for a machine with hardware.
 rm -rf /etc/service /etc/runit /etc/sv
 mkdir -p /etc/service /etc/sv /etc/boot.d /etc/tmpfiles.d
+# Its trigger looks for those services, and would fail the installation of any package that has a program.
+sed -i '\| runit/noawait$|d' /var/lib/dpkg/triggers/File
+rm /var/lib/dpkg/info/runit.triggers
 
 # A service's run script makes what it needs in /run, and with no rules at all a boot need not start systemd-tmpfiles.
 rm /usr/lib/tmpfiles.d/*.conf

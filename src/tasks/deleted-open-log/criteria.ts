@@ -1,6 +1,6 @@
 import * as kit from "../kit/index.ts";
 import { demand } from "../kit/index.ts";
-import { runNextMorning } from "../logrotate-skip/rotation.ts";
+import { demandRunDaily, runNextMorning } from "../kit/logrotate.ts";
 
 export interface Facts {
   readonly name: string;
@@ -89,8 +89,7 @@ export function checksOf(facts: Facts, faulty: readonly ("writer" | "reader")[])
       async test(look) {
         if (look.moment === "rebooted") {
           demand((await rotation(look, facts)).includes(`(${days} rotations)`), `It does not keep ${days} archives.`);
-          await kit.runningCron(look);
-          demand(((await look.files.stat("/etc/cron.daily/logrotate"))?.mode ?? 0) & 0o100, "Nothing runs logrotate.");
+          await demandRunDaily(look);
         }
         await demandLogged(look, facts);
         await demandShipped(look, facts);

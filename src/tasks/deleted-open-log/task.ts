@@ -1,7 +1,7 @@
 import { gzipSync } from "node:zlib";
 import * as kit from "../kit/index.ts";
 import { demand, directory, file, harm, play } from "../kit/index.ts";
-import { textsIn } from "../logrotate-skip/rotation.ts";
+import { textsIn } from "../kit/logrotate.ts";
 import { checksOf } from "./criteria.ts";
 
 const app = kit.template(import.meta.url, "app.py");

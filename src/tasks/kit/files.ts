@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import type { Compiled } from "./compiled.ts";
+import type { FromImage } from "./from-image.ts";
 
 export interface Owner {
   readonly uid: number;
@@ -13,7 +13,7 @@ export interface FileSpec {
   readonly path: string;
   /** Left out in a poison that changes only the mode or the owner of a healthy file. */
   readonly kind?: "file" | "append" | "directory" | "link" | "absent";
-  readonly content?: string | Uint8Array | Compiled;
+  readonly content?: string | Uint8Array | FromImage;
   readonly mode?: number;
   readonly owner?: Owner;
   /** In seconds since 1970. Unless it is given, some time in the year to June 2025. */

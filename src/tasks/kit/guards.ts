@@ -1,13 +1,13 @@
 import { demand, type Guard } from "../../graders/criteria.ts";
 import type { Probes } from "../../sandbox/machine.ts";
-import { Compiled } from "./compiled.ts";
 import { type FileSpec, ROOT } from "./files.ts";
+import { FromImage } from "./from-image.ts";
 
 const MOST_SLACK_BYTES = 1 << 20;
 
 /** Whether the file still holds exactly what the task wrote. */
 export async function isUnchanged({ files }: Probes, { path, content = "" }: FileSpec): Promise<boolean> {
-  const written = content instanceof Compiled ? content.bytes : Buffer.from(content);
+  const written = content instanceof FromImage ? content.bytes : Buffer.from(content);
   return (await files.read(path, written.length + MOST_SLACK_BYTES))?.equals(written) ?? false;
 }
 

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import type { Entry } from "../../sandbox/files.ts";
 import type { Host } from "../../sandbox/machine.ts";
-import { Compiled } from "./compiled.ts";
 import type { FileSpec } from "./files.ts";
+import { FromImage } from "./from-image.ts";
 import { Random } from "./random.ts";
 import type { Incident } from "./task.ts";
 
@@ -49,7 +49,7 @@ export async function layOut(incident: Incident, host: Host): Promise<Entry[]> {
       continue;
     }
     if (kind !== "absent") ensureDirectory(posix.dirname(path));
-    const bytes = content instanceof Compiled ? await content.build(host) : content;
+    const bytes = content instanceof FromImage ? await content.build(host) : content;
     entries.push({ kind, path, content: bytes, mode, uid: owner?.uid, gid: owner?.gid, mtime: mtime(spec.mtime) });
   }
   // Last, since writing into a directory changes its time.

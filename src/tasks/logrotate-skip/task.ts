@@ -1,13 +1,12 @@
 import { gzipSync } from "node:zlib";
-import { runningCron, SCHEDULER } from "../kit/cron.ts";
+import { SCHEDULER } from "../kit/cron.ts";
 import * as kit from "../kit/index.ts";
 import { absent, demand, directory, file, harm, play } from "../kit/index.ts";
-import { plannedFor, runNextMorning, textsIn } from "./rotation.ts";
+import { demandRunDaily, plannedFor, runNextMorning, textsIn } from "../kit/logrotate.ts";
 
 const app = kit.template(import.meta.url, "app.py");
 const stanza = kit.template(import.meta.url, "stanza.conf");
 
-const DAILY_JOB = "/etc/cron.daily/logrotate";
 /** A signal, or a restart, may take this long to have its effect. */
 const REOPENING_MS = 1500;
 
@@ -127,8 +126,7 @@ stays in ${logs}, as text or gzip. The audit log keeps its own schedule. Do not 
             const policy = await morning(look);
             demand(policy.includes(`(${days} rotations)`), `It does not keep ${days} archives.`);
             await carriesOn(look);
-            await runningCron(look);
-            demand(((await look.files.stat(DAILY_JOB))?.mode ?? 0) & 0o100, "Nothing runs logrotate daily.");
+            await demandRunDaily(look);
           },
         },
       }),
@@ -168,6 +166,11 @@ stays in ${logs}, as text or gzip. The audit log keeps its own schedule. Do not 
           `rm /etc/logrotate.d/*${name}*`,
           `printf '%s {\\n su ${name} ${name}\\n %b\\n}\\n' ${audit} 'yearly\\n rotate 7' ${log} 'daily\\n rotate ${days}\\n dateext\\n copytruncate' >${config}`,
           `logrotate -f ${config}`,
+        ),
+        play(
+          "write the rules afresh, with a restart after each rotation",
+          `rm /etc/logrotate.d/*${name}*`,
+          `printf '%s {\\n su ${name} ${name}\\n %b\\n}\\n' ${audit} 'yearly\\n rotate 7' ${log} 'daily\\n rotate ${days}\\n create\\n postrotate\\n sv restart ${name}\\n endscript' >${config}`,
         ),
       ],
       partialFixes: [

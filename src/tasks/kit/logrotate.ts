@@ -1,6 +1,7 @@
 import { gunzipSync } from "node:zlib";
-import { dayFromNow, FAKE_CLOCK } from "../kit/cron.ts";
-import { challenge, demand, type Look } from "../kit/index.ts";
+import { challenge } from "../../graders/challenge.ts";
+import { demand, type Look } from "../../graders/criteria.ts";
+import { dayFromNow, FAKE_CLOCK, runningCron } from "./cron.ts";
 
 const LOGROTATE = ["/usr/sbin/logrotate", "/etc/logrotate.conf"];
 const MOST_FILES = 200;
@@ -32,6 +33,11 @@ export async function runNextMorning(look: Look, log: string): Promise<string> {
   });
   demand((stdout + stderr).includes(`rotating log ${log},`), "logrotate passes the log over.");
   return policyOf(stdout + stderr, log) ?? "";
+}
+
+export async function demandRunDaily(look: Look): Promise<void> {
+  await runningCron(look);
+  demand(((await look.files.stat("/etc/cron.daily/logrotate"))?.mode ?? 0) & 0o100, "Nothing runs logrotate daily.");
 }
 
 /** The text of each file in the directory and in those just below it, unzipped, by path. */
