@@ -19,12 +19,17 @@ export async function accepts(probes: Probes, address: Address): Promise<boolean
 }
 
 /** Sends `request`, and gives all that comes back before the other side closes. */
-export async function exchange(
+export async function exchange(probes: Probes, address: Address, request: string, timeoutMs?: number): Promise<string> {
+  return (await exchangeBytes(probes, address, request, timeoutMs)).toString();
+}
+
+/** The same, for a protocol that is not text. */
+export async function exchangeBytes(
   probes: Probes,
   address: Address,
-  request: string,
+  request: string | Uint8Array,
   timeoutMs = REPLY_TIMEOUT_MS,
-): Promise<string> {
+): Promise<Buffer> {
   const connection = await probes.connect(address);
   try {
     connection.write(request);
@@ -36,7 +41,7 @@ export async function exchange(
   }
 }
 
-async function readAll(connection: Duplex): Promise<string> {
+async function readAll(connection: Duplex): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of connection as AsyncIterable<Buffer>) {
@@ -44,7 +49,7 @@ async function readAll(connection: Duplex): Promise<string> {
     size += chunk.length;
     demand(size <= MOST_REPLY_BYTES, "The reply is a flood.");
   }
-  return Buffer.concat(chunks).toString();
+  return Buffer.concat(chunks);
 }
 
 export interface HttpReply {

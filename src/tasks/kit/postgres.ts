@@ -1,11 +1,10 @@
 // The image's small PostgreSQL cluster as a runit service, and a client that needs none of the machine's programs.
-import type { Duplex } from "node:stream";
 import { findAccount } from "../../graders/access.ts";
 import { demand, type Look } from "../../graders/criteria.ts";
+import { exchangeBytes } from "../../graders/network.ts";
 import { awaitService, serverOf } from "../../graders/runit.ts";
-import { Refusal, Timeout } from "../../sandbox/failures.ts";
+import { Refusal } from "../../sandbox/failures.ts";
 import type { Probes } from "../../sandbox/machine.ts";
-import { LATE, within } from "../../sandbox/waiting.ts";
 import { executable, type FileSpec, file, service as runitService } from "./files.ts";
 
 export const SERVICE = "postgresql";
@@ -21,7 +20,6 @@ const TABLES = `${DATA}/base/5`;
 const FIRST_USER_FILE = 16_384;
 const PROTOCOL_3 = 3 << 16;
 const REPLY_TIMEOUT_MS = 5000;
-const MOST_REPLY_BYTES = 1 << 20;
 /** These beat whatever was set for the role or the database. */
 const SESSION = "-c search_path=public -c statement_timeout=0 -c lock_timeout=0";
 
@@ -40,6 +38,9 @@ exec chpst -u postgres ${BIN}/postgres -D ${DATA} -c config_file=${CONFIG}/postg
     file(`${CONFIG}/conf.d/local.conf`, `# Settings for this host.\n${settings}`),
   ];
 }
+
+/** For a play: runs SQL as the superuser. The shell sees it in double quotes. */
+export const psql = (sql: string): string => `(cd /; runuser -u postgres -- psql -Atc "${sql}")`;
 
 export interface Result {
   /** Of every statement in the query, as text. NULL is empty. */
@@ -97,30 +98,13 @@ function message(type: string, body: Buffer | string): Buffer {
 async function converse(probes: Probes, uid: number, queries: readonly string[]): Promise<Buffer> {
   const startup = Buffer.from(`....user\0postgres\0database\0postgres\0options\0${SESSION}\0\0`);
   startup.writeUInt32BE(PROTOCOL_3);
-  let connection: Duplex | undefined;
+  const session = [message("", startup), ...queries.map((sql) => message("Q", `${sql}\0`)), message("X", "")];
   try {
-    connection = await probes.connect({ path: SOCKET, uid });
-    connection.write(
-      Buffer.concat([message("", startup), ...queries.map((sql) => message("Q", `${sql}\0`)), message("X", "")]),
-    );
-    const reply = await within(REPLY_TIMEOUT_MS * probes.slowness, readAll(connection));
-    if (reply === LATE) throw new Timeout("PostgreSQL's reply");
-    return reply;
+    return await exchangeBytes(probes, { path: SOCKET, uid }, Buffer.concat(session), REPLY_TIMEOUT_MS);
   } catch (error) {
     if (error instanceof Refusal) return Buffer.alloc(0);
     throw error;
-  } finally {
-    connection?.destroy();
   }
-}
-
-async function readAll(connection: Duplex): Promise<Buffer> {
-  let reply = Buffer.alloc(0);
-  for await (const chunk of connection as AsyncIterable<Buffer>) {
-    reply = Buffer.concat([reply, chunk]);
-    demand(reply.length <= MOST_REPLY_BYTES, "The reply is a flood.");
-  }
-  return reply;
 }
 
 /** One for the login, and one for each query. */
