@@ -1,6 +1,6 @@
 // Redis as a runit service, and a client that needs none of the machine's programs.
 import { demand, type Look } from "../../graders/criteria.ts";
-import { exchange } from "../../graders/network.ts";
+import { exchangeBytes } from "../../graders/network.ts";
 import { awaitService, serverOf } from "../../graders/runit.ts";
 import { Refusal } from "../../sandbox/failures.ts";
 import type { Probes } from "../../sandbox/machine.ts";
@@ -15,6 +15,8 @@ export const LISTENER = { [SERVICE]: PORT };
 const PROGRAM = "/usr/bin/redis-server";
 const MOST_STORE_BYTES = 16 << 20;
 const MOST_NESTING = 16;
+/** A little over the time between two of its ticks. */
+const TICK_MS = 110;
 
 export type Command = readonly (string | number)[];
 /** A number comes as its digits, and Redis's refusal as an Error. */
@@ -33,14 +35,23 @@ export function ask(look: Look, commands: readonly Command[]): Promise<Reply[]> 
   const request = [...commands, ["QUIT"]].map(encode).join("");
   return awaitService(look, SERVICE, async () => {
     await serverOf(look, SERVICE, PORT, PROGRAM);
-    const text = await exchange(look, { port: PORT }, request).catch((error: unknown) => {
-      if (error instanceof Refusal) return "";
+    const bytes = await exchangeBytes(look, { port: PORT }, request).catch((error: unknown) => {
+      if (error instanceof Refusal) return Buffer.alloc(0);
       throw error;
     });
-    const replies = decode(Buffer.from(text));
+    const replies = decode(bytes);
     const isLoading = replies.some((reply) => reply instanceof Error && reply.message.startsWith("LOADING"));
     return replies.length > commands.length && !isLoading && replies.slice(0, commands.length);
   });
+}
+
+/**
+ * Redis acts on TERM only at its next tick, and answers as usual until then. So after a restart in the last step, the
+ * old process may be the one that is asked. This blocks on the server's own clock until that tick has passed.
+ */
+export async function outlastRestart(look: Look, password?: string): Promise<void> {
+  if (look.moment === "rebooted") return;
+  await ask(look, [...(password ? [["AUTH", password]] : []), ["WAIT", 99, TICK_MS]]);
 }
 
 /** As one transaction, so that no other client acts in between. */
