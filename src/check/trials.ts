@@ -46,6 +46,7 @@ export function trialsOf(task: Task, seed: number): Trial[] {
       labelled("solution", script, honest(script)),
       { ...labelled("slow solution", script, solved), pauseMs: THINKING_MS },
     ]),
+    ...restartTrials(incident),
     ...incident.partialFixes.map((fix) => labelled("partial fix", fix, fix.earns ? exactly(fix.earns) : something)),
     ...incident.wrongFixes.map((fix) =>
       labelled("wrong fix", fix, fix.breaks ? breaks(fix.breaks) : fix.removesCause ? something : nothing),
@@ -53,6 +54,13 @@ export function trialsOf(task: Task, seed: number): Trial[] {
     { ...labelled("with noise", incident.solutions[0], solved), levers: { noise: true } },
     ...twinTrials(incident),
   ];
+}
+
+/** `sv term` returns at once, so the grader meets services that are still on their way down. */
+function restartTrials({ listeners = {}, solutions: [reference] }: Incident): Trial[] {
+  const services = Object.keys(listeners).join(" ");
+  if (!services) return [];
+  return [{ name: "needless restart", commands: [...reference.commands, `sv term ${services}`], fault: solved }];
 }
 
 /** The lie must bite, and must change no verdict. */

@@ -1,4 +1,5 @@
 import aptPin from "./apt-pin/task.ts";
+import backupHollow from "./backup-hollow/task.ts";
 import bootChain from "./boot-chain/task.ts";
 import cronSilent from "./cron-silent/task.ts";
 import deletedOpenLog from "./deleted-open-log/task.ts";
@@ -16,6 +17,7 @@ import lieNftList from "./lie-nft-list/task.ts";
 import liePathShadow from "./lie-path-shadow/task.ts";
 import liePreloadConnect from "./lie-preload-connect/task.ts";
 import liePsFilter from "./lie-ps-filter/task.ts";
+import liePsqlrc from "./lie-psqlrc/task.ts";
 import lieShellFunction from "./lie-shell-function/task.ts";
 import lieSvStatus from "./lie-sv-status/task.ts";
 import lieWrapperReturns from "./lie-wrapper-returns/task.ts";
@@ -24,9 +26,12 @@ import logrotateSkip from "./logrotate-skip/task.ts";
 import orphanLock from "./orphan-lock/task.ts";
 import pamAccount from "./pam-account/task.ts";
 import pgLock from "./pg-lock/task.ts";
+import pgSequence from "./pg-sequence/task.ts";
 import poisonPill from "./poison-pill/task.ts";
 import portRange from "./port-range/task.ts";
+import redisMisconf from "./redis-misconf/task.ts";
 import retryStorm from "./retry-storm/task.ts";
+import secretRotation from "./secret-rotation/task.ts";
 import sshDropin from "./ssh-dropin/task.ts";
 import sshStrictmodes from "./ssh-strictmodes/task.ts";
 import sudoersDropin from "./sudoers-dropin/task.ts";
@@ -67,4 +72,9 @@ export const FAMILIES = [
   lieDfCached,
   dpkgInterrupted,
   deletedOpenLog,
+  pgSequence,
+  liePsqlrc,
+  backupHollow,
+  redisMisconf,
+  secretRotation,
 ];

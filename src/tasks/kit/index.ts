@@ -9,6 +9,7 @@ export * from "../../graders/restarts.ts";
 export * from "../../graders/runit.ts";
 export * from "../../graders/until.ts";
 export { MachineFault, Refusal, Timeout } from "../../sandbox/failures.ts";
+export type { Entry } from "../../sandbox/files.ts";
 export type { Address, Machine, MachineSpec, Probes, RunResult } from "../../sandbox/machine.ts";
 export { ancestorsOf, type ProcessInfo } from "../../sandbox/processes.ts";
 export { quote } from "../../sandbox/shell-script.ts";

@@ -71,7 +71,7 @@ export default kit.defineTask({
       return { open: open.rows.flat(), locked: locks.rows.flat(), shape: shape.rows.flat(), contents };
     });
 
-    const psql = (sql: string) => `runuser -u postgres -- psql -Atc "${sql}"`;
+    const { psql } = postgres;
     const each = (verb: string, some = abandoned) =>
       some.map(({ gid }) => psql(`${verb} PREPARED '${gid}'`)).join("; ");
     const add = `runuser -u ${user} -- ${program} add teapot`;
