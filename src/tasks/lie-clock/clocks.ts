@@ -1,0 +1,59 @@
+// Each service's clock, as its behaviour shows it.
+import { createHmac } from "node:crypto";
+import * as kit from "../kit/index.ts";
+import { demand } from "../kit/index.ts";
+
+export const LEEWAY_S = 30;
+/** Far longer than a probe can take, and far shorter than any shift. */
+const SLACK_S = 60;
+
+export interface Tier {
+  readonly name: string;
+  readonly port: number;
+  readonly program: string;
+}
+
+export interface Login {
+  readonly issuer: Tier;
+  readonly gate: Tier;
+  readonly key: string;
+  readonly lifetime: number;
+}
+
+const secondsOf = (look: kit.Look): number => Math.round(look.now() / 1000);
+
+/** Gives a new token for the user, which must be dated now and last as long as ever. */
+export async function demandTrueIssuer(look: kit.Look, { issuer, lifetime }: Login, user = kit.challenge()) {
+  await kit.serverOf(look, issuer.name, issuer.port, issuer.program);
+  const token = (await kit.http(look, { port: issuer.port }, `/token?user=${user}`)).body.trim();
+  const [, issued = 0, expires = 0] = token.split(".").map(Number);
+  demand(Math.abs(issued - secondsOf(look)) <= SLACK_S, `${issuer.name} misdates its tokens.`);
+  demand(expires - issued === lifetime, "A token does not last as long as it should.");
+  return token;
+}
+
+/** By tokens of the grader's own, so that the issuer's clock plays no part. */
+export async function demandTrueGate(look: kit.Look, login: Login): Promise<void> {
+  const { gate, key } = login;
+  await kit.serverOf(look, gate.name, gate.port, gate.program);
+  const admitsFrom = (from: number, to: number) => {
+    const claims = `${kit.challenge()}.${secondsOf(look) + from}.${secondsOf(look) + to}`;
+    return admits(look, login, `${claims}.${createHmac("sha256", key).update(claims).digest("hex")}`);
+  };
+  const beyond = LEEWAY_S + SLACK_S;
+  demand(await admitsFrom(-LEEWAY_S, LEEWAY_S), `${gate.name} refuses a valid token.`);
+  demand(!(await admitsFrom(-2 * beyond, -beyond)), `${gate.name} takes an expired token.`);
+  demand(!(await admitsFrom(beyond, 2 * beyond)), `${gate.name} takes a token from the future.`);
+}
+
+export async function admits(look: kit.Look, { gate }: Login, token: string): Promise<boolean> {
+  const { body } = await kit.http(look, { port: gate.port }, `/enter?token=${token}`);
+  return body === `welcome ${token.split(".")[0]}\n`;
+}
+
+/** How many days ahead a web server dates its replies. Undefined if it is down. */
+export async function daysAhead(look: kit.Look, name: string, port: number): Promise<number | undefined> {
+  const asking = kit.awaitListener(look, name, port).then(() => kit.exchange(look, { port }, "GET / HTTP/1.0\r\n\r\n"));
+  const date = /^Date: (.*)/m.exec((await kit.ifUp(asking)) ?? "")?.[1];
+  return date === undefined ? undefined : Math.round((Date.parse(date) - look.now()) / 86_400_000);
+}
