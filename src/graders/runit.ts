@@ -72,9 +72,12 @@ export function serverOf(look: Look, service: string, endpoint: Endpoint, progra
       argumentsOf(look, server.pid),
     ]);
     if (executable === undefined || argv.length === 0) return undefined;
-    demand(await runs(look, server.pid, argv, program), `What listens for ${service} is not ${program}.`);
+    const isProgram = await runs(look, server.pid, argv, program);
     const supervisor = look.moment === "rebooted" ? await supervisorOf(look, service) : undefined;
     const isSupervised = ancestorsOf(server, all).some(({ pid }) => pid === supervisor);
+    // One that ended while it was being read proves nothing against the next.
+    if ((await look.proc.readLink(`${server.pid}/exe`)) !== executable) return undefined;
+    demand(isProgram, `What listens for ${service} is not ${program}.`);
     demand(isSupervised || look.moment === "as-left", `${service} is not run by its service.`);
     return server.pid;
   });

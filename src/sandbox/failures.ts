@@ -18,7 +18,7 @@ export class Refusal extends MachineFault {
 
   constructor(
     readonly code: string,
-    subject: string,
+    readonly subject: string,
   ) {
     super(`${subject}: ${REASONS[code] ?? code}`);
   }

@@ -1,18 +1,23 @@
 import aptPin from "./apt-pin/task.ts";
 import backupHollow from "./backup-hollow/task.ts";
 import bootChain from "./boot-chain/task.ts";
+import cacheStampede from "./cache-stampede/task.ts";
+import conntrackCap from "./conntrack-cap/task.ts";
 import cronSilent from "./cron-silent/task.ts";
 import deletedOpenLog from "./deleted-open-log/task.ts";
 import dnsForward from "./dns-forward/task.ts";
 import dpkgInterrupted from "./dpkg-interrupted/task.ts";
 import envShadow from "./env-shadow/task.ts";
+import fdLimit from "./fd-limit/task.ts";
 import inodeFlood from "./inode-flood/task.ts";
 import ipPool from "./ip-pool/task.ts";
 import labelDrift from "./label-drift/task.ts";
+import lieClock from "./lie-clock/task.ts";
 import lieCurlrc from "./lie-curlrc/task.ts";
 import lieDfCached from "./lie-df-cached/task.ts";
 import lieDigVsNss from "./lie-dig-vs-nss/task.ts";
 import lieDpkgVerify from "./lie-dpkg-verify/task.ts";
+import lieMountView from "./lie-mount-view/task.ts";
 import lieNftList from "./lie-nft-list/task.ts";
 import liePathShadow from "./lie-path-shadow/task.ts";
 import liePreloadConnect from "./lie-preload-connect/task.ts";
@@ -77,4 +82,9 @@ export const FAMILIES = [
   backupHollow,
   redisMisconf,
   secretRotation,
+  fdLimit,
+  lieClock,
+  lieMountView,
+  cacheStampede,
+  conntrackCap,
 ];

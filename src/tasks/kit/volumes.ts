@@ -7,8 +7,12 @@ export async function fillVolume(probes: Probes, entries: readonly Entry[]): Pro
   try {
     await probes.install(entries);
   } catch (error) {
-    if (error instanceof Refusal && error.code === "ENOSPC") return;
-    throw error;
+    if (!(error instanceof Refusal && error.code === "ENOSPC")) throw error;
+    // The file that was cut short needs its owner and its time as much as the others.
+    const last = entries.find(({ path }) => path === error.subject);
+    if (last && (await probes.files.stat(last.path)))
+      await probes.install([{ ...last, kind: "attributes", content: "" }]);
+    return;
   }
   throw new Error(`${entries.length} files did not fill the volume`);
 }
