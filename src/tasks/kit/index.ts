@@ -14,6 +14,7 @@ export type { Address, Machine, MachineSpec, Probes, RunResult } from "../../san
 export { ancestorsOf, type ProcessInfo } from "../../sandbox/processes.ts";
 export { quote } from "../../sandbox/shell-script.ts";
 export * from "./accounts.ts";
+export * from "./certificates.ts";
 export * from "./compiled.ts";
 export * from "./cron.ts";
 export * from "./dnsmasq.ts";
