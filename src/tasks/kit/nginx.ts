@@ -2,7 +2,10 @@ import { type FileSpec, file, service } from "./files.ts";
 
 export const NGINX = "/usr/sbin/nginx";
 
-const MAIN_CONFIG = `user www-data;
+/** The main configuration, for the sites in `tree`/conf.d. */
+export const nginxConfig = (tree: string): FileSpec => file(`${tree}/nginx.conf`, mainConfig(tree));
+
+const mainConfig = (tree: string): string => `user www-data;
 worker_processes 1;
 pid /run/nginx.pid;
 error_log stderr;
@@ -15,13 +18,13 @@ http {
     include /etc/nginx/mime.types;
     access_log /var/log/nginx/access.log;
 
-    include /etc/nginx/conf.d/*.conf;
+    include ${tree}/conf.d/*.conf;
 }
 `;
 
 /** Debian's nginx as the service "nginx", with one worker and no site. `sv hup nginx` reloads it. */
 export const nginx = (): FileSpec[] => [
-  file("/etc/nginx/nginx.conf", MAIN_CONFIG),
+  nginxConfig("/etc/nginx"),
   ...service("nginx", `exec ${NGINX} -g 'daemon off;'`),
 ];
 
