@@ -30,6 +30,7 @@ export * from "./nginx.ts";
 export * as packages from "./packages.ts";
 export * from "./peers.ts";
 export * from "./plays.ts";
+export * from "./pool.ts";
 export * as postgres from "./postgres.ts";
 export * from "./python/python.ts";
 export * from "./random.ts";
