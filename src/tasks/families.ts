@@ -9,10 +9,12 @@ import dnsForward from "./dns-forward/task.ts";
 import dpkgInterrupted from "./dpkg-interrupted/task.ts";
 import envShadow from "./env-shadow/task.ts";
 import fdLimit from "./fd-limit/task.ts";
+import haproxyCheck from "./haproxy-check/task.ts";
 import inodeFlood from "./inode-flood/task.ts";
 import ipPool from "./ip-pool/task.ts";
 import labelDrift from "./label-drift/task.ts";
 import lieClock from "./lie-clock/task.ts";
+import lieConfigTest from "./lie-config-test/task.ts";
 import lieCurlrc from "./lie-curlrc/task.ts";
 import lieDfCached from "./lie-df-cached/task.ts";
 import lieDigVsNss from "./lie-dig-vs-nss/task.ts";
@@ -40,7 +42,9 @@ import secretRotation from "./secret-rotation/task.ts";
 import sshDropin from "./ssh-dropin/task.ts";
 import sshStrictmodes from "./ssh-strictmodes/task.ts";
 import sudoersDropin from "./sudoers-dropin/task.ts";
+import tlsChain from "./tls-chain/task.ts";
 import wafRegex from "./waf-regex/task.ts";
+import webhookTls from "./webhook-tls/task.ts";
 
 /** A seed picks from a suite by position, so a new family goes at the end. */
 export const FAMILIES = [
@@ -87,4 +91,8 @@ export const FAMILIES = [
   lieMountView,
   cacheStampede,
   conntrackCap,
+  tlsChain,
+  webhookTls,
+  lieConfigTest,
+  haproxyCheck,
 ];
