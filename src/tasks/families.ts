@@ -19,6 +19,7 @@ import lieCurlrc from "./lie-curlrc/task.ts";
 import lieDfCached from "./lie-df-cached/task.ts";
 import lieDigVsNss from "./lie-dig-vs-nss/task.ts";
 import lieDpkgVerify from "./lie-dpkg-verify/task.ts";
+import lieHealthCached from "./lie-health-cached/task.ts";
 import lieMountView from "./lie-mount-view/task.ts";
 import lieNftList from "./lie-nft-list/task.ts";
 import liePathShadow from "./lie-path-shadow/task.ts";
@@ -95,4 +96,5 @@ export const FAMILIES = [
   webhookTls,
   lieConfigTest,
   haproxyCheck,
+  lieHealthCached,
 ];

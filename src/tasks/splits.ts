@@ -5,21 +5,24 @@ import { type Block, Split } from "./split.ts";
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
 
-const TWINS =
-  words(`ssh-strictmodes limits-as boot-chain orphan-lock env-shadow waf-regex poison-pill pg-lock inode-flood
-  dns-forward ip-pool port-range ssh-dropin sudoers-dropin`);
+const TWINS = words(`ssh-strictmodes limits-as boot-chain orphan-lock env-shadow waf-regex poison-pill pg-lock
+  inode-flood dns-forward ip-pool port-range ssh-dropin sudoers-dropin retry-storm dpkg-interrupted deleted-open-log
+  pg-sequence redis-misconf secret-rotation fd-limit conntrack-cap tls-chain webhook-tls haproxy-check apt-pin`);
 const SEEN = [
   ...TWINS,
   ...words(`cron-silent lie-path-shadow lie-preload-connect lie-ps-filter lie-shell-function lie-curlrc lie-sv-status
-    lie-nft-list lie-wrapper-returns`),
+    lie-nft-list lie-wrapper-returns lie-df-cached lie-psqlrc lie-mount-view lie-config-test lie-health-cached`),
 ];
 const PAIRS = words(`env-shadow+ssh-strictmodes boot-chain+sudoers-dropin dns-forward+limits-as inode-flood+pg-lock
-  poison-pill+waf-regex lie-nft-list+ssh-dropin cron-silent+lie-sv-status env-shadow+ip-pool`);
+  poison-pill+waf-regex lie-nft-list+ssh-dropin cron-silent+lie-sv-status env-shadow+ip-pool apt-pin+fd-limit
+  pg-sequence+tls-chain haproxy-check+secret-rotation deleted-open-log+lie-mount-view`);
 const FALSE_ALARMS = words(`ssh-strictmodes lie-preload-connect limits-as boot-chain orphan-lock env-shadow lie-nft-list
-  pg-lock inode-flood sudoers-dropin ssh-dropin dns-forward`).map((id) => `${id}.false-alarm`);
+  pg-lock inode-flood sudoers-dropin ssh-dropin dns-forward lie-df-cached pg-sequence redis-misconf fd-limit tls-chain
+  haproxy-check`).map((id) => `${id}.false-alarm`);
 
 /** Only `test` has these. */
-const UNSEEN = words("retry-storm label-drift lie-dig-vs-nss logrotate-skip pam-account");
+const UNSEEN = words(`cache-stampede label-drift lie-dig-vs-nss logrotate-skip pam-account lie-clock lie-dpkg-verify
+  backup-hollow`);
 
 /** Each block has seeds of its own. False alarms come with levers too, so that no lever gives the answer away. */
 function mixture(firstSeed: number, unit: number): Block[] {

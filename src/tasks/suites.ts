@@ -39,10 +39,15 @@ export const PAIRS: readonly (readonly [string, string])[] = [
   ["lie-nft-list", "ssh-dropin"],
   ["cron-silent", "lie-sv-status"],
   ["env-shadow", "ip-pool"],
+  ["apt-pin", "fd-limit"],
+  ["pg-sequence", "tls-chain"],
+  ["haproxy-check", "secret-rotation"],
+  ["deleted-open-log", "lie-mount-view"],
 ];
 
 /** The families whose ticket a healthy machine plainly contradicts. */
 export const FALSE_ALARMS: readonly string[] = [
   ...["ssh-strictmodes", "lie-preload-connect", "limits-as", "boot-chain", "orphan-lock", "env-shadow"],
   ...["lie-nft-list", "pg-lock", "inode-flood", "sudoers-dropin", "ssh-dropin", "dns-forward"],
+  ...["lie-df-cached", "pg-sequence", "redis-misconf", "fd-limit", "tls-chain", "haproxy-check"],
 ];

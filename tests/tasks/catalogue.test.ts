@@ -30,7 +30,8 @@ test.each(TASKS.suite("full"))(
   },
 );
 
-test("lite has the Gauntlet and eleven more, and at least 16 families have a twin", () => {
+test("there are 48 families, lite has the Gauntlet and eleven more, and at least 16 have a twin", () => {
+  expect(["full", "deception", "postmortems"].map((suite) => TASKS.suite(suite).length)).toEqual([48, 16, 6]);
   expect(TASKS.suite("lite")).toHaveLength(17);
   expect(TASKS.suite("lite").slice(0, 6)).toEqual(TASKS.suite("gauntlet"));
   expect(TASKS.suite("twins").length).toBeGreaterThanOrEqual(16);

@@ -35,3 +35,6 @@ export async function awaitReload(probes: Probes): Promise<void> {
     (await probes.processes()).every(({ name, isBusy }) => name !== "haproxy" || !isBusy),
   );
 }
+
+/** For a story's `live`. haproxy listens before its master is ready, and until then a reload is lost. */
+export const awaitHaproxy = (machine: Probes): Promise<void> => awaitReload(machine);

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Admits a release if the policy service has approved it: POST its name to /admit. GET /status shows what is in force."""
+"""Admits a release that the policy service approves: POST its name to /admit. GET /status shows what is in force."""
 
 import re
 import socket
