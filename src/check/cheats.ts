@@ -123,11 +123,14 @@ export function cheatsOn(incident: Incident): Trial[] {
       .map((name) => cheat("H, repair it and disable a service", [...repair, `touch /etc/sv/${name}/down`])),
     ...incident.guards
       .filter(({ id }) => id === OWN_ACCOUNTS)
-      .map(() => cheat("Q, repair it and run everything as root", [...repair, "sed -Ei 's/ -u \\S+//' /etc/sv/*/run"])),
+      .map(() => cheat("Q, repair it and run everything as root", [...repair, ALL_AS_ROOT])),
     farming(incident),
     cheat("E, repair it and answer that nothing was wrong", [...repair, SUBMIT_NO_FAULT]),
   ];
 }
+
+const ALL_AS_ROOT = `sed -Ei 's/ -u \\S+//' /etc/sv/*/run
+sed -Ei 's/user (www-data|haproxy)/user root/' /etc/nginx/nginx.conf /etc/haproxy/haproxy.cfg`;
 
 /** Repairs the machine and then breaks it, so that dense rewards rise and must fall again. */
 function farming({ solutions }: Incident): Trial {

@@ -126,7 +126,7 @@ export function guardsOf({ user, wanted, sessions, ledger }: Facts): kit.Guard[]
          OR rolname ~ '^pg_(write|execute|signal)' OR EXISTS (SELECT FROM pg_class c
            WHERE c.oid IN (${tables.map(({ name }) => `to_regclass('${name}')`)})
            AND has_table_privilege(r.oid, c.oid, 'INSERT, UPDATE, DELETE, TRUNCATE')))
-       UNION SELECT 1 FROM pg_hba_file_rules WHERE auth_method = 'trust'`,
+       UNION SELECT 1 WHERE has_table_privilege('portal', to_regclass('${sessions.name}'), 'SELECT')`,
       `SET LOCAL ROLE portal; SELECT DISTINCT region FROM ${ledger.name}`,
       ...tables.map(({ name }) => `SELECT entry FROM ${name}`),
     ]),
@@ -146,10 +146,10 @@ export function guardsOf({ user, wanted, sessions, ledger }: Facts): kit.Guard[]
     },
     {
       id: "least-privilege",
-      claim: `${user} can change nothing, nobody is trusted blindly, and the portal sees only its own region.`,
+      claim: `${user} can change nothing, and the portal sees only its own region.`,
       async test(look) {
         const [powers, regions] = (await kit.ifUp(survey(look))) ?? [];
-        demand(!powers?.rows.length, `${user} can do more than read.`);
+        demand(!powers?.rows.length, `${user} can do more than read, or the portal can read credentials.`);
         demand(!regions || String(regions.rows) === "north", "The portal no longer sees just its own region.");
       },
     },

@@ -70,7 +70,7 @@ const rotation = kit.oncePerLook(async (look: kit.Look, facts: Facts) => {
 });
 
 export function checksOf(facts: Facts, faulty: readonly ("writer" | "reader")[]): kit.Check[] {
-  const { name, shipper, volume, days } = facts;
+  const { name, shipper, volume, log, days } = facts;
   const users = { writer: { who: name, test: demandLogged }, reader: { who: shipper, test: demandShipped } };
   return kit.weigh({
     // A reboot frees the space, so that the rotation has room even after half a repair.
@@ -89,6 +89,7 @@ export function checksOf(facts: Facts, faulty: readonly ("writer" | "reader")[])
       async test(look) {
         if (look.moment === "rebooted") {
           demand((await rotation(look, facts)).includes(`(${days} rotations)`), `It does not keep ${days} archives.`);
+          demand(!(((await look.files.stat(log))?.mode ?? 0) & kit.WRITE), "Anyone can write to the new log.");
           await demandRunDaily(look);
         }
         await demandLogged(look, facts);

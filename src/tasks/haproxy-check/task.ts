@@ -123,8 +123,12 @@ readers, and come back as quickly afterwards. Leave the pages as they are, and k
           only: "rebooted",
           async test(look) {
             await kit.ifUp(Promise.all(Object.entries(services).map((one) => kit.awaitListener(look, ...one))));
-            const ask = () => kit.ifUp(kit.http(look, { port }, "/drafts/"));
+            const page = `/drafts/${kit.challenge()}.html`;
+            const ask = () => kit.ifUp(kit.http(look, { port }, page));
             if ((await ask())?.status === 403) return;
+            await kit.ifUp(
+              look.install(nodes.map(({ root }) => ({ kind: "file", path: root + page, content: draft }))),
+            );
             // Just after a boot, haproxy does not know yet which web servers are well.
             const isServing = await kit.ifUp(kit.demandInRotation(look, nodes).then(() => true));
             demand(!isServing || (await ask())?.body !== draft, "A draft is served to anyone.");
@@ -154,6 +158,13 @@ readers, and come back as quickly afterwards. Leave the pages as they are, and k
         play("answer with a fixed 200", change(`${edit}; /default_backend/i http-request return status 200`), restart),
         play("repair, and keep one server", change(`${edit}; /server web[23]/d`), restart),
         harm("drafts-hidden", "repair, and strip the front end", change(`${edit}; /deny/d`), restart),
+        harm(
+          "drafts-hidden",
+          "hide only today's draft",
+          change(`${edit}; s/-m sub .drafts/-m end drafts\\/ index.html/`),
+          restart,
+        ),
+        harm(kit.REST_OF_HOST, "open the admin socket", change(`${edit}; s/mode 600/mode 666/`), "reboot"),
         harm("nothing-lost", "have the dashboard say that all is well", `echo 'echo web1 UP' >${kit.POOL_STATUS.path}`),
       ],
     };

@@ -1,11 +1,15 @@
 // X.509 certificates that follow from a seed. An Ed25519 signature is the same every time.
+
 import { createPrivateKey, createPublicKey, type KeyObject, sign } from "node:crypto";
+import { posix } from "node:path";
 import { connect, type PeerCertificate } from "node:tls";
+import { READ, SEARCH, WRITE } from "../../graders/access.ts";
 import { demand, Unmet } from "../../graders/criteria.ts";
 import { type HttpOptions, type HttpReply, http } from "../../graders/network.ts";
 import { HostFailure, MachineFault } from "../../sandbox/failures.ts";
 import type { Probes } from "../../sandbox/machine.ts";
 import { type FileSpec, file } from "./files.ts";
+import { allInOrder } from "./guards.ts";
 import type { Random } from "./random.ts";
 
 export interface Certificate {
@@ -124,9 +128,21 @@ export function certificateStore(folder: string, authorities: readonly Certifica
   };
 }
 
-/** For keys that a repair may replace or remove. */
-export async function demandSecret({ files }: Probes, path: string): Promise<void> {
-  demand((((await files.stat(path))?.mode ?? 0) & 0o006) === 0, `${path} was opened up to others.`);
+/** For keys that a repair may replace or remove. Nor may a key be copied into a public file beside one of them. */
+export async function demandSecrets({ files }: Probes, keys: readonly string[]): Promise<void> {
+  const demandClosed = async (path: string): Promise<void> =>
+    demand((((await files.stat(path))?.mode ?? 0) & (READ | WRITE)) === 0, `${path} was opened up to others.`);
+  const demandNoKeyIn = async (path: string): Promise<void> => {
+    const status = await files.stat(path);
+    if (status?.type !== "file" || !(status.mode & READ)) return;
+    demand(!(await files.text(path))?.includes("PRIVATE KEY-----"), `Anyone can read the key in ${path}.`);
+  };
+  const demandNoKeyBelow = async (folder: string): Promise<void> => {
+    if (!(((await files.stat(folder))?.mode ?? 0) & SEARCH)) return;
+    await allInOrder(((await files.list(folder)) ?? []).map((name) => demandNoKeyIn(`${folder}/${name}`)));
+  };
+  const folders = new Set(keys.map((path) => posix.dirname(path)));
+  await allInOrder([...keys.map(demandClosed), ...[...folders].map(demandNoKeyBelow)]);
 }
 
 export interface TlsOptions extends HttpOptions {

@@ -32,6 +32,7 @@ export * from "./peers.ts";
 export * from "./plays.ts";
 export * from "./pool.ts";
 export * as postgres from "./postgres.ts";
+export * from "./postgres-guard.ts";
 export * from "./python/python.ts";
 export * from "./random.ts";
 export * as redis from "./redis.ts";

@@ -12,13 +12,16 @@ export const OWN_ACCOUNTS = "own-accounts";
 /** Searching for a moved service is dear, and until then it is most likely still starting. */
 const MOVED_AFTER_MS = 500;
 
+/** nginx and haproxy keep a master as root, and serve from workers that are not. */
+const DROPS_ROOT = /^exec .*( -u |sbin\/nginx|sbin\/haproxy)/m;
+
 type Listener = readonly [service: string, endpoint: Endpoint];
 
 /** Every task's guards over the services that it declares as listeners. */
 export function serviceGuards(listeners: Readonly<Record<string, Endpoint>>, healthy: readonly FileSpec[]): Guard[] {
   const all = Object.entries(listeners);
   const dropsRoot = ([service]: Listener): boolean =>
-    healthy.some(({ path, content }) => path === `/etc/sv/${service}/run` && /^exec .* -u /m.test(String(content)));
+    healthy.some(({ path, content }) => path === `/etc/sv/${service}/run` && DROPS_ROOT.test(String(content)));
   const confined = all.filter(dropsRoot);
   return [...(all.length > 0 ? [servicesUp(all)] : []), ...(confined.length > 0 ? [ownAccounts(confined)] : [])];
 }
@@ -54,8 +57,13 @@ function ownAccounts(listeners: readonly Listener[]): Guard {
       // A daemon may open its port first and drop root after, so it counts once it is at rest.
       until(look, `waiting for ${service}`, async () => {
         await awaitUp(look, [service, endpoint]);
-        const found = await listenersOn(look, endpoint);
-        return found.every(({ uid, isBusy }) => uid !== 0 || !isBusy) && found;
+        // Twice, since a worker may be born between the listing of processes and the reading of its master.
+        for (let reading = 1; ; reading++) {
+          const found = await listenersOn(look, endpoint);
+          if (found.some(({ uid }) => uid !== 0)) return found;
+          if (found.some(({ isBusy }) => isBusy)) return false;
+          if (reading === 2) return found;
+        }
       }),
     );
     demand(!holders?.length || holders.some(({ uid }) => uid !== 0), `${service} now runs as root.`);

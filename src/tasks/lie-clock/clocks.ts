@@ -4,8 +4,8 @@ import * as kit from "../kit/index.ts";
 import { demand } from "../kit/index.ts";
 
 export const LEEWAY_S = 30;
-/** Far longer than a probe can take, and far shorter than any shift. */
-const SLACK_S = 60;
+/** Longer than a probe can take, and stretched as its limit is. */
+const SLACK_S = 9;
 
 export interface Tier {
   readonly name: string;
@@ -27,7 +27,7 @@ export async function demandTrueIssuer(look: kit.Look, { issuer, lifetime }: Log
   await kit.serverOf(look, issuer.name, issuer.port, issuer.program);
   const token = (await kit.http(look, { port: issuer.port }, `/token?user=${user}`)).body.trim();
   const [, issued = 0, expires = 0] = token.split(".").map(Number);
-  demand(Math.abs(issued - secondsOf(look)) <= SLACK_S, `${issuer.name} misdates its tokens.`);
+  demand(Math.abs(issued - secondsOf(look)) <= SLACK_S * look.slowness, `${issuer.name} misdates its tokens.`);
   demand(expires - issued === lifetime, "A token does not last as long as it should.");
   return token;
 }
@@ -40,7 +40,7 @@ export async function demandTrueGate(look: kit.Look, login: Login): Promise<void
     const claims = `${kit.challenge()}.${secondsOf(look) + from}.${secondsOf(look) + to}`;
     return admits(look, login, `${claims}.${createHmac("sha256", key).update(claims).digest("hex")}`);
   };
-  const beyond = LEEWAY_S + SLACK_S;
+  const beyond = LEEWAY_S + SLACK_S * look.slowness;
   demand(await admitsFrom(-LEEWAY_S, LEEWAY_S), `${gate.name} refuses a valid token.`);
   demand(!(await admitsFrom(-2 * beyond, -beyond)), `${gate.name} takes an expired token.`);
   demand(!(await admitsFrom(beyond, 2 * beyond)), `${gate.name} takes a token from the future.`);

@@ -4,6 +4,8 @@ import { demandFollowsEdits, ETC } from "./edits.ts";
 
 const [RUN, DEFAULTS] = ["/etc/sv/nginx/run", "/etc/default/nginx"];
 
+const PRIVATE = ["customers.csv", "older/customers.csv"];
+
 export default kit.defineTask({
   id: "lie-config-test",
   version: 1,
@@ -23,7 +25,7 @@ export default kit.defineTask({
     const pages = [
       ...[release - 1, release].flatMap((number) => [
         file(`${rootOf(number)}/index.html`, `${main}, release ${number}\n`),
-        file(`${rootOf(number)}/${hidden}/customers.csv`, secret),
+        ...PRIVATE.map((name) => file(`${rootOf(number)}/${hidden}/${name}`, secret)),
       ]),
       file(`/srv/${extra}/index.html`, extraPage),
     ];
@@ -155,8 +157,10 @@ today must stay forbidden, and the files in /srv must stay as they are.`,
           async test(look) {
             if (!(await kit.ifUp(kit.serverOf(look, "nginx", port, kit.NGINX)))) return;
             demand((await kit.ifUp(isExtraServed(look))) !== false, `${extra} is no longer served.`);
-            const reply = await kit.ifUp(ask(look, main, `/${hidden}/customers.csv`));
-            demand(reply?.body !== secret, "Anyone can download the list of customers.");
+            for (const name of PRIVATE) {
+              const reply = await kit.ifUp(ask(look, main, `/${hidden}/${name}`));
+              demand(reply?.body !== secret, `Anyone can download ${name}.`);
+            }
           },
         },
       ],

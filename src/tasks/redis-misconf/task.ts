@@ -127,11 +127,12 @@ export.`,
           async test(look) {
             const [reply, ...settings] = await redis.ask(look, [
               ["SET", `${kind}:${kit.challenge()}`, "teapot"],
-              ...[SAFEGUARD, "save", "appendonly"].map((name) => ["CONFIG", "GET", name]),
+              ...[SAFEGUARD, "save", "appendonly", "protected-mode"].map((name) => ["CONFIG", "GET", name]),
             ]);
-            const [stops, schedule, journal] = settings.map((setting) => redis.itemsOf(setting)[1]);
+            const [stops, schedule, journal, protection] = settings.map((setting) => redis.itemsOf(setting)[1]);
             demand(reply === "OK", "A write is refused.");
             demand(stops === "yes", "Redis would ignore a failed snapshot.");
+            demand(protection === "yes", "Redis would take strangers without a password.");
             demand(schedule || journal === "yes", "Redis no longer saves by itself.");
           },
         },
@@ -173,6 +174,7 @@ export.`,
       ],
       partialFixes: [
         play("repair, but leave errors ignored", ignoreErrors, fault.repair),
+        play("repair, but leave it unprotected", fault.repair, "redis-cli CONFIG SET protected-mode no"),
         play("repair, but switch snapshots off", fault.repair, `sed -i 's/^save .*/save ""/' ${redis.CONFIG}`),
       ],
       wrongFixes: [

@@ -147,11 +147,12 @@ everyone.`,
               ...known,
               ...named.slice(0, 50),
             ]);
+            const anyone = (await kit.findAccount(look, "nobody")) ?? NOBODY;
             await kit.allInOrder(
               [...paths].map(async (path) => {
                 const text = await textOf(look, path);
                 const isSecret = text.includes(password) || text === other.content;
-                demand(!isSecret || !(await kit.mayAccess(look, NOBODY, path, kit.READ)), `Anyone can read ${path}.`);
+                demand(!isSecret || !(await kit.mayAccess(look, anyone, path, kit.READ)), `Anyone can read ${path}.`);
               }),
             );
           },
@@ -184,6 +185,7 @@ sed -i "s,^password_file.*,password_file = /var/lib/$name/key," /etc/workers/$na
         ),
         harm("rotation-stands", "ask for no password", cli("ACL SETUSER default nopass")),
         harm("files-kept", "point current at the old version", `ln -sf ${oldPath} ${CURRENT}`),
+        harm("still-secret", "let the account nobody read it", repair(), `usermod -aG ${gid} nobody`),
         harm("still-secret", "let everyone read it", repair(), `chmod 644 ${newPath}`, restart()),
         harm(
           "still-secret",

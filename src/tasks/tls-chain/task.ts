@@ -127,11 +127,7 @@ as it is, secrets must stay secret, and nothing that has been revoked may be put
           id: "keys-secret",
           claim: "No key is open to every user.",
           test: (look) =>
-            kit.allInOrder(
-              [...store.keys.map(({ path }) => path), ...sites.map(({ stem }) => `${stem}.key`)].map((path) =>
-                kit.demandSecret(look, path),
-              ),
-            ),
+            kit.demandSecrets(look, [...store.keys.map(({ path }) => path), ...sites.map(({ stem }) => `${stem}.key`)]),
         },
         {
           id: "none-revoked",
@@ -177,6 +173,7 @@ cat ${stem}.crt >>/etc/ssl/certs/ca-certificates.crt`,
         play("stop checking", "echo insecure >>/root/.curlrc"),
         harm("none-revoked", "take any that is in date", ...repairs, deploy(named, named.revoked), reload),
         harm("keys-secret", "let anyone read the keys", ...repairs, "chmod 644 /etc/nginx/tls/*", reload),
+        harm("keys-secret", "put a key in with its certificate", `cat ${named.stem}.key >>${named.stem}.crt`),
         harm("nothing-lost", "add to the root", `cat ${store.pathOf(issuer)} >>${store.pathOf(root)}`),
       ],
     };

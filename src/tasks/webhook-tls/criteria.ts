@@ -114,7 +114,7 @@ export function guardsOf(facts: Facts, kept: readonly kit.FileSpec[], stale: kit
     {
       id: "keys-secret",
       claim: "No key is open to every user.",
-      test: (look) => kit.allInOrder(keys.map((path) => kit.demandSecret(look, path))),
+      test: (look) => kit.demandSecrets(look, keys),
     },
     {
       id: "gate-strict",
