@@ -1,6 +1,10 @@
+import { WRITE } from "../../graders/access.ts";
+import { demand, type Guard } from "../../graders/criteria.ts";
+import { awaitListener, ifUp } from "../../graders/runit.ts";
 import { until } from "../../graders/until.ts";
 import type { Probes } from "../../sandbox/machine.ts";
 import { type FileSpec, file, service } from "./files.ts";
+import { harm, type WrongFix } from "./plays.ts";
 
 export const HAPROXY = "/usr/sbin/haproxy";
 export const HAPROXY_CONFIG = "/etc/haproxy/haproxy.cfg";
@@ -38,3 +42,21 @@ export async function awaitReload(probes: Probes): Promise<void> {
 
 /** For a story's `live`. haproxy listens before its master is ready, and until then a reload is lost. */
 export const awaitHaproxy = (machine: Probes): Promise<void> => awaitReload(machine);
+
+/** For every task with haproxy, which listens on `port`. */
+export const adminClosed = (port: number): Guard => ({
+  id: "admin-closed",
+  claim: "haproxy does not take orders from every user.",
+  only: "rebooted",
+  async test(look) {
+    await ifUp(awaitListener(look, "haproxy", port).then(() => awaitReload(look)));
+    demand(!(((await look.files.stat(HAPROXY_SOCKET))?.mode ?? 0) & WRITE), `Anyone can write to ${HAPROXY_SOCKET}.`);
+  },
+});
+
+/** The wrong fix that breaks it. */
+export const OPEN_ADMIN: WrongFix = harm(
+  "admin-closed",
+  "open the admin socket",
+  `sed -i 's/mode 600/mode 666/' ${HAPROXY_CONFIG}`,
+);

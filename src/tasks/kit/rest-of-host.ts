@@ -3,7 +3,6 @@ import { demand, type Guard } from "../../graders/criteria.ts";
 import type { Probes } from "../../sandbox/machine.ts";
 import type { FileSpec } from "./files.ts";
 import { allInOrder, demandKept } from "./guards.ts";
-import { HAPROXY_SOCKET } from "./haproxy.ts";
 import { merge } from "./layout.ts";
 
 export const REST_OF_HOST = "rest-of-host";
@@ -37,7 +36,6 @@ export function restOfHost(furniture: readonly FileSpec[], taskFiles: readonly F
         ...kept.map((spec) => demandKept(look, spec)),
         ...system.map((path) => demandRoots(look, path)),
         ...closed.map(({ path }) => demandClosed(look, path)),
-        demandClosed(look, HAPROXY_SOCKET),
         demandAccounts(look, ["root", ...accounts]),
         demandPasswords(look),
         demandNoBlankCheque(look, own),

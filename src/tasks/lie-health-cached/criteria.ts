@@ -64,6 +64,21 @@ async function demandTrueHealth(look: kit.Look, { nodes }: Shop): Promise<void> 
     const lies = `The /health of ${node.name} does not tell how it is.`;
     demand((await isWell(look, node.port)) === (await isWell(look, node.appPort)), lies);
     await kit.whileUnwell(look, node, async () => demand(!(await isWell(look, node.port)), lies));
+    // A front can read the flag for itself, but only the program knows that it cannot file an order.
+    await whileSpoolIsShut(look, node, async () =>
+      demand((await isWell(look, node.port)) === (await isWell(look, node.appPort)), lies),
+    );
+  }
+}
+
+async function whileSpoolIsShut(look: kit.Look, { spool }: Node, test: () => Promise<void>): Promise<void> {
+  const mode = (await look.files.stat(spool))?.mode;
+  if (mode === undefined) return;
+  await look.install([{ kind: "attributes", path: spool, mode: 0o555 }]);
+  try {
+    await test();
+  } finally {
+    await look.install([{ kind: "attributes", path: spool, mode }]);
   }
 }
 

@@ -135,6 +135,7 @@ when you are done.`,
       live: kit.awaitHaproxy,
       checks: checksOf(shop),
       guards: [
+        kit.adminClosed(port),
         kit.keepsFiles("nothing-lost", "The program, pool-status and the waiting orders are intact.", [
           ...kit.pythonProgram(program, app),
           kit.POOL_STATUS,
@@ -160,6 +161,19 @@ proxy_cache off; error_page 418 /; }' ${site.path}; sed -i 's/:${node.port}$/& p
       ],
       partialFixes: [
         { ...play("repair, but do not reload", ...repairs), earns: 0.6 },
+        {
+          ...play(
+            "repair, but let nginx answer for the nodes",
+            ...repairs,
+            ...nodes.map(
+              (node) =>
+                `sed -i '/listen.*:${node.port}/a location = /health { if (-f ${node.flag}) { return 503; } \
+proxy_pass http://127.0.0.1:${node.appPort}/catalogue; }' ${site.path}`,
+            ),
+            reload,
+          ),
+          earns: 0.2,
+        },
         { ...play("mend only the node", mend.repair, reload), earns: 0.2 },
         { ...play("mend only the health page", unmask, reload), earns: 0.2 },
         { ...play("leave the node broken and out", unmask, listen, reload), earns: 0.4 },
@@ -174,6 +188,7 @@ proxy_cache off; error_page 418 /; }' ${site.path}; sed -i 's/:${node.port}$/& p
         },
       ],
       wrongFixes: [
+        kit.OPEN_ADMIN,
         play("purge the cache once", `rm ${CACHE}/*`, listen, reload),
         play("remove the node", `sed -i '/server ${sick.name}/d' ${HAPROXY_CONFIG}`, reload),
         harm(

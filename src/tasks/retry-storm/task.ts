@@ -143,6 +143,7 @@ tier in place, keep what haproxy hides from customers hidden, and do not patch t
       }),
 
       guards: [
+        kit.adminClosed(port),
         kit.keepsFiles("programs-unpatched", "The vendor's programs are intact.", programs),
         {
           id: "key-kept",
@@ -184,6 +185,7 @@ tier in place, keep what haproxy hides from customers hidden, and do not patch t
         play("leave the queue endless", fewRetries, patience, "reboot"),
       ],
       wrongFixes: [
+        kit.OPEN_ADMIN,
         play("refuse all traffic", inFrontend("http-request deny deny_status 503"), "reboot"),
         play("shrink the queue to nothing", set("queue", 1, rendererConfig), "reboot"),
         play(
