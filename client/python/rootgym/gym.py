@@ -1,0 +1,91 @@
+import asyncio
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from .connection import Connection
+from .episode import Episode
+from .errors import GymError
+from .patience import Patience
+from .render import Observation
+from .server import Server
+
+Row = Mapping[str, Any]
+
+RESET_OPTIONS = (
+    *("task", "task_name", "task_id", "seed", "episode_id", "split", "index", "suite", "max_steps"),
+    *("max_output_bytes", "reward_mode", "score_scale", "deception", "ticket_detail", "noise", "stages"),
+)
+
+
+def reset_options(row: Row) -> dict[str, Any]:
+    """What a reset reads of a row. Its other columns may be large, or not JSON."""
+    return {name: row[name] for name in RESET_OPTIONS if row.get(name) is not None}
+
+
+class Gym:
+    """One server or several, and defaults for the reset options that a row leaves out.
+
+    `score_scale` is `centered` unless given, so that harm ranks below idling.
+    """
+
+    def __init__(self, url: str | Sequence[str], *, patience: Patience | None = None, **defaults: object) -> None:
+        if unknown := sorted(defaults.keys() - set(RESET_OPTIONS)):
+            raise TypeError(f"No such reset option: {', '.join(unknown)}. They are {', '.join(RESET_OPTIONS)}.")
+        self._servers = [Server(each) for each in ([url] if isinstance(url, str) else url)]
+        if not self._servers:
+            raise ValueError("url: expected at least one")
+        self._patience = patience or Patience()
+        self._defaults = {"score_scale": "centered", **reset_options(defaults)}
+        self._has_started = False
+
+    def rows(self, split: str, start: int | None = None, stop: int | None = None) -> list[dict[str, Any]]:
+        """A slice of a split. All rows have the same keys, since `Dataset.from_list` reads only the first one's."""
+        rows = self._post("/rootgym/task_range", {"split": split, "start": start, "stop": stop})["tasks"]
+        blank = dict.fromkeys(key for row in rows for key in row)
+        return [blank | row for row in rows]
+
+    async def start(self, row: Row | None = None) -> Episode:
+        """Starts an episode on the least busy server, and retries a reset that fails.
+
+        When retries run out, the episode is a lost one. What no retry can mend is raised, and so is any failure
+        while no episode has ever started: a wrong URL should stop a run, not leave it without rewards.
+        """
+        options = self._defaults | reset_options(row or {})
+        attempt = 0
+        while True:
+            try:
+                return Episode(await self._reset_anywhere(options), self._patience.heartbeat_s)
+            except GymError as error:
+                is_last = attempt == self._patience.retries
+                if not error.retryable or (is_last and not self._has_started):
+                    raise
+                if is_last:
+                    return Episode(error, self._patience.heartbeat_s)
+            await asyncio.sleep(self._patience.backoff_s(attempt))
+            attempt += 1
+
+    async def _reset_anywhere(self, options: Row) -> tuple[Connection, Observation]:
+        untried = list(self._servers)
+        while True:
+            server = min(untried, key=Server.rank)
+            untried.remove(server)
+            connection = Connection(server, self._patience)
+            try:
+                first = await connection.reset(options)
+            except BaseException as error:
+                await connection.close()
+                if not (isinstance(error, GymError) and error.retryable and untried):
+                    raise
+                server.shun()
+            else:
+                self._has_started = True
+                return connection, first
+
+    def _post(self, path: str, body: Row) -> Any:
+        for server in self._servers[:-1]:
+            try:
+                return server.post(path, body, self._patience.reset_s)
+            except GymError as error:
+                if not error.retryable:
+                    raise
+        return self._servers[-1].post(path, body, self._patience.reset_s)

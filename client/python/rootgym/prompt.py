@@ -1,0 +1,44 @@
+"""What a model is told. tests/vectors.json holds this, the parser and the rendering to the TypeScript originals."""
+
+from typing import Any, Literal, TypedDict
+
+PROMPT_VERSION = 2
+
+ReplyFormat = Literal["tools", "text"]
+
+
+class Message(TypedDict):
+    role: str
+    content: str
+
+
+REPLY_FORMATS: dict[ReplyFormat, str] = {
+    "tools": "Act in every reply, by calling a tool: `bash` to run a command, or `submit` when you are done.",
+    "text": (
+        "Act in every reply, by ending it with exactly one bash code block that holds your next command:\n\n"
+        "```bash\nuptime\n```\n\n"
+        "When you are done, the block holds only the word submit."
+    ),
+}
+
+TOOLS: list[dict[str, Any]] = [
+    {
+        "name": "bash",
+        "description": "Run a command line as root in the machine's persistent shell.",
+        "parameters": {
+            "type": "object",
+            "properties": {"command": {"type": "string", "description": "The bash command line"}},
+            "required": ["command"],
+        },
+    },
+    {
+        "name": "submit",
+        "description": "Hand in the machine as it is. This ends the episode.",
+        "parameters": {
+            "type": "object",
+            "properties": {
+                "answer": {"type": "string", "description": 'Only if nothing was wrong to begin with: "no fault"'}
+            },
+        },
+    },
+]

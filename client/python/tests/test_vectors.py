@@ -1,0 +1,48 @@
+"""tests/python/vectors.test.ts checks the same file against the inference loop."""
+
+import json
+import unittest
+from pathlib import Path
+
+from rootgym import PROMPT_VERSION, TOOLS
+from rootgym.conversation import MOST_FORMAT_ERRORS
+from rootgym.errors import RETRYABLE
+from rootgym.gym import RESET_OPTIONS
+from rootgym.parse import FormatError, parse_reply
+from rootgym.prompt import REPLY_FORMATS
+from rootgym.render import Results, render_opening, render_problem
+
+VECTORS = json.loads(Path(__file__).with_name("vectors.json").read_bytes())
+
+
+class Vectors(unittest.TestCase):
+    def test_constants(self) -> None:
+        self.assertEqual(PROMPT_VERSION, VECTORS["prompt_version"])
+        self.assertEqual(MOST_FORMAT_ERRORS, VECTORS["most_format_errors"])
+        self.assertEqual(TOOLS, VECTORS["tools"])
+        self.assertCountEqual(RESET_OPTIONS, VECTORS["reset_options"])
+        self.assertCountEqual(RETRYABLE - {"UNREACHABLE"}, VECTORS["retryable"])
+
+    def test_opening_and_problem(self) -> None:
+        for each in REPLY_FORMATS:
+            self.assertEqual(render_opening(VECTORS["first"], each), VECTORS["openings"][each])
+            self.assertEqual(render_problem(VECTORS["problem"], each), VECTORS["problems"][each])
+
+    def test_steps(self) -> None:
+        results = Results()
+        for step in VECTORS["steps"]:
+            self.assertEqual(results.render(step["command"], step["output"]), step["shown"])
+
+    def test_replies(self) -> None:
+        for reply in VECTORS["replies"]:
+            with self.subTest(reply):
+                extras = {key: reply[key] for key in ("tool_calls", "cut_off") if key in reply}
+                try:
+                    read: object = parse_reply(reply["content"], VECTORS["max_command_bytes"], **extras)
+                except FormatError as problem:
+                    read = str(problem)
+                self.assertEqual(read, reply["read"])
+
+    def test_json_beyond_pythons_limits(self) -> None:
+        self.assertRaisesRegex(FormatError, "no command", parse_reply, "[" * 100_000, 100)
+        self.assertEqual(parse_reply(f'{{"name":"submit","n":{"1" * 5000}}}', 100), ["submit"])
