@@ -20,5 +20,6 @@ const passed = [
   [process.execPath, "scripts/check-imports.mjs"],
   [...pythonTool("ruff"), "check", "--quiet"],
   ...pythonFolders.map((folder) => [...pythonTool("mypy"), folder]),
+  [...pythonTool("mypy"), ...["rootgym", "tests", "examples"].map((folder) => join("client/python", folder))],
 ].map((command) => run(command));
 if (passed.includes(false)) fail("Linting failed.");

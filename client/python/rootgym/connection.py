@@ -1,6 +1,8 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Mapping
+from contextlib import suppress
+from json import JSONDecodeError
 from typing import Any
 
 from openenv.core.generic_client import GenericEnvClient
@@ -53,7 +55,9 @@ class Connection:
         if self._is_open:
             self._is_open = False
             self.server.episodes -= 1
-            await self._client.close()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._patience.connect_s):
+                    await self._client.close()
 
     async def _ask(self, request: Awaitable[Any]) -> Any:
         # OpenEnv's errors quote the URL, and so the token: none is chained.
@@ -64,6 +68,9 @@ class Connection:
             raise GymError("EPISODE_LOST", f"{self.server} did not reply within {self._reply_s:g} s") from None
         except RuntimeError as error:
             if said := _SERVER_ERROR.fullmatch(str(error)):
+                # OpenEnv's client replaces a closed socket unasked, and the new one has no episode.
+                if said[2] == "EXECUTION_ERROR":
+                    raise self._dropped("the episode went with it") from None
                 raise GymError(said[2], said[1]) from None
             raise
         except OSError as error:
@@ -71,5 +78,8 @@ class Connection:
             if isinstance(cause, InvalidStatus):
                 raise self.server.refusal(cause.response.status_code) from None
             raise self.server.unreachable(cause) from None
-        except WebSocketException as error:
-            raise GymError("EPISODE_LOST", f"The connection to {self.server} dropped: {error}") from None
+        except (WebSocketException, JSONDecodeError) as error:
+            raise self._dropped(str(error)) from None
+
+    def _dropped(self, detail: str) -> GymError:
+        return GymError("EPISODE_LOST", f"The connection to {self.server} failed: {detail}")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 class Patience:
     """Every limit on waiting for a server."""
 
+    #: For opening a connection, and for closing it.
     connect_s: float = 10
     #: For a reset, which the server gives up after 50 s, and for a split's rows.
     reset_s: float = 65

@@ -70,6 +70,7 @@ class OurFailures(unittest.IsolatedAsyncioTestCase):
         await self.relay.cut()
         self.assertEqual(await episode.bash("true"), OVER)
         self.assertIsNone(await episode.finish())
+        self.assertTrue(episode.failure and episode.failure.retryable)
 
     async def test_a_silent_server_is_given_up(self) -> None:
         self.relay.is_silent = True
