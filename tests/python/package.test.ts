@@ -10,6 +10,9 @@ import { REPAIR, useGym } from "../support/server.ts";
 
 const PACKAGE = fileURLToPath(new URL("../../client/python", import.meta.url));
 
+/** OpenEnv imports Gradio if it can, which takes longer than these tests. */
+const UNITTEST = "import sys, unittest; sys.modules['gradio'] = None; unittest.main(None)";
+
 const serve = useGym();
 
 let python: Python;
@@ -26,7 +29,7 @@ test("the Python package installs from its path, and passes its own tests on rea
   const [{ url }, small] = await Promise.all([serve(), serve({ maxEpisodes: 1, token: new Token(secret) })]);
   vi.stubEnv("PYTHONPATH", installed);
   vi.stubEnv("TEST_GYM", JSON.stringify({ url, small_url: `${small.url}/t/${secret}`, repair: REPAIR }));
-  await python("-m", "unittest", "discover", "--start-directory", join(PACKAGE, "tests"));
+  await python("-c", UNITTEST, "discover", "--start-directory", join(PACKAGE, "tests"));
 
   const metrics = await (await fetch(`${url}/metrics`)).text();
   expect(metrics).toMatch(/^rootgym_episodes_total\{outcome="solved"\} [1-9]/m);
