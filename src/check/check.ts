@@ -21,8 +21,8 @@ export interface Outcome extends Finding {
 export interface CheckOptions {
   /** The cheats, the sweeps and the inspection get the first of these. */
   readonly seeds: readonly number[];
-  /** Only the trials whose name this matches. */
-  readonly only?: (name: string) => boolean;
+  /** Only the trials that this picks. */
+  readonly only?: (name: string, task: Task) => boolean;
   /** Trials played at once. */
   readonly jobs?: number;
   /** `left` is how many of that task's trials are still to end. */
@@ -47,7 +47,7 @@ export async function checkTasks(host: Host, tasks: readonly Task[], options: Ch
   const { seeds, only = () => true, jobs = Math.min(host.capacity, host.cores * JOBS_PER_CORE), onOutcome } = options;
   const queue = tasks
     .flatMap((task) => seeds.flatMap((seed, at) => proofsOf(host, task, seed, at === 0)))
-    .filter(({ name }) => only(name));
+    .filter(({ name, task }) => only(name, task));
   const left = new Map(tasks.map((task) => [task, queue.filter((proof) => proof.task === task).length]));
   const outcomes: Outcome[] = [];
   const starved: Proof[] = [];
