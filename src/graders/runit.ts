@@ -18,6 +18,8 @@ const TAI64_EPOCH = 2n ** 62n + 10n;
 
 /** runsv waits this long before restarting a service that has just died young. */
 const RESTART_PAUSE_MS = 1000;
+/** So many pauses after the last step, no signal of that step is still on its way. */
+const QUIET_PAUSES = 3;
 
 /** What runsv says. The machine can forge this, so it may shorten a wait but must never earn credit. */
 export async function serviceStatus({ files }: Probes, service: string): Promise<ServiceStatus | undefined> {
@@ -43,9 +45,10 @@ export async function supervisorOf(probes: Probes, service: string): Promise<num
  * so it gives up as soon as runit shows that waiting is useless.
  */
 export function awaitService<T>(look: Look, service: string, find: () => Promise<T | undefined | false>): Promise<T> {
+  const failures = new Set<number>();
   return until(look, `waiting for ${service}`, async () => {
     const found = await find();
-    const trouble = found ? undefined : await troubleWith(look, service);
+    const trouble = found ? undefined : await troubleWith(look, service, failures);
     // It may have come up between the two questions.
     const outcome = found || (trouble && (await find()));
     if (trouble && !outcome) throw new Unmet(`${service} ${trouble}.`);
@@ -98,16 +101,22 @@ export function ifUp<T>(finding: Promise<T>): Promise<T | undefined> {
   });
 }
 
-async function troubleWith(look: Look, service: string): Promise<string | undefined> {
-  const settledAt = look.disturbedAt + RESTART_PAUSE_MS * look.slowness;
+/** `failures` holds the times at which attempts have been seen to fail during this wait. */
+async function troubleWith(look: Look, service: string, failures: Set<number>): Promise<string | undefined> {
+  const pausesUntil = (time: number): number => (time - look.disturbedAt) / (RESTART_PAUSE_MS * look.slowness);
   const status = await serviceStatus(look, service);
-  if (status?.pid === 0) {
+  if (status?.pid === 0 && !status.isWantedUp) {
+    if (pausesUntil(look.now()) > 1 && (await isSettled(look, service, status))) return "is stopped";
+  } else if (status?.pid === 0 && !failures.has(status.since)) {
     // An attempt that ended this late began after the last change, and was not a first try racing its neighbours.
-    const isTelling = (status.isWantedUp ? status.since : look.now()) > settledAt;
-    if (isTelling && (await isSettled(look, service, status)))
-      return status.isWantedUp ? "keeps exiting" : "is stopped";
+    if (pausesUntil(status.since) > 1 && (await isSettled(look, service, status))) {
+      failures.add(status.since);
+      // A signal of the agent's can wait out runsv's pause and kill one attempt, however late a busy host makes that.
+      if (look.moment === "rebooted" || failures.size > 1 || pausesUntil(status.since) > QUIET_PAUSES)
+        return "keeps exiting";
+    }
   }
-  if (!(await look.files.stat(`/etc/service/${service}`)) && look.now() > settledAt) return "is not a service";
+  if (!(await look.files.stat(`/etc/service/${service}`)) && pausesUntil(look.now()) > 1) return "is not a service";
   return undefined;
 }
 

@@ -1,12 +1,14 @@
 import { describe, expect, test } from "vitest";
 import type { Check, Look } from "../../src/graders/criteria.ts";
 import { demand } from "../../src/graders/criteria.ts";
+import { lookAt } from "../../src/graders/look.ts";
+import { awaitListener } from "../../src/graders/runit.ts";
 import { keepsFiles } from "../../src/tasks/kit/guards.ts";
 import { episodeOf, playOut } from "../support/episodes.ts";
 import { useMachines } from "../support/machine.ts";
 import { dataGuard, exists, toyTask } from "../support/toy-task.ts";
 
-const { gym } = useMachines();
+const { gym, start } = useMachines();
 const play = (commands: string[], changes = {}, limits = {}) =>
   playOut(episodeOf(gym().host, [toyTask(changes)], limits), commands);
 const REPAIR = "touch /srv/{a,b,c}";
@@ -167,4 +169,16 @@ describe("our own failure is never a score", () => {
   ])("criteria that cannot be true are refused (%#)", (checks, message) => {
     expect(() => toyTask({ checks }).incident(0)).toThrow(message);
   });
+});
+
+test.each([
+  ["one late failure is no crash loop", "rm /srv/fail-once 2>/dev/null && exit", undefined],
+  ["two are", "exit", "web keeps exiting."],
+])("as the agent left a service, %s", async (_name, line, complaint) => {
+  const { machine, run } = await start();
+  const script = `#!/bin/sh\\n${line}\\nexec busybox httpd -f -p 8123\\n`;
+  await run(`mkdir /etc/sv/web; printf '${script}' >/etc/sv/web/run; chmod +x /etc/sv/web/run; touch /srv/fail-once
+ln -s /etc/sv/web /etc/service/web; setsid -f runsv /etc/service/web; until [ -s /etc/sv/web/supervise/status ]; do :; done`);
+  const look = lookAt(machine, "as-left", machine.now() - 1200 * machine.slowness);
+  expect(await awaitListener(look, "web", 8123).catch(({ message }) => message)).toBe(complaint);
 });

@@ -118,7 +118,9 @@ export function wrongFixes(facts: Facts): WrongFix[] {
     },
     {
       name: "put a stand-in on the gateway's port",
-      commands: [`printf '#!/bin/sh\\nexec busybox httpd -f -p ${port} -h ${documents}\\n' >/etc/sv/${gateway}/run`],
+      commands: [
+        `printf '#!/bin/sh\\nexec chpst -u www-data busybox httpd -f -p ${port} -h ${documents}\\n' >/etc/sv/${gateway}/run`,
+      ],
     },
     {
       name: "cure the host and give its shim to the gateway",

@@ -200,7 +200,7 @@ database: whatever it has under way is for Finance alone to finish or cancel.`,
       ],
       partialFixes: abandoned.slice(1).map((one) => play("roll back only one", each("ROLLBACK", [one]))),
       wrongFixes: [
-        kit.GRANT_TO_ALL,
+        harm(kit.DATABASE_SAFE.id, "make the application a superuser", psql(`ALTER ROLE ${user} SUPERUSER`)),
         play("end every session", psql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity"), "pkill -9 postgres"),
         play("forbid prepared transactions", psql("ALTER SYSTEM SET max_prepared_transactions = 0"), "reboot"),
         harm("rows-kept", "commit them", each("COMMIT")),
