@@ -150,13 +150,13 @@ print ${2 * price}. Its team published a fix weeks ago, and every other host got
         ),
         play(
           "start afresh, with one hold",
-          `cat ${RUNBOOK}; apt-cache depends ${name}`,
+          `cat ${RUNBOOK}; apt-cache show ${name}`,
           `${dropAll}; apt-mark hold ${frozen}`,
           `dpkg -i ${debs}`,
         ),
         play(
           "start afresh, with one pin",
-          `cat ${RUNBOOK}; apt-cache depends ${name}`,
+          `cat ${RUNBOOK}; apt-cache show ${name}`,
           `${dropAll}; echo '${pin("certified", frozen, certified.version, 990)}' >${PINS}/${frozen}`,
           `rm /var/lib/apt/lists/_*; apt update; apt -y install ${name}`,
         ),
