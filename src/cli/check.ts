@@ -2,7 +2,7 @@ import { Command } from "commander";
 import type { Outcome } from "../check/check.ts";
 import { describeOutcome } from "../check/report.ts";
 import { type Catalogue, packagesOf } from "../tasks/catalogue.ts";
-import type { Task } from "../tasks/kit/task.ts";
+import { refusalOn, type Task } from "../tasks/kit/task.ts";
 import { loadTasks } from "./catalogue.ts";
 import { type HostFlags, hostOptions, integer, withHostFlags } from "./options.ts";
 import { plain } from "./plain-text.ts";
@@ -41,7 +41,10 @@ async function check(names: string[], flags: CheckFlags): Promise<void> {
   // The image that a server with these tasks would have.
   const host = await openHost({ ...hostOptions(flags), packages: packagesOf(catalogue) });
   try {
-    const outcomes = await checkTasks(host, tasks, {
+    const playable = tasks.filter((task) => !refusalOn(host, task));
+    for (const task of tasks) if (!playable.includes(task)) console.log(plain(`skip  ${refusalOn(host, task)}`));
+    if (playable.length === 0) throw new Error("None of these tasks can be played on this host.");
+    const outcomes = await checkTasks(host, playable, {
       seeds: Array.from({ length: flags.seeds }, (_, at) => (flags.seed ?? 0) + at),
       only: (name) => flags.only?.some((text) => name.includes(text)) ?? true,
       jobs: flags.jobs,

@@ -7,7 +7,7 @@ import type { Host, Machine, TerminalSize } from "../sandbox/machine.ts";
 import type { CommandResult, Shell } from "../sandbox/shell.ts";
 import type { Tunnel } from "../sandbox/tunnel.ts";
 import { setUp } from "../tasks/kit/set-up.ts";
-import type { Incident, Task } from "../tasks/kit/task.ts";
+import { type Incident, refusalOn, type Task } from "../tasks/kit/task.ts";
 import { heedAnswer } from "./answer.ts";
 import type { Play, Scenario } from "./scenario.ts";
 import { Turnstile } from "./turnstile.ts";
@@ -31,6 +31,7 @@ function turnstilesOf(host: Host): Record<"start" | "grade", Turnstile> {
 export class LiveScenario implements Scenario {
   readonly info: TaskInfo;
   readonly image: string;
+  readonly refusal: string | undefined;
 
   constructor(
     private readonly task: Task,
@@ -38,6 +39,7 @@ export class LiveScenario implements Scenario {
   ) {
     this.info = task.info;
     this.image = host.image;
+    this.refusal = refusalOn(host, task);
   }
 
   async start(seed: number, limits: Limits, levers: Levers): Promise<Play> {

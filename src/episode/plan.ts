@@ -70,7 +70,8 @@ function rowFor(
   return { ...split.row(index ?? (seed ?? randomInt(split.size)) % split.size), ...Levers.parse(given) };
 }
 
-function refuseUnsupported(asked: ResetOptions, { info }: Scenario): void {
+function refuseUnsupported(asked: ResetOptions, { info, refusal }: Scenario): void {
+  if (refusal) throw invalid("task", refusal);
   for (const lever of Lever.options) {
     if (asked[lever] !== undefined && !info.levers.includes(lever))
       throw invalid(lever, `${info.id} does not support this option`);

@@ -12,6 +12,8 @@ export interface Scenario {
   readonly info: TaskInfo;
   /** Names the software that the scenario runs on. */
   readonly image: string;
+  /** Why it cannot be played here. */
+  readonly refusal?: string;
   start(seed: number, limits: Limits, levers: Levers): Promise<Play>;
 }
 

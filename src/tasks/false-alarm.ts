@@ -6,10 +6,11 @@ import { type Story, type Task, taskOf, WHOLE_HOST } from "./kit/task.ts";
 export const FALSE_ALARM_SUFFIX = ".false-alarm";
 
 /** The task's own ticket, about its machine without the poison. Only the answer "no fault" is paid. */
-export function falseAlarmOf({ info, packages, story }: Task): Task {
+export function falseAlarmOf({ info, packages, nativeOnly, story }: Task): Task {
   return taskOf({
     info: { ...info, id: info.id + FALSE_ALARM_SUFFIX, aliases: [], suites: [] },
     packages,
+    nativeOnly,
     uses: [WHOLE_HOST],
     isFalseAlarm: true,
     story(random): Story {

@@ -38,6 +38,7 @@ export function joinTasks(one: Task, other: Task): Task {
     },
     packages: [...first.packages, ...second.packages],
     uses: [WHOLE_HOST],
+    nativeOnly: first.nativeOnly ?? second.nativeOnly,
     story(random) {
       for (let attempt = 0; attempt < MOST_TRIES; attempt++) {
         const { stories, overlap } = drawBoth(first, second, random.hex(16), random.drawn);

@@ -86,3 +86,13 @@ describe("pace", () => {
     expect(() => assertNotStarved({ cpuMs: 150, elapsedMs: 150 }, 4)).toThrow("starved");
   });
 });
+
+test("a task for the native host only is refused by the other, with its reason", async () => {
+  const episode = episodeOf(gym().host, [toyTask({}, { nativeOnly: "it is too slow" })]);
+  const outcome = await episode.reset().then(
+    ({ done }) => done,
+    ({ code, message }) => `${code} ${message}`,
+  );
+  const refusal = "VALIDATION_ERROR task: toy needs the native sandbox, and this is vm: it is too slow";
+  expect(outcome).toBe(gym().host.kind === "vm" && refusal);
+});

@@ -18,6 +18,7 @@ const Heading = TaskInfo.omit({ levers: true })
     suites: z.array(text).default([]),
     packages: z.array(z.string().regex(PACKAGE_NAME, "must be the name of a Debian package")).default([]),
     uses: z.array(text).default([]),
+    nativeOnly: text.optional(),
     story: method,
   })
   .strict();

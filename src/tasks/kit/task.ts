@@ -2,7 +2,7 @@ import { type Check, type Criteria, type Guard, type Look, validateCriteria } fr
 import type { Endpoint } from "../../graders/processes.ts";
 import { Lever, type Levers } from "../../protocol/reset.ts";
 import type { TaskInfo } from "../../protocol/task-info.ts";
-import type { Machine, MachineSpec } from "../../sandbox/machine.ts";
+import type { Host, Machine, MachineSpec } from "../../sandbox/machine.ts";
 import { validateHeading, validateStory } from "./declaration.ts";
 import type { FileSpec } from "./files.ts";
 import { furniture, nameFiles } from "./furniture.ts";
@@ -66,6 +66,8 @@ export interface TaskDefinition extends Omit<TaskInfo, "aliases" | "suites" | "l
   readonly packages?: readonly string[];
   /** Parts of a machine that it cannot share with another task, besides its files, accounts and ports. */
   readonly uses?: readonly string[];
+  /** Why it cannot be graded truly on the `vm` host, which then refuses it. */
+  readonly nativeOnly?: string;
   /** Everything that varies must be drawn from `random`. */
   story(random: Random): Story;
 }
@@ -87,6 +89,7 @@ export interface Task {
   readonly info: TaskInfo;
   readonly packages: readonly string[];
   readonly uses: readonly string[];
+  readonly nativeOnly?: string;
   /** Its machines have no fault. */
   readonly isFalseAlarm?: boolean;
   story(random: Random): Story;
@@ -95,13 +98,19 @@ export interface Task {
 }
 
 export function defineTask(definition: TaskDefinition): Task {
-  const { packages, uses, ...info } = validateHeading(definition);
+  const { packages, uses, nativeOnly, ...info } = validateHeading(definition);
   const story = (random: Random): Story => {
     const told = definition.story(random);
     validateStory(told);
     return told;
   };
-  return taskOf({ info, packages, uses, story });
+  return taskOf({ info, packages, uses, nativeOnly, story });
+}
+
+/** Why the task cannot be played on this host, if it cannot. */
+export function refusalOn({ kind }: Host, { info, nativeOnly }: Task): string | undefined {
+  if (kind === "native" || !nativeOnly) return undefined;
+  return `${info.id} needs the native sandbox, and this is ${kind}: ${nativeOnly}`;
 }
 
 /** For tasks that are made out of others. */
