@@ -2,13 +2,13 @@ import { availableParallelism } from "node:os";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { type Check, demand } from "../../src/graders/criteria.ts";
 import { Timeout } from "../../src/sandbox/failures.ts";
-import { assertNotStarved, slownessAt } from "../../src/sandbox/pace.ts";
+import { assertNotStarved, isStarved, measurePace, slownessAt } from "../../src/sandbox/pace.ts";
 import { episodeOf, playOut } from "../support/episodes.ts";
 import { childrenNamed } from "../support/host-processes.ts";
 import { useMachines } from "../support/machine.ts";
 import { toyTask } from "../support/toy-task.ts";
 
-const { gym } = useMachines();
+const { gym, start } = useMachines();
 const REPAIR = ["touch /srv/{a,b,c}"];
 
 function launcher(): number {
@@ -54,8 +54,12 @@ describe("a check that runs out of time", () => {
   test.skipIf(availableParallelism() > 8)("is an error if the host is starved", async () => {
     // Machines of a grading's own priority, which is the only load that can crowd one out.
     const { host } = gym();
+    // The limit is absolute, so a fast host takes more of them. These are enough to pass it twice over.
+    const { cpuMs } = await measurePace((await start()).machine, 16);
+    let perCore = Math.ceil(24 / host.slowness);
+    while (perCore < 48 && !isStarved({ cpuMs, elapsedMs: (cpuMs * perCore) / 2 }, host.slowness)) perCore++;
     const hogs = await Promise.all(
-      Array.from({ length: (24 / host.slowness) * availableParallelism() }, () => host.create({ hostname: "hog" })),
+      Array.from({ length: perCore * availableParallelism() }, () => host.create({ hostname: "hog" })),
     );
     onTestFinished(async () => void (await Promise.all(hogs.map((hog) => hog.destroy()))));
     const episode = episodeOf(host, [toyTask({ checks: [timesOut] })]);
