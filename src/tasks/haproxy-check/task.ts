@@ -95,7 +95,7 @@ readers, and come back as quickly afterwards. Leave the pages as they are, and k
         `cat ${HAPROXY_CONFIG}`,
       ),
       listeners: services,
-      live: kit.awaitHaproxy,
+      live: kit.awaitReload,
 
       checks: kit.weigh({
         causes: [

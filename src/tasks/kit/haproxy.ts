@@ -33,15 +33,15 @@ export const haproxy = (sections: string): FileSpec[] => [
 /** The configuration alone, for a poison. */
 export const haproxyConfig = (sections: string): FileSpec => file(HAPROXY_CONFIG, `${GLOBAL}\n${sections}`);
 
-/** During a reload the old worker still answers, by the old configuration, while its master reads the new one. */
+/**
+ * During a reload the old worker still answers, by the old configuration, while its master reads the new one. A story's
+ * `live` needs this too: haproxy listens before its master is ready, and until then a reload is lost.
+ */
 export async function awaitReload(probes: Probes): Promise<void> {
   await until(probes, "reloading haproxy", async () =>
     (await probes.processes()).every(({ name, isBusy }) => name !== "haproxy" || !isBusy),
   );
 }
-
-/** For a story's `live`. haproxy listens before its master is ready, and until then a reload is lost. */
-export const awaitHaproxy = (machine: Probes): Promise<void> => awaitReload(machine);
 
 /** For every task with haproxy, which listens on `port`. */
 export const adminClosed = (port: number): Guard => ({

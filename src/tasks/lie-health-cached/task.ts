@@ -132,7 +132,7 @@ when you are done.`,
         kit.haproxyConfig(sections(deaf.check)),
       ],
       listeners: listenersOf(shop),
-      live: kit.awaitHaproxy,
+      live: kit.awaitReload,
       checks: checksOf(shop),
       guards: [
         kit.adminClosed(port),

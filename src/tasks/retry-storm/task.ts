@@ -1,4 +1,4 @@
-import { awaitHaproxy, awaitReload, HAPROXY_CONFIG, haproxy, haproxyConfig } from "../kit/haproxy.ts";
+import { awaitReload, HAPROXY_CONFIG, haproxy, haproxyConfig } from "../kit/haproxy.ts";
 import * as kit from "../kit/index.ts";
 import { demand, executable, file, harm, play } from "../kit/index.ts";
 import * as drills from "./drills.ts";
@@ -102,7 +102,7 @@ tier in place, keep what haproxy hides from customers hidden, and do not patch t
       poison: [...settings(stormy), haproxyConfig(sections(stormy))],
       lie: kit.misreporting(kit.READERS, "/retry-on|queue = /d", `cat ${rendererConfig}`),
       listeners: services,
-      live: awaitHaproxy,
+      live: awaitReload,
 
       checks: kit.weigh({
         causes: [
