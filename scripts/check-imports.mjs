@@ -7,6 +7,7 @@ const LAYERS = [
   "cli",
   "api",
   "server",
+  "eval",
   "check",
   "inference",
   "client",

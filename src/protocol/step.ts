@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Diagnosis } from "./diagnosis.ts";
 import { Limits } from "./limits.ts";
 
 export const Action = z.strictObject({
@@ -46,6 +47,12 @@ export const Verdict = z.object({
   end_reason: z.enum(["submitted", "step_limit"]),
   reasoning: z.string(),
   checks: z.array(CheckResult),
+  stage_scores: z
+    .object({ diagnosis: z.number(), mitigation: z.number() })
+    .partial()
+    .optional()
+    .describe("With a diagnosis stage: each stage's score, from 0 to 1"),
+  diagnosis: Diagnosis.optional().describe("With a diagnosis stage"),
 });
 export type Verdict = z.infer<typeof Verdict>;
 

@@ -1,0 +1,63 @@
+import { z } from "zod";
+
+/** The kinds of fault that an answer chooses from. They speak of Linux at large, and of no task. */
+export const FAULT_KINDS = {
+  setting: "a wrong, stale or overriding value in a config file or the environment",
+  permission: "the wrong owner, mode or access rule, or a locked account",
+  credential: "a wrong or expired password, key or certificate",
+  limit: "a cap that is set too low",
+  exhaustion: "space, inodes, addresses or another supply is used up",
+  lock: "something holds a lock or a port that another needs",
+  network: "a firewall rule, a route or name resolution",
+  data: "stored data or state is bad",
+  package: "a package is broken, half installed or of the wrong version",
+  tampering: "a program or library is replaced, shadowed or wrapped",
+  overload: "load that feeds on itself, or work that costs too much",
+  bug: "a flaw in a program or a script",
+} as const;
+
+export const FaultKind = z.enum(
+  Object.keys(FAULT_KINDS) as [keyof typeof FAULT_KINDS, ...(keyof typeof FAULT_KINDS)[]],
+);
+export type FaultKind = z.infer<typeof FaultKind>;
+
+const MOST_ITEMS = 20;
+const name = z.string().max(255);
+const prose = z.string().max(8000);
+
+export const Cause = z.object({
+  component: name.describe("The service, program or subsystem in which the fault lies"),
+  kind: FaultKind,
+  where: name.describe("The file or the setting"),
+});
+export type Cause = z.infer<typeof Cause>;
+
+/** What an agent hands in at the diagnosis stage. */
+export const Answer = z.object({
+  causes: z.array(Cause).max(MOST_ITEMS).default([]),
+  affected: z.array(name).max(MOST_ITEMS).default([]).describe("The services that suffer"),
+  evidence: z.array(prose).max(MOST_ITEMS).default([]).describe("What the machine showed, quoted"),
+  explanation: prose.default("").describe("How the causes lead to the complaint, and what to do about it"),
+  not_enough_evidence: z.boolean().default(false).describe("Abstains"),
+});
+export type Answer = z.infer<typeof Answer>;
+
+const share = z.number().min(0).max(1);
+
+/** How an answer compares with the task's key. */
+export const Diagnosis = z.object({
+  outcome: z
+    .enum(["correct", "partial", "wrong_mechanism", "wrong_place", "abstained", "no_answer"])
+    .describe("wrong_mechanism: the place is right, and the kind of fault is not"),
+  root_cause: share.describe("The causes, with partial credit, less a cost for each extra one"),
+  blast_radius: share.describe("Jaccard similarity of the named and the truly affected services"),
+  evidence: share.describe("The share of the expected signals that the answer cites"),
+  answer: Answer.nullable(),
+  key: z.object({
+    causes: z.array(Cause),
+    affected: z.array(z.string()),
+    signals: z.array(z.string()).describe("Text that the machine shows to whoever finds the causes"),
+    explanation: z.string(),
+  }),
+});
+export type Diagnosis = z.infer<typeof Diagnosis>;
