@@ -12,20 +12,24 @@ export interface EpisodeTimes {
   readonly solved: number;
 }
 
-/** Plays one seed twice, untouched and then repaired. A wrong verdict ends the benchmark. */
+/** Plays one seed twice, untouched and then repaired. */
 export async function timeEpisodes(env: Env, { info: { id }, incident }: Task, seed: number): Promise<EpisodeTimes> {
-  const submit = async (expected: number): Promise<void> => {
-    const { score, reasoning } = (await env.step({ command: "submit" })).observation;
-    if (score !== expected) throw new Error(`${id}, seed ${seed}, scored ${score} and not ${expected}: ${reasoning}`);
-  };
   const reset = await timed(async () => {
     await env.reset({ task: id, seed });
     await env.step({ command: "/bin/true" });
   });
   const step = await timed(() => env.step({ command: "/bin/true" }));
-  const untouched = await timed(() => submit(0));
+  const untouched = await timed(() => submitFor(0, env));
 
   await env.reset({ task: id, seed });
   for (const command of incident(seed).solutions[0].commands) await env.step({ command });
-  return { task: id, reset, step, untouched, solved: await timed(() => submit(1)) };
+  return { task: id, reset, step, untouched, solved: await timed(() => submitFor(1, env)) };
+}
+
+/** A wrong verdict ends the benchmark. */
+export async function submitFor(expected: number, env: Env): Promise<void> {
+  const { score, reasoning } = (await env.step({ command: "submit" })).observation;
+  if (score === expected) return;
+  const { task_name, seed } = await env.state();
+  throw new Error(`${task_name}, seed ${seed}, scored ${score} and not ${expected}: ${reasoning}`);
 }

@@ -2,6 +2,7 @@ import { RemoteEnv } from "../src/client/remote-env.ts";
 import { TASKS } from "../src/tasks/index.ts";
 import { median, table } from "./figures.ts";
 import { episodesBesideRunc } from "./native.ts";
+import { Runc } from "./runc.ts";
 import { startRootgym } from "./servers.ts";
 
 const SEEDS = 3;
@@ -14,7 +15,9 @@ const OWN_MEMORY = `mkdir /tmp/cg; mount -t cgroup -o memory none /tmp/cg || mou
 /** Every family on the native host, and the median family against runc. */
 export async function benchFamilies(): Promise<void> {
   const server = await startRootgym("--sandbox", "native");
-  const { times, runc } = await episodesBesideRunc(server.url, "full", SEEDS);
+  const runc = await Runc.open();
+  const { times, runcMs } = await episodesBesideRunc(server.url, runc, "full", SEEDS);
+  runc.close();
   const env = new RemoteEnv(server.url);
   const families: { id: string; figures: number[] }[] = [];
   for (const { info } of TASKS.suite("full")) {
@@ -28,11 +31,11 @@ export async function benchFamilies(): Promise<void> {
 
   const middle = [...KEYS, "memory"].map((_, at) => median(families.map(({ figures }) => figures[at] ?? Number.NaN)));
   const whole = (figures: number[]): string[] => figures.map((figure) => figure.toFixed(0));
-  const ratios = KEYS.map((key, at) => `${((middle[at] ?? Number.NaN) / runc).toFixed(1)}× (under ${TARGETS[key]}×)`);
+  const ratios = KEYS.map((key, at) => `${((middle[at] ?? Number.NaN) / runcMs).toFixed(1)}× (under ${TARGETS[key]}×)`);
   const rows = [
     ...families.map(({ id, figures }) => [`\`${id}\``, ...whole(figures)]),
     ["The median family", ...whole(middle)],
-    [`Against runc's ${runc.toFixed(0)} ms (target)`, ...ratios, ""],
+    [`Against runc's ${runcMs.toFixed(0)} ms (target)`, ...ratios, ""],
   ];
   console.log(`${table(["Family", "Reset, ms", "Grading untouched, ms", "Grading solved, ms", "Memory, MB"], rows)}\n`);
 }

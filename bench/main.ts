@@ -1,9 +1,12 @@
-// Usage: npm run bench [-- native | families | vm]
+// Usage: npm run bench [-- native | crowd | throughput | batch | families | vm]
 import { availableParallelism, cpus, loadavg, release } from "node:os";
+import { benchBatch } from "./batch.ts";
+import { benchCrowd } from "./crowd.ts";
 import type { EpisodeTimes } from "./episodes.ts";
 import { benchFamilies } from "./families.ts";
 import { median, quantile, table } from "./figures.ts";
 import { benchNative } from "./native.ts";
+import { benchThroughput } from "./throughput.ts";
 import { benchVm } from "./vm.ts";
 
 const COLUMNS = { reset: "Reset", step: "Step", untouched: "Grading, untouched", solved: "Grading, solved" } as const;
@@ -22,7 +25,7 @@ function printByTask(host: string, times: readonly EpisodeTimes[]): void {
   print(`${host}: median ms`, Object.fromEntries(groups), (ms) => median(ms).toFixed(0));
 }
 
-const PARTS = ["native", "families", "vm"];
+const PARTS = ["native", "crowd", "throughput", "batch", "families", "vm"];
 const parts = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
 if (!parts.every((part) => PARTS.includes(part))) throw new Error(`Expected any of ${PARTS.join(", ")}.`);
 const machine = `${availableParallelism()} × ${cpus()[0]?.model}, Linux ${release()}, Node ${process.version}`;
@@ -33,6 +36,9 @@ if (parts.includes("native")) {
   hosts["native, alone"] = await benchNative();
   printByTask("native", hosts["native, alone"]);
 }
+if (parts.includes("crowd")) await benchCrowd();
+if (parts.includes("throughput")) await benchThroughput();
+if (parts.includes("batch")) await benchBatch();
 if (parts.includes("families")) await benchFamilies();
 if (parts.includes("vm")) {
   const { startMs, capacity, alone, atCapacity } = await benchVm();

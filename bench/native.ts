@@ -1,67 +1,39 @@
 import { RemoteEnv } from "../src/client/remote-env.ts";
-import { Cache } from "../src/sandbox/cache.ts";
-import { Image } from "../src/sandbox/image.ts";
 import { TASKS } from "../src/tasks/index.ts";
 import { type EpisodeTimes, timeEpisodes } from "./episodes.ts";
-import { median, table } from "./figures.ts";
-import { megabytesFor } from "./memory.ts";
+import { judged, median, spread, TARGET_COLUMNS, table } from "./figures.ts";
+import { benchResets } from "./resets.ts";
 import { Runc } from "./runc.ts";
-import { startReference, startRootgym } from "./servers.ts";
-import { StepLoad } from "./steps.ts";
+import { startRootgym } from "./servers.ts";
+import { benchSteps } from "./steps.ts";
 
 const SEEDS = 10;
-const CONNECTIONS = 32;
-const ROUNDS = 5;
-const ROUND_SECONDS = 4;
-const LIVE_EPISODES = 200;
 
-/** The native host beside its peers. Ours and theirs take turns, so that a noisy moment falls on both. */
+/** The native host beside its peers. */
 export async function benchNative(): Promise<EpisodeTimes[]> {
-  const server = await startRootgym("--sandbox", "native");
-  const { times, runc } = await episodesBesideRunc(server.url, "gauntlet", SEEDS);
-  const { ours, theirs } = await stepsBesideReference(server.url);
-  await server.stop();
-  const megabytes = await megabytesFor(LIVE_EPISODES);
-
-  const againstRunc = (work: string, key: "reset" | "solved" | "untouched", most: number): string[] => {
-    const ms = median(times.map((time) => time[key]));
-    return [
-      work,
-      `${ms.toFixed(0)} ms`,
-      `runc run: ${runc.toFixed(0)} ms`,
-      ratio(ms / runc),
-      `at most ${most}×`,
-      met(ms <= most * runc),
-    ];
+  const [server, runc] = [await startRootgym("--sandbox", "native"), await Runc.open()];
+  const { times, runcMs } = await episodesBesideRunc(server.url, runc, "gauntlet", SEEDS);
+  const grading = (key: "solved" | "untouched"): string[] => {
+    const ms = times.map((time) => time[key]);
+    const peer = `\`runc run\`: ${runcMs.toFixed(0)} ms`;
+    return [`Grading, ${key}`, spread(ms), peer, ...judged(median(ms) / runcMs, "at most", 10)];
   };
-  const rate = (value: number): string => `${value.toFixed(0)} a second`;
-  const rows = [
-    againstRunc("Reset to first command, services up", "reset", 2),
-    againstRunc("Grading, solved", "solved", 10),
-    againstRunc("Grading, untouched", "untouched", 10),
-    [
-      `/bin/true steps, ${CONNECTIONS} WebSockets`,
-      rate(ours),
-      `OpenEnv, bash -c: ${rate(theirs)}`,
-      ratio(ours / theirs),
-      "at least 1.5×",
-      met(ours >= 1.5 * theirs),
-    ],
-    [`${LIVE_EPISODES} live episodes`, `${megabytes.toFixed(0)} MB`, "", "", "under 4 GB", met(megabytes < 4000)],
-  ];
-  console.log(`${table(["Work", "rootgym", "Peer", "Ratio", "Target", "Met"], rows)}\n`);
+  const rows = [...(await benchResets(server.url, runc)), grading("solved"), grading("untouched")];
+  rows.push(...(await benchSteps(server.url)));
+  runc.close();
+  await server.stop();
+  console.log(`${table(TARGET_COLUMNS, rows)}\n`);
   return times;
 }
 
-const ratio = (value: number): string => `${value.toFixed(2)}×`;
-const met = (isMet: boolean): string => (isMet ? "yes" : "NO");
-
+/** Ours and runc take turns, so that a noisy moment falls on both. */
 export async function episodesBesideRunc(
   url: string,
+  runc: Runc,
   suite: string,
   seeds: number,
-): Promise<{ times: EpisodeTimes[]; runc: number }> {
-  const [env, runc] = [new RemoteEnv(url), new Runc(await new Image().as("tree", new Cache()))];
+): Promise<{ times: EpisodeTimes[]; runcMs: number }> {
+  const env = new RemoteEnv(url);
   const times: EpisodeTimes[] = [];
   const starts: number[] = [];
   // Seed 0 only warms the caches.
@@ -75,25 +47,5 @@ export async function episodesBesideRunc(
       starts.push(start);
     }
   }
-  runc.close();
-  return { times, runc: median(starts) };
-}
-
-async function stepsBesideReference(url: string): Promise<{ ours: number; theirs: number }> {
-  const reference = await startReference();
-  const rates = { ours: [] as number[], theirs: [] as number[] };
-  for (let round = 0; round < ROUNDS; round++) {
-    // Connected afresh each round, so that our idle machines cost the peer nothing.
-    for (const [side, target] of [
-      ["ours", url],
-      ["theirs", reference.url],
-    ] as const) {
-      const load = await StepLoad.connect(target, CONNECTIONS);
-      await load.stepsPerSecond(1);
-      rates[side].push(await load.stepsPerSecond(ROUND_SECONDS));
-      load.close();
-    }
-  }
-  await reference.stop();
-  return { ours: median(rates.ours), theirs: median(rates.theirs) };
+  return { times, runcMs: median(starts) };
 }

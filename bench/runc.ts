@@ -3,13 +3,19 @@ import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Cache } from "../src/sandbox/cache.ts";
+import { Image } from "../src/sandbox/image.ts";
 
 /** `runc run` of the image with runc's default settings: a read-only root, no overlay and no services. */
 export class Runc {
   readonly #bundle = mkdtempSync(join(tmpdir(), "gym-bench-"));
   #runs = 0;
 
-  constructor(image: string) {
+  static async open(): Promise<Runc> {
+    return new Runc(await new Image().as("tree", new Cache()));
+  }
+
+  private constructor(image: string) {
     execFileSync("runc", ["spec"], { cwd: this.#bundle });
     const path = join(this.#bundle, "config.json");
     const config = JSON.parse(readFileSync(path, "utf8")) as { root: object; process: object };

@@ -6,6 +6,7 @@ import { virtualEnvironment } from "../tests/support/python.ts";
 
 export interface RunningServer {
   readonly url: string;
+  readonly pid: number;
   stop(): Promise<void>;
 }
 
@@ -30,7 +31,7 @@ async function startProcess(command: string, args: string[]): Promise<RunningSer
   process.once("exit", () => child.kill("SIGTERM"));
   for await (const line of createInterface({ input: child.stdout })) {
     const url = /http:\/\/\S+/.exec(line)?.[0];
-    if (url) return { url, stop };
+    if (url) return { url, pid: child.pid as number, stop };
   }
   throw new Error(`${args[0]} ended before it listened`);
 }

@@ -1,40 +1,75 @@
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import WebSocket from "ws";
+import { availableParallelism } from "node:os";
+import { BareClient } from "./bare-client.ts";
+import { judged, median, spread, timed } from "./figures.ts";
+import { startReference } from "./servers.ts";
 
-const STEP = JSON.stringify({ type: "step", data: { command: "/bin/true" } });
+const CONNECTIONS = 32;
+const ROUNDS = 5;
+const ROUND_MS = 4000;
+const WARM_UP_MS = 1000;
+const LOOP_TURNS = 4000;
 
-/** The same bare client for both servers. Each socket sends its next step as soon as the last returns. */
-export class StepLoad {
-  private constructor(private readonly sockets: WebSocket[]) {}
-
-  static async connect(url: string, connections: number): Promise<StepLoad> {
-    const sockets: WebSocket[] = [];
-    for (let seed = 0; seed < connections; seed++) {
-      const socket = new WebSocket(`${url.replace("http", "ws")}/ws`, { perMessageDeflate: false });
-      await once(socket, "open");
-      await ask(socket, JSON.stringify({ type: "reset", data: { seed, max_steps: 1_000_000 } }));
-      sockets.push(socket);
-    }
-    return new StepLoad(sockets);
-  }
-
-  async stepsPerSecond(seconds: number): Promise<number> {
-    const start = performance.now();
-    let steps = 0;
-    const drive = async (socket: WebSocket): Promise<void> => {
-      for (; performance.now() - start < seconds * 1000; steps++) await ask(socket, STEP);
-    };
-    await Promise.all(this.sockets.map(drive));
-    return steps / ((performance.now() - start) / 1000);
-  }
-
-  close(): void {
-    for (const socket of this.sockets) socket.close();
-  }
+export interface Load {
+  readonly perSecond: number;
+  readonly latencies: number[];
 }
 
-async function ask(socket: WebSocket, request: string): Promise<void> {
-  socket.send(request);
-  const reply = String((await once(socket, "message"))[0]);
-  if (!reply.includes('"exit_code":0')) throw new Error(`Unexpected reply: ${reply}`);
+/** Each client sends its next step as soon as the last returns. */
+export async function stepFor(ms: number, clients: readonly BareClient[]): Promise<Load> {
+  const start = performance.now();
+  const latencies: number[] = [];
+  const drive = async (client: BareClient): Promise<void> => {
+    while (performance.now() - start < ms) latencies.push(await timed(() => client.step()));
+  };
+  await Promise.all(clients.map(drive));
+  return { perSecond: (1000 * latencies.length) / (performance.now() - start), latencies };
+}
+
+/** Rows of TARGET_COLUMNS. Ours and the peers take turns, so that a noisy moment falls on all. */
+export async function benchSteps(url: string): Promise<string[][]> {
+  const reference = await startReference();
+  const [ours, theirs, loops]: [Load[], Load[], number[]] = [[], [], []];
+  for (let turn = 0; turn < ROUNDS; turn++) {
+    ours.push(await round(url));
+    theirs.push(await round(reference.url));
+    loops.push(await plainLoopsPerSecond());
+  }
+  await reference.stop();
+
+  const rate = (loads: Load[]): number => median(loads.map(({ perSecond }) => perSecond));
+  const shown = (loads: Load[]): string =>
+    `${rate(loads).toFixed(0)} a second, ${spread(loads.flatMap(({ latencies }) => latencies))}`;
+  return [
+    [
+      `\`/bin/true\` steps, ${CONNECTIONS} WebSockets`,
+      shown(ours),
+      `OpenEnv with \`bash -c\`: ${shown(theirs)}`,
+      ...judged(rate(ours) / rate(theirs), "at least", 2),
+    ],
+    [
+      "The same",
+      "",
+      `Plain bash loops: ${median(loops).toFixed(0)} a second`,
+      ...judged(rate(ours) / median(loops), "at least", 0.6),
+    ],
+  ];
+}
+
+/** Connected afresh each time, so that our idle machines cost the peers nothing. */
+async function round(url: string): Promise<Load> {
+  const clients = await BareClient.playing(url, CONNECTIONS);
+  await stepFor(WARM_UP_MS, clients);
+  const load = await stepFor(ROUND_MS, clients);
+  for (const client of clients) client.close();
+  return load;
+}
+
+/** One loop for each core, on the host. */
+async function plainLoopsPerSecond(): Promise<number> {
+  const script = `for ((i = 0; i < ${LOOP_TURNS}; i++)); do /bin/true; done`;
+  const loop = (): Promise<unknown> => once(spawn("/bin/bash", ["-c", script], { env: {}, stdio: "ignore" }), "exit");
+  const ms = await timed(() => Promise.all(Array.from({ length: availableParallelism() }, loop)));
+  return (1000 * LOOP_TURNS * availableParallelism()) / ms;
 }

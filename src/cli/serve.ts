@@ -12,6 +12,7 @@ import { LOG_FORMATS, type LogFormat, loggers } from "./server-log.ts";
 interface ServeFlags extends HostFlags, AccessFlags {
   readonly port: number;
   readonly maxEpisodes?: number;
+  readonly spares?: number;
   readonly idleTimeout: number;
   readonly commandTimeout: number;
   readonly maxCommandBytes: number;
@@ -24,6 +25,7 @@ interface ServeFlags extends HostFlags, AccessFlags {
 /** OpenEnv's launcher kills a container 10 s after asking it to stop. */
 const SHUTDOWN_MS = 9000;
 const CLIENT_PATIENCE_S = 60;
+const NATIVE_SPARES = 8;
 const WEEK_S = 7 * 24 * 3600;
 
 /** Each is named after the reset option that it gives a default. */
@@ -51,6 +53,7 @@ export const serveCommand = withHostFlags(
     .option("--port <n>", "port to listen on; 0 takes any free one", integer(0, 65_535), 8000)
     .option("--url-file <path>", "holds the server's URL for as long as it listens")
     .option("--max-episodes <n>", "machines alive at once (default: what the sandbox can bear)", integer(1, 10_000))
+    .option("--spares <n>", `machines booted ahead (default: ${NATIVE_SPARES} on native, 0 on vm)`, integer(0, 256))
     .option("--idle-timeout <s>", "discard an episode left this long", seconds(0.1), DEFAULT_LIMITS.idle_timeout_s)
     .option("--command-timeout <s>", "longest that a command may run", seconds(0.1), DEFAULT_LIMITS.command_timeout_s)
     .option("--max-command-bytes <n>", "longest command", integer(16, 2 ** 24), DEFAULT_LIMITS.max_command_bytes)
@@ -86,6 +89,7 @@ async function serve(flags: ServeFlags): Promise<void> {
         "Warning: strangers' commands will run on this host's own kernel. --sandbox vm gives them another.",
       );
     }
+    gym.startAhead(flags.spares ?? (gym.host.kind === "native" ? NATIVE_SPARES : 0));
     const { host, port, maxEpisodes = gym.host.capacity, keepalive } = flags;
     const server = await startServer({
       gym,

@@ -28,14 +28,17 @@ interface Game {
 export class Episode implements Env {
   #game: Game | undefined;
   #lastTurn: Promise<unknown> = Promise.resolve();
+  #teardown: Promise<void> | undefined;
 
   constructor(private readonly rules: Rules) {}
 
   reset(request?: unknown): Promise<StepResult> {
     return this.#inTurn(async () => {
       const plan = planEpisode(request, this.rules);
-      // The old machine is torn down while the new one starts.
-      const [, play] = await Promise.all([this.#discard(), start(plan)]);
+      // The reply waits only for the teardown before last, so that machines cannot pile up.
+      const earlier = this.#teardown;
+      this.#teardown = this.#discard();
+      const [, play] = await Promise.all([earlier, start(plan)]);
       const game = { plan, play, steps: 0, paid: 0 };
       this.#game = game;
       const briefing = { ticket: play.ticket, system_prompt: systemPrompt(plan.limits), limits: plan.limits };
@@ -84,7 +87,7 @@ export class Episode implements Env {
   /** Does not wait its turn: a running command is cut short. */
   async close(): Promise<void> {
     // The second discard catches a reset that was under way.
-    await Promise.all([this.#discard(), this.#inTurn(() => this.#discard())]);
+    await Promise.all([this.#discard(), this.#inTurn(() => Promise.all([this.#discard(), this.#teardown]))]);
   }
 
   #gameUnderWay(): Game {

@@ -10,6 +10,8 @@ import { splitsOf } from "../tasks/splits.ts";
 import { Episode } from "./episode.ts";
 import { LiveScenario } from "./live.ts";
 import { planEpisode, type Rules } from "./plan.ts";
+import type { Play } from "./scenario.ts";
+import { type Spare, Spares } from "./spares.ts";
 
 export interface GymOptions extends HostOptions {
   readonly tasks?: Catalogue<Task>;
@@ -23,12 +25,14 @@ export class Gym {
   private constructor(
     readonly host: Host,
     readonly rules: Rules,
+    private readonly spares: Spares<Play & Spare>,
   ) {}
 
   /** Builds the image first if it is not in the cache. */
   static async open({ tasks = TASKS, limits, defaults = {}, ...hostOptions }: GymOptions = {}): Promise<Gym> {
     const host = await openHost({ ...hostOptions, packages: [...packagesOf(tasks), ...(hostOptions.packages ?? [])] });
-    const scenarios = tasks.map((task) => new LiveScenario(task, host));
+    const spares = new Spares<Play & Spare>();
+    const scenarios = tasks.map((task) => new LiveScenario(task, host, spares));
     const rules = { scenarios, splits: splitsOf(tasks), limits: { ...DEFAULT_LIMITS, ...limits }, defaults };
     try {
       // Defaults that no reset could use are better refused now than on every reset.
@@ -37,11 +41,17 @@ export class Gym {
       await host.close();
       throw error;
     }
-    return new Gym(host, rules);
+    return new Gym(host, rules, spares);
   }
 
   get tasks(): TaskInfo[] {
     return this.rules.scenarios.all.map((scenario) => scenario.info);
+  }
+
+  /** Quickens resets: keeps `count` empty machines booted, and sets up a few more of a seed that is being repeated. */
+  startAhead(count: number): void {
+    if (count > 0) this.host.bootAhead(count);
+    this.spares.most = Math.min(count, this.host.cores);
   }
 
   /** An episode holds no machine before its first reset, or after it ends. */

@@ -10,6 +10,7 @@ import { setUp } from "../tasks/kit/set-up.ts";
 import { type Incident, refusalOn, type Task } from "../tasks/kit/task.ts";
 import { heedAnswer } from "./answer.ts";
 import type { Play, Scenario } from "./scenario.ts";
+import { type Spare, Spares } from "./spares.ts";
 import { Turnstile } from "./turnstile.ts";
 
 const PLACES_PER_CORE = 3;
@@ -36,13 +37,19 @@ export class LiveScenario implements Scenario {
   constructor(
     private readonly task: Task,
     private readonly host: Host,
+    private readonly spares = new Spares<Play & Spare>(),
   ) {
     this.info = task.info;
     this.image = host.image;
     this.refusal = refusalOn(host, task);
   }
 
-  async start(seed: number, limits: Limits, levers: Levers): Promise<Play> {
+  start(seed: number, limits: Limits, levers: Levers): Promise<Play> {
+    const key = JSON.stringify([this.info.id, seed, limits, levers]);
+    return this.spares.take(key, () => this.#setUp(seed, limits, levers));
+  }
+
+  async #setUp(seed: number, limits: Limits, levers: Levers): Promise<LivePlay> {
     const incident = this.task.incident(seed, levers);
     let shell!: Shell;
     const gates = turnstilesOf(this.host);
@@ -69,6 +76,10 @@ class LivePlay implements Play {
 
   get ticket(): string {
     return this.incident.ticket;
+  }
+
+  get isUp(): boolean {
+    return this.machine.isUp;
   }
 
   get cwd(): string {

@@ -68,7 +68,7 @@ export class LaunchedMachine implements Machine {
 
   private constructor(
     private readonly launcher: Launcher,
-    private readonly spec: MachineSpec,
+    private spec: MachineSpec,
   ) {
     this.slowness = launcher.slowness;
     this.#keeper = new Keeper(launcher.stream);
@@ -78,7 +78,7 @@ export class LaunchedMachine implements Machine {
     this.proc = new Files(this.#worker, "proc");
   }
 
-  static async create(launcher: Launcher, spec: MachineSpec): Promise<Machine> {
+  static async create(launcher: Launcher, spec: MachineSpec): Promise<LaunchedMachine> {
     const machine = new LaunchedMachine(launcher, spec);
     try {
       await Promise.all([machine.#cgroup("main"), machine.#powerOn()]);
@@ -87,6 +87,12 @@ export class LaunchedMachine implements Machine {
       throw error instanceof MachineFault ? new HostFailure(error.message) : error;
     }
     return machine;
+  }
+
+  /** For this boot and all later ones. */
+  async rename(hostname: string): Promise<void> {
+    this.spec = { ...this.spec, hostname };
+    await this.#worker.request(["hostname", hostname]);
   }
 
   get isUp(): boolean {

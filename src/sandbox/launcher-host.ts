@@ -1,5 +1,6 @@
 import type { Readable, Writable } from "node:stream";
 import { messageOf } from "../protocol/errors.ts";
+import { Blanks } from "./blanks.ts";
 import { type CgroupVersion, launcherSettings } from "./cgroup-settings.ts";
 import { HostFailure, MachineFault, Starvation } from "./failures.ts";
 import { LaunchedMachine } from "./launched-machine.ts";
@@ -41,6 +42,7 @@ export class LauncherHost implements Host {
   slowness = MOST_SLOWNESS;
   #launcher: Promise<Launcher> | undefined;
   #yardstick: Promise<void> | undefined;
+  #blanks: Blanks | undefined;
   #isClosed = false;
 
   constructor(
@@ -65,7 +67,23 @@ export class LauncherHost implements Host {
     }
   }
 
+  bootAhead(count: number): void {
+    this.#blanks ??= new Blanks(count, () => this.#boot({ hostname: "blank" }));
+  }
+
   async create(spec: MachineSpec): Promise<Machine> {
+    const blank = spec.volumes?.length || spec.resources ? undefined : await this.#blanks?.take();
+    try {
+      await blank?.rename(spec.hostname);
+      if (blank) return blank;
+    } catch {
+      // It was lost just now, with its launcher.
+      void blank?.destroy();
+    }
+    return this.#boot(spec);
+  }
+
+  async #boot(spec: MachineSpec): Promise<LaunchedMachine> {
     const { stream, link } = await this.#liveLauncher();
     const assertResponsive = (): Promise<void> => this.#assertResponsive();
     return LaunchedMachine.create(
@@ -102,7 +120,7 @@ export class LauncherHost implements Host {
 
   /** On a machine of its own, which no agent has touched. */
   async #measure(programs: number): Promise<Pace> {
-    const machine = await this.create({ hostname: "yardstick" });
+    const machine = await this.#boot({ hostname: "yardstick" });
     try {
       await machine.prioritise();
       return await measurePace(machine, programs);

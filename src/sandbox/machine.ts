@@ -18,6 +18,8 @@ export interface Host {
   readonly description: string;
   /** A machine with its disk mounted and nothing running but PID 1. */
   create(spec: MachineSpec): Promise<Machine>;
+  /** From now on keeps this many booted, for specs with no volumes or resources of their own. */
+  bootAhead(count: number): void;
   /** Destroys every machine. */
   close(): Promise<void>;
 }

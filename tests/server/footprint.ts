@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join, relative } from "node:path";
+import { basename, join, relative } from "node:path";
 
 /** What one server has on the host. Other servers may be running, so everything is traced from its process. */
 export interface Footprint {
@@ -42,8 +42,17 @@ export function childrenOf(pid: number): number[] {
   return liveProcesses().flatMap((process) => (process.parent === pid ? [process.pid] : []));
 }
 
-export function descriptorsOf(pid: number): number {
-  return readdirSync(`/proc/${pid}/fd`).length;
+/** Counts of what a server holds. Its cgroups are counted whether or not a process is left in them. */
+export function holdingsOf(server: number) {
+  const { processes, mounts, cgroups } = footprintOf(server);
+  const launchers = cgroups.filter((path) => basename(path).startsWith("rootgym-"));
+  const below = launchers.flatMap((path) => readdirSync(path, { withFileTypes: true }));
+  return {
+    processes: processes.length,
+    mounts: mounts.length,
+    cgroups: below.filter((entry) => entry.isDirectory()).length,
+    descriptors: [server, ...childrenOf(server)].flatMap((pid) => readdirSync(`/proc/${pid}/fd`)).length,
+  };
 }
 
 const MOUNTED_BEFORE = new Set(mountsOf("self").map(({ point }) => point));

@@ -5,9 +5,10 @@ import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { openGym } from "../support/gym.ts";
 import { CAN_RUN_NATIVE } from "../support/privileges.ts";
 import { Http, INCIDENT, Peer, ServeProcess } from "../support/server.ts";
-import { childrenOf, descriptorsOf, footprintOf, remainsOf } from "./footprint.ts";
+import { childrenOf, footprintOf, holdingsOf, remainsOf } from "./footprint.ts";
 
 const EVENTUALLY = { timeout: 30_000 };
+const SPARES = 4;
 
 // Builds the image if need be, and checks that this host's machines are sandboxed.
 beforeAll(async () => (await openGym()).close());
@@ -131,30 +132,20 @@ test.runIf(CAN_RUN_NATIVE).each([
 test.runIf(CAN_RUN_NATIVE)(
   "after 500 resets on one connection and the client's death, the server is back at its baseline",
   async () => {
-    const server = await start();
-    const usage = () => {
-      const { processes, mounts } = footprintOf(server.pid);
-      const descriptors = [server.pid, ...childrenOf(server.pid)].reduce((sum, pid) => sum + descriptorsOf(pid), 0);
-      return { processes: processes.length, mounts: mounts.length, descriptors };
-    };
-    const baseline = usage();
+    const server = await start(["--spares", String(SPARES)]);
+    const holdings = () => holdingsOf(server.pid);
+    // The relay, the nursery, and a keeper and a PID 1 for each machine that is booted ahead.
+    await expect.poll(() => holdings().processes, EVENTUALLY).toBe(2 + 2 * SPARES);
+    const baseline = holdings();
 
     const peer = await Peer.connect(server);
-    const cgroups = new Set<string>();
-    for (let reset = 0; reset < 500; reset++) {
-      await peer.reset({ seed: reset });
-      if (reset % 50 === 49) for (const path of footprintOf(server.pid).cgroups) cgroups.add(path);
-    }
+    for (let reset = 0; reset < 500; reset++) await peer.reset({ seed: Math.floor(reset / 3) });
+    expect(holdings().cgroups).toBeGreaterThan(0);
     peer.socket.terminate();
 
     // At most, not exactly: the baseline may include the machine that proves the host at start-up.
-    for (const kind of ["processes", "mounts", "descriptors"] as const) {
-      await expect.poll(() => usage()[kind], { ...EVENTUALLY, message: kind }).toBeLessThanOrEqual(baseline[kind]);
-    }
-    // The server's own cgroup stays for as long as it runs; the ones below it were its machines'.
-    const machines = [...cgroups].filter((path) => ![...cgroups].some((other) => other.startsWith(`${path}/`)));
-    expect(machines).not.toEqual([]);
-    await expect.poll(() => remainsOf({ processes: [], mounts: [], cgroups: machines }), EVENTUALLY).toEqual([]);
+    const grown = () => Object.entries(holdings()).filter(([kind, count]) => count > baseline[kind]);
+    await expect.poll(grown, EVENTUALLY).toEqual([]);
   },
   300_000,
 );

@@ -92,9 +92,12 @@ static operation *operation_of(const struct message *request) {
   die_of_verb(request);
 }
 
-// Returns the path that failed, or NULL.
+static const char *set_hostname(const char *name) { return sethostname(name, strlen(name)) == 0 ? NULL : name; }
+
+// Returns the path or name that failed, or NULL.
 static const char *serve(const struct machine *machine, struct message *request, struct message *reply) {
   if (has_verb(request, "install")) return install_entries(request);
+  if (has_verb(request, "hostname")) return set_hostname(take_text(request));
   operation *operate = operation_of(request);
   int view = strcmp(take_text(request), "proc") == 0 ? machine->proc : AT_FDCWD;
   const char *path = take_text(request);
@@ -102,7 +105,7 @@ static const char *serve(const struct machine *machine, struct message *request,
 }
 
 void files_job(const struct machine *machine, int channel) {
-  join_machine(machine, CLONE_NEWNS);
+  join_machine(machine, CLONE_NEWNS | CLONE_NEWUTS);
   for (struct message request = {0}, replies = {0}; receive_message(channel, &request);) {
     struct message reply = new_message("ok");
     const char *failed = serve(machine, &request, &reply);
