@@ -46,26 +46,24 @@ export async function buildApp(context: Context, gate: Gate): Promise<FastifyIns
 
   for (const route of ROUTES) addRoute(app, route, context, gate);
   app.delete("/mcp", (request, reply) => endStandardMcp(request, reply, context));
-  addMetrics(app, context, gate);
   addDocs(app, context);
   addSockets(app, context, gate);
   return app;
 }
 
 function addRoute(app: FastifyInstance, route: Route, context: Context, gate: Gate): void {
-  const { method, path, handle, answerFailure } = route;
+  const { method, path, mediaType = "application/json; charset=utf-8", handle, answerFailure } = route;
   const isStandardMcp = ({ headers }: FastifyRequest): boolean => path === "/mcp" && speaksStandardMcp(headers);
   app.route<{ Body: string | undefined }>({
     method,
     url: path,
     handler: async (request, reply) => {
       // One URL gives each client its own answer, which a proxy must not hand to the next.
-      reply.type("application/json; charset=utf-8").header("cache-control", "no-store");
+      reply.header("cache-control", "no-store");
       if (isStandardMcp(request)) return serveStandardMcp(request, reply, gate.clientOf(request), context);
-      return handle(
-        { client: () => gate.clientOf(request), headers: request.headers, body: request.body ?? "" },
-        context,
-      );
+      const { headers, body = "" } = request;
+      const answer = await handle({ client: () => gate.clientOf(request), headers, body }, context);
+      return reply.type(mediaType).send(answer);
     },
     errorHandler: (cause, request, reply) => {
       const error = explain(cause, context);
@@ -73,17 +71,6 @@ function addRoute(app: FastifyInstance, route: Route, context: Context, gate: Ga
       if (!answerFailure || !gate.hasAdmitted(request) || isStandardMcp(request)) return sendError(reply, error);
       return reply.code(200).send(answerFailure(error, context));
     },
-  });
-}
-
-function addMetrics(app: FastifyInstance, { monitor }: Context, gate: Gate): void {
-  app.get("/metrics", async (request, reply) => {
-    if (gate.clientOf(request).quota)
-      throw new GymError("UNAUTHORIZED", "On a public server, /metrics needs the token.");
-    return reply
-      .type(monitor.contentType)
-      .header("cache-control", "no-store")
-      .send(await monitor.metrics());
   });
 }
 

@@ -1,10 +1,12 @@
 import { z } from "zod";
+import { GymError } from "../protocol/errors.ts";
 import { Health, jsonSchema, Metadata, Schemas } from "../protocol/http.ts";
 import { ResetRequest } from "../protocol/reset.ts";
 import { State } from "../protocol/state.ts";
 import { Action, Briefing, Observation, StepResult } from "../protocol/step.ts";
 import { TaskInfo } from "../protocol/task-info.ts";
 import { DRAINING } from "./capacity.ts";
+import { METRICS_MEDIA_TYPE } from "./monitor.ts";
 import type { Route } from "./route.ts";
 
 export const METADATA: Metadata = {
@@ -51,6 +53,17 @@ export const INFO_ROUTES: readonly Route[] = [
     handle(_request, { capacity }): Health {
       if (capacity.isDraining) throw DRAINING;
       return { status: "healthy" };
+    },
+  },
+  {
+    method: "GET",
+    path: "/metrics",
+    summary: "Metrics for Prometheus",
+    reply: z.string(),
+    mediaType: METRICS_MEDIA_TYPE,
+    handle({ client }, { monitor }) {
+      if (client().quota) throw new GymError("UNAUTHORIZED", "On a public server, /metrics needs the token.");
+      return monitor.metrics();
     },
   },
   {

@@ -17,6 +17,8 @@ export interface Ending extends Pick<State, "episode_id" | "task_name" | "task_v
 
 export const outcomeOf = ({ solved, harm }: Observation): Outcome => (harm ? "harm" : solved ? "solved" : "unsolved");
 
+export const METRICS_MEDIA_TYPE = Registry.PROMETHEUS_CONTENT_TYPE;
+
 const SECONDS = [0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 40, 60];
 
 /** What a server tells its operator: Prometheus metrics, and the end of each episode. */
@@ -52,10 +54,6 @@ export class Monitor {
     this.#gauge("rootgym_episodes_live", "Slots in use", () => capacity.taken);
     this.#gauge("rootgym_episodes_limit", "Slots in all", () => capacity.slots);
     this.#gauge("rootgym_draining", "1 while the server lets its episodes end", () => Number(capacity.isDraining));
-  }
-
-  get contentType(): string {
-    return this.#registry.contentType;
   }
 
   took(work: "reset" | "step" | "grading", startedAt: number): void {

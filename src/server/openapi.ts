@@ -15,19 +15,21 @@ export function openApi(routes: readonly Route[]): object {
   };
 }
 
-function operation({ path, summary, inSession, body, reply, answerFailure }: Route): object {
+function operation({ path, summary, inSession, body, reply, mediaType, answerFailure }: Route): object {
   return {
     operationId: path.slice(1).replaceAll("/", "_"),
     summary,
     parameters: inSession ? [{ name: "X-Session-Id", in: "header", schema: jsonSchema(SessionId) }] : [],
-    requestBody: body && { required: !body.safeParse({}).success, content: json(body) },
+    requestBody: body && { required: !body.safeParse({}).success, content: content(body) },
     responses: {
-      200: { description: "The reply", content: json(reply) },
-      default: answerFailure ? undefined : { description: "An error. It is never a score", content: json(HttpError) },
+      200: { description: "The reply", content: content(reply, mediaType) },
+      default: answerFailure
+        ? undefined
+        : { description: "An error. It is never a score", content: content(HttpError) },
     },
   };
 }
 
-function json(schema: z.ZodType): object {
-  return { "application/json": { schema: jsonSchema(schema) } };
+function content(schema: z.ZodType, mediaType = "application/json"): object {
+  return { [mediaType]: { schema: jsonSchema(schema) } };
 }

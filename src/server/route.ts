@@ -20,7 +20,9 @@ export interface Route {
   readonly inSession?: boolean;
   readonly body?: z.ZodType;
   readonly reply: z.ZodType;
-  /** Gives a JSON value, or JSON text. */
+  /** Of the reply, if that is not JSON. */
+  readonly mediaType?: string;
+  /** Gives a JSON value, or text. */
   handle(request: HttpRequest, context: Context): unknown;
   /** Gives a failure as a reply with status 200, for protocols that report errors in the body. */
   answerFailure?(error: unknown, context: Context): unknown;

@@ -41,19 +41,24 @@ test("/schema describes what is really sent and accepted", async () => {
 });
 
 test("each route in /openapi.json answers as it is described", async () => {
-  const Content = z.object({ content: z.object({ "application/json": z.object({ schema: z.looseObject({}) }) }) });
+  const Content = z.object({ content: z.record(z.string(), z.object({ schema: z.looseObject({}) })) });
   const Operation = z.object({ responses: z.object({ 200: Content }) });
   const OpenApi = z.object({ paths: z.record(z.string(), z.record(z.string(), Operation)) });
-  const http = new Http(await serve());
-  const { paths } = OpenApi.parse((await http.request("/openapi.json")).json);
+  const server = await serve();
+  const { paths } = OpenApi.parse((await new Http(server).request("/openapi.json")).json);
   expect(Object.keys(paths)).toEqual(expect.arrayContaining(["/reset", "/step", "/state", "/close", "/mcp", "/tasks"]));
 
   for (const [path, operations] of Object.entries(paths)) {
     for (const [method, { responses }] of Object.entries(operations)) {
       const body = { ...INCIDENT, split: "validation", index: 0, action: { command: "ls" } };
-      const { status, json } = await (method === "post" ? http.post(path, body) : http.request(path));
-      expect({ path, status }).toEqual({ path, status: 200 });
-      z.fromJSONSchema(responses[200].content["application/json"].schema).parse(json);
+      const response = await fetch(server.url + path, method === "post" ? { method, body: JSON.stringify(body) } : {});
+      const [[type, { schema }]] = Object.entries(responses[200].content);
+      expect([path, response.status, response.headers.get("content-type")]).toEqual([
+        path,
+        200,
+        expect.stringContaining(type),
+      ]);
+      z.fromJSONSchema(schema).parse(await (type === "application/json" ? response.json() : response.text()));
     }
   }
 });
