@@ -33,6 +33,13 @@ export function chooseEndpoint(flags: Partial<Endpoint>, variables: Variables, m
   return { baseUrl: url.href, apiKey: key && checked(key) };
 }
 
+type Setting = { readonly name: string; readonly value: string };
+
+/** An endpoint that is given its key outright, so that none is looked for. */
+export function ownEndpoint(url: Setting, key?: Setting): Endpoint {
+  return { baseUrl: parseBaseUrl(url.value, url.name).href, apiKey: key && checked(key) };
+}
+
 const URL_NAMES: VariableName[] = ["API_BASE_URL", "OPENAI_BASE_URL"];
 
 /** HF_TOKEN leaves Hugging Face only beside API_BASE_URL, the pairing that OpenEnv's inference scripts use. */
@@ -77,7 +84,7 @@ function parseBaseUrl(text: string, name: string): URL {
 }
 
 /** Left to the HTTP library, this mistake would be reported with the key in the message. */
-function checked({ name, value }: { name: string; value: string }): string {
+function checked({ name, value }: Setting): string {
   if (/^[\x21-\x7e]+$/.test(value)) return value;
   throw new ModelError("BAD_SETTING", `${name} holds a space or a character that no key has. Copy it again.`);
 }

@@ -5,13 +5,13 @@ import { History, type RanCall, sizeOf } from "./history.ts";
 import { ChatModel } from "./model.ts";
 import { ModelError } from "./model-error.ts";
 import { parseReply } from "./parse-reply.ts";
-import type { ModelSettings } from "./settings.ts";
+import { configOf, type ModelSettings } from "./settings.ts";
 
 /** After this many unusable replies in a row the machine is graded as it stands: the failure is the model's own. */
 export const MOST_FORMAT_ERRORS = 3;
 
 /** The share of a request that is kept when it overflows the model's context. */
-const SHRINK = 0.6;
+export const SHRINK = 0.6;
 
 /** Asks a model for each move. */
 export class ModelAgent implements Agent {
@@ -28,16 +28,7 @@ export class ModelAgent implements Agent {
   }
 
   get config(): Agent["config"] {
-    const { model, baseUrl, temperature, maxTokens, historyChars } = this.#settings;
-    return {
-      model,
-      endpoint: new URL(baseUrl).origin,
-      temperature: temperature ?? null,
-      max_tokens: maxTokens ?? null,
-      history_chars: historyChars,
-      reply_format: this.#format,
-      prompt_version: PROMPT_VERSION,
-    };
+    return { ...configOf(this.#settings), reply_format: this.#format, prompt_version: PROMPT_VERSION };
   }
 
   async *play({ briefing, cwd, usage, notice }: Opening): Moves {

@@ -13,6 +13,8 @@ export type Message = ChatCompletionMessageParam;
 export interface Question {
   readonly messages: Message[];
   readonly tools?: readonly ChatCompletionFunctionTool["function"][];
+  /** A JSON Schema for the reply. It is a help that an endpoint may ignore or refuse, so the reply still needs checking. */
+  readonly schema?: Record<string, unknown>;
 }
 
 const FIRST_BACKOFF_MS = 500;
@@ -42,6 +44,7 @@ export class ChatModel {
   readonly #client: Client;
   readonly #settings: ModelSettings;
   #maxTokensField: "max_tokens" | "max_completion_tokens" = "max_tokens";
+  #takesSchemas = true;
   #hasAnswered = false;
 
   constructor(
@@ -77,20 +80,22 @@ export class ChatModel {
 
   async #askOnce(question: Question): Promise<Reply> {
     const field = this.#maxTokensField;
+    const schema = this.#takesSchemas ? question.schema : undefined;
     try {
-      const reply = await this.#send(question);
+      const reply = await this.#send({ ...question, schema });
       this.#hasAnswered = true;
       return reply;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.#hasAnswered = true;
-      if (error.kind !== "max_tokens" || field !== "max_tokens") throw error;
-      this.#maxTokensField = "max_completion_tokens";
-      return this.#send(question);
+      if (error.kind === "max_tokens" && field === "max_tokens") this.#maxTokensField = "max_completion_tokens";
+      else if (schema && error.mayBeAboutSchema) this.#takesSchemas = false;
+      else throw error;
+      return this.#askOnce(question);
     }
   }
 
-  async #send({ messages, tools }: Question): Promise<Reply> {
+  async #send({ messages, tools, schema }: Question): Promise<Reply> {
     const { model, temperature, maxTokens } = this.#settings;
     // Settings that the user left out stay undefined and are not sent: reasoning models refuse even a null.
     const response = await this.#client.chat.completions
@@ -98,6 +103,7 @@ export class ChatModel {
         model,
         messages,
         tools: tools?.map((tool) => ({ type: "function", function: tool })),
+        response_format: schema && { type: "json_schema", json_schema: { name: "reply", schema, strict: true } },
         temperature,
         [this.#maxTokensField]: maxTokens,
       })

@@ -36,7 +36,7 @@ export function parseReply(
 }
 
 /** Keeps what follows the last closing tag, up to any block that was never closed. */
-function withoutReasoning(content: string): string {
+export function withoutReasoning(content: string): string {
   const answer = content.split(/<\/think(?:ing)?>/i).at(-1) ?? "";
   return (answer.split(/<think(?:ing)?>/i)[0] ?? "").trim();
 }

@@ -32,6 +32,13 @@ export class Refusal extends Error {
     return "other";
   }
 
+  /** Servers that cannot hold a reply to a schema say so in many ways, and some do not say what they object to. */
+  get mayBeAboutSchema(): boolean {
+    return (
+      this.kind === "other" || this.kind === "tools" || /response_format|json_schema|grammar/i.test(this.#evidence)
+    );
+  }
+
   /** How long the endpoint asks us to stay away; 0 if it does not say. */
   get retryAfterMs(): number {
     const after = this.headers.get("retry-after") ?? "";

@@ -48,3 +48,14 @@ export function modelSettings(given: Partial<ModelSettings>, variables: Variable
     retries: given.retries ?? DEFAULT_SETTINGS.retries,
   };
 }
+
+/** What a result records of the settings. Never a key. */
+export function configOf({ model, baseUrl, temperature, maxTokens, historyChars }: ModelSettings) {
+  return {
+    model,
+    endpoint: new URL(baseUrl).origin,
+    temperature: temperature ?? null,
+    max_tokens: maxTokens ?? null,
+    history_chars: historyChars,
+  };
+}

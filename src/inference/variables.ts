@@ -12,6 +12,8 @@ export const VARIABLE_NAMES = [
   "MAX_TOKENS",
   "TASK_NAME",
   "MAX_STEPS",
+  "JUDGE_BASE_URL",
+  "JUDGE_API_KEY",
 ] as const;
 
 export type VariableName = (typeof VARIABLE_NAMES)[number];

@@ -150,6 +150,18 @@ describe("reasoning models", () => {
     ]);
   });
 
+  test.each([
+    [400, "Unknown field."],
+    [500, "Failed to parse the grammar."],
+  ])("a reply's schema is dropped for good if it is refused with %i", async (status, message) => {
+    const { model, requests } = await modelBehind([refuses(status, { message }), says("fine")]);
+    const question = { ...QUESTION, schema: { type: "object" } };
+    await model.ask(question);
+    await model.ask(question);
+    const sent = { type: "json_schema", json_schema: { schema: question.schema } };
+    expect(requests.map(({ body }) => body.response_format)).toMatchObject([sent, undefined, undefined]);
+  });
+
   test("settings that the user left out are not sent", async () => {
     const { ask, requests } = await modelBehind([says("fine")]);
     await ask();
