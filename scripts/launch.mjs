@@ -16,7 +16,7 @@ function mayNeedVm() {
 }
 
 const startsNoMachine =
-  ["tasks", "new-task", "doctor", "help", undefined].includes(args[0]) || has(/^(--url(=|$)|--help$|-h$)/);
+  ["tasks", "report", "new-task", "doctor", "help", undefined].includes(args[0]) || has(/^(--url(=|$)|--help$|-h$)/);
 if (startsNoMachine) await setUp({}, { wantsTerminal: false });
 else await setUp({ ...FOR_MACHINES, ...(mayNeedVm() && FOR_VM) });
 // npm runs scripts in the checkout, but paths are typed where the user stands.

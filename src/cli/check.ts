@@ -1,11 +1,11 @@
 import { Command } from "commander";
 import type { Outcome } from "../check/check.ts";
 import { describeOutcome } from "../check/report.ts";
+import { plain } from "../eval/plain-text.ts";
 import { type Catalogue, packagesOf } from "../tasks/catalogue.ts";
 import { refusalOn, type Task } from "../tasks/kit/task.ts";
 import { loadTasks } from "./catalogue.ts";
 import { type HostFlags, hostOptions, integer, withHostFlags } from "./options.ts";
-import { plain } from "./plain-text.ts";
 
 interface CheckFlags extends HostFlags {
   readonly suite?: string;

@@ -4,10 +4,12 @@ import { messageOf } from "../protocol/errors.ts";
 import { buildCommand } from "./build.ts";
 import { checkCommand } from "./check.ts";
 import { doctorCommand } from "./doctor.ts";
-import { inferenceCommand } from "./inference.ts";
+import { evalCommand } from "./eval.ts";
 import { mcpCommand } from "./mcp.ts";
 import { newTaskCommand } from "./new-task.ts";
 import { heedSignalsAsPidOne } from "./pid-one.ts";
+import { replayCommand } from "./replay.ts";
+import { reportCommand } from "./report.ts";
 import { runTaskCommand } from "./run-task.ts";
 import { serveCommand } from "./serve.ts";
 import { shellCommand } from "./shell.ts";
@@ -19,7 +21,9 @@ const program = new Command("rootgym").description("A gym of real, poisoned Linu
 for (const command of [
   serveCommand,
   runTaskCommand,
-  inferenceCommand,
+  evalCommand,
+  reportCommand,
+  replayCommand,
   shellCommand,
   mcpCommand,
   tasksCommand,

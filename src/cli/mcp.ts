@@ -1,12 +1,12 @@
 import { once } from "node:events";
 import { open } from "node:fs/promises";
 import { Command } from "commander";
+import { plainJson } from "../eval/plain-text.ts";
 import { Variables } from "../inference/variables.ts";
 import type { Env } from "../protocol/env.ts";
 import { type Observation, Verdict } from "../protocol/step.ts";
 import { withLeverFlags } from "./levers.ts";
 import { withHostFlags } from "./options.ts";
-import { plainJson } from "./plain-text.ts";
 import { openVenue, resetOptions } from "./play.ts";
 import { type EpisodeFlags, withResetFlags } from "./play-flags.ts";
 

@@ -1,3 +1,4 @@
+import { plain, plainJson } from "../eval/plain-text.ts";
 import type { Agent } from "../inference/agent.ts";
 import { failureOf } from "../inference/result.ts";
 import { modelSettings } from "../inference/settings.ts";
@@ -6,12 +7,13 @@ import type { Env } from "../protocol/env.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { MOST_STEPS } from "../protocol/limits.ts";
 import type { ResetRequest } from "../protocol/reset.ts";
+import type { Row } from "../protocol/splits.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
+import type { Host } from "../sandbox/machine.ts";
 import { Catalogue } from "../tasks/catalogue.ts";
 import { loadTasks } from "./catalogue.ts";
 import { leversOf } from "./levers.ts";
 import { type HostFlags, hostOptions } from "./options.ts";
-import { plain, plainJson } from "./plain-text.ts";
 import type { EpisodeFlags, PlayFlags } from "./play-flags.ts";
 import { noticeWatcher } from "./show.ts";
 
@@ -40,7 +42,10 @@ export function resetOptions(flags: EpisodeFlags, variables: Variables): ResetRe
 
 /** A gym in this process or behind --url. */
 export interface Venue {
+  /** Only of one in this process. */
+  readonly host?: Host;
   episode(): Env;
+  rows(split: string, start: number, stop: number): Promise<Row[]>;
   close(): Promise<void>;
 }
 
@@ -76,7 +81,11 @@ export function complain(message: string): void {
  * Runs a command whose report is printed under --json. A failure before there is a report prints `empty` with the
  * error in it, so that stdout holds exactly one object either way.
  */
-export async function reporting({ json }: PlayFlags, empty: object, run: () => Promise<object>): Promise<void> {
+export async function reporting(
+  { json }: Pick<PlayFlags, "json">,
+  empty: object,
+  run: () => Promise<object>,
+): Promise<void> {
   const report = await run().catch((error: unknown) => {
     complain(messageOf(error));
     return { ...empty, error: { ...failureOf(error, "setup"), fatal: true } };

@@ -1,5 +1,5 @@
+import { plainJson } from "../eval/plain-text.ts";
 import type { ServerOptions } from "../server/server.ts";
-import { plainJson } from "./plain-text.ts";
 
 export const LOG_FORMATS = ["text", "json"] as const;
 export type LogFormat = (typeof LOG_FORMATS)[number];

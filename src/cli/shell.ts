@@ -1,12 +1,12 @@
 import { createInterface } from "node:readline";
 import { Command } from "commander";
 import type { Episode } from "../episode/episode.ts";
+import { plain } from "../eval/plain-text.ts";
 import type { Env } from "../protocol/env.ts";
 import { MOST_STEPS } from "../protocol/limits.ts";
 import { type Observation, Verdict } from "../protocol/step.ts";
 import { type LeverFlags, leversOf, withLeverFlags } from "./levers.ts";
 import { type HostFlags, integer, withHostFlags } from "./options.ts";
-import { plain } from "./plain-text.ts";
 import { openVenue } from "./play.ts";
 import { relayTerminal } from "./relay.ts";
 import { showChecks } from "./show.ts";

@@ -1,7 +1,7 @@
+import { plain } from "../eval/plain-text.ts";
 import type { Watcher } from "../inference/loop.ts";
-import { type EpisodeResult, summarise } from "../inference/result.ts";
+import type { EpisodeResult } from "../inference/result.ts";
 import { type CheckResult, isSubmit } from "../protocol/step.ts";
-import { plain } from "./plain-text.ts";
 
 export type Print = (line: string) => void;
 
@@ -53,42 +53,6 @@ export function showResult(result: EpisodeResult): string {
   if (result.error) return `\nNo score: the episode failed after ${counted(result.steps, "step")}.`;
   const outcome = `Score ${result.score.toFixed(2)}, ${outcomeOf(result)}, in ${counted(result.steps, "step")}.`;
   return ["", showChecks(result.checks), "", outcome].join("\n");
-}
-
-/** A table of scores, printed a row at a time as episodes end. */
-export class Scoreboard {
-  readonly #taskWidth: number;
-
-  constructor(private readonly tasks: readonly string[]) {
-    this.#taskWidth = Math.max("task".length, ...tasks.map(({ length }) => length));
-  }
-
-  header(): string {
-    return this.#line("task", "seed", "steps", "score", "outcome");
-  }
-
-  row(result: EpisodeResult): string {
-    const { task, seed, steps, score } = result;
-    return this.#line(task ?? "-", String(seed ?? "-"), String(steps), score?.toFixed(2) ?? "-", outcomeOf(result));
-  }
-
-  footer(results: readonly EpisodeResult[]): string {
-    const { graded, solved, errored, mean_score } = summarise(results);
-    const unplayed = this.tasks.length - results.length;
-    const sentences = [
-      mean_score === null
-        ? "No episode was graded, so there is no score."
-        : `Mean score ${mean_score.toFixed(2)} over ${counted(graded, "graded episode")}, ${solved} solved.`,
-      errored > 0 && `${errored} errored, and not counted.`,
-      unplayed > 0 && `${unplayed} not played.`,
-    ];
-    return `\n${sentences.filter(Boolean).join(" ")}`;
-  }
-
-  #line(task: string, seed: string, steps: string, score: string, outcome: string): string {
-    const cells = [task.padEnd(this.#taskWidth), seed.padStart(10), steps.padStart(5), score.padStart(5), outcome];
-    return plain(cells.join("  "));
-  }
 }
 
 function outcomeOf(result: EpisodeResult): string {

@@ -1,8 +1,8 @@
 import { Command, Option } from "commander";
+import { plain, plainJson } from "../eval/plain-text.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import { referencePage, spoilerPage } from "../tasks/pages.ts";
 import { loadTasks, TASKS_FLAG, type TasksFlag } from "./catalogue.ts";
-import { plain, plainJson } from "./plain-text.ts";
 
 const PAGES = { reference: referencePage, spoilers: spoilerPage };
 

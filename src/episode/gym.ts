@@ -1,11 +1,13 @@
 import { DEFAULT_LIMITS, type Limits } from "../protocol/limits.ts";
 import type { ResetOptions } from "../protocol/reset.ts";
+import type { Row } from "../protocol/splits.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import { type HostOptions, openHost } from "../sandbox/hosts.ts";
 import type { Host } from "../sandbox/machine.ts";
 import { type Catalogue, packagesOf } from "../tasks/catalogue.ts";
 import { TASKS } from "../tasks/index.ts";
 import type { Task } from "../tasks/kit/task.ts";
+import { splitNamed } from "../tasks/split.ts";
 import { splitsOf } from "../tasks/splits.ts";
 import { Episode } from "./episode.ts";
 import { LiveScenario } from "./live.ts";
@@ -52,6 +54,10 @@ export class Gym {
   startAhead(count: number): void {
     if (count > 0) this.host.bootAhead(count);
     this.spares.most = Math.min(count, this.host.cores);
+  }
+
+  async rows(split: string, start: number, stop: number): Promise<Row[]> {
+    return splitNamed(this.rules.splits ?? [], split).rows(start, stop);
   }
 
   /** An episode holds no machine before its first reset, or after it ends. */

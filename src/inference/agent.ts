@@ -24,8 +24,8 @@ export interface Opening {
   readonly incident: IncidentId;
   /** The agent adds to this as it goes, so that the count survives its failure. */
   readonly usage: Usage;
-  /** Tells whoever is watching of something that is not a step, such as a retry. */
-  notice(text: string): void;
+  /** Tells whoever is watching of something that is not a step, such as a retry, or a reply `said` in vain. */
+  notice(text: string, said?: string): void;
 }
 
 export interface Move {

@@ -10,8 +10,8 @@ import { type EpisodeRecord, type EpisodeResult, failureOf, type PlayedStep } fr
 export interface Watcher {
   started?(incident: IncidentId, briefing: Briefing): void;
   moved?(move: Move, step: number): void;
-  answered?(step: PlayedStep): void;
-  noticed?(text: string): void;
+  answered?(step: PlayedStep, done: boolean): void;
+  noticed?(text: string, said?: string): void;
 }
 
 const SUBMIT: Move = { action: { command: "submit" } };
@@ -37,6 +37,7 @@ export async function playEpisode(
     task_version: state.task_version,
     seed: state.seed ?? request.seed ?? null,
     image: state.image,
+    options: state.options,
     agent: agent.name,
     agent_config: agent.config,
     usage,
@@ -51,7 +52,8 @@ export async function playEpisode(
     const incident = incidentOf(state);
     watcher.started?.(incident, briefing);
 
-    const moves = agent.play({ briefing, cwd: first.cwd, incident, usage, notice: (text) => watcher.noticed?.(text) });
+    const notice = (text: string, said?: string) => watcher.noticed?.(text, said);
+    const moves = agent.play({ briefing, cwd: first.cwd, incident, usage, notice });
     let output = outputOf(first);
     while (transcript.length < briefing.limits.max_steps) {
       const move = (await moves.next(output)).value ?? SUBMIT;
@@ -60,7 +62,7 @@ export async function playEpisode(
       output = outputOf(observation);
       const step = { ...move, output, reward };
       transcript.push(step);
-      watcher.answered?.(step);
+      watcher.answered?.(step, done);
       if (done) return { ...Verdict.parse(observation), error: null, ...record() };
     }
     throw new GymError("EPISODE_LOST", "The episode did not end at its step limit.");

@@ -46,7 +46,7 @@ export class ModelAgent implements Agent {
         errorsInARow += 1;
         usage.format_errors += 1;
         history.addProblem(parsed.said, parsed.problem);
-        notice(`The model's reply could not be used. ${parsed.problem}`);
+        notice(`The model's reply could not be used. ${parsed.problem}`, parsed.said);
         continue;
       }
       errorsInARow = 0;

@@ -1,4 +1,5 @@
 import { GymError, messageOf } from "../protocol/errors.ts";
+import type { EpisodeOptions } from "../protocol/state.ts";
 import type { Verdict } from "../protocol/step.ts";
 import type { Agent, Move, Output, Usage } from "./agent.ts";
 import { ModelError } from "./model-error.ts";
@@ -14,6 +15,7 @@ export interface EpisodeRecord {
   readonly task_version: number | null;
   readonly seed: number | null;
   readonly image: string | null;
+  readonly options: EpisodeOptions | null;
   readonly agent: string;
   readonly agent_config: Agent["config"];
   readonly steps: number;
@@ -40,23 +42,4 @@ export function failureOf(error: unknown, suspect: "agent" | "setup"): Failure {
   if (error instanceof ModelError) return { source: "model", code: error.code, message, fatal: error.fatal };
   if (error instanceof GymError) return { source: "gym", code: error.code, message, fatal: false };
   return { source: suspect, code: "FAILED", message, fatal: false };
-}
-
-export interface Summary {
-  readonly graded: number;
-  readonly solved: number;
-  readonly errored: number;
-  /** Over graded episodes only, and null if there are none. */
-  readonly mean_score: number | null;
-}
-
-export function summarise(results: readonly EpisodeResult[]): Summary {
-  const graded = results.filter((result) => result.error === null);
-  const total = graded.reduce((sum, { score }) => sum + score, 0);
-  return {
-    graded: graded.length,
-    solved: graded.filter(({ solved }) => solved).length,
-    errored: results.length - graded.length,
-    mean_score: graded.length > 0 ? total / graded.length : null,
-  };
 }

@@ -24,12 +24,6 @@ function splitRoute<Body extends z.ZodType<{ split: string }>>(
   };
 }
 
-function rowsOf(split: Split, start?: number | null, stop?: number | null): Row[] {
-  const within = (at: number): number => Math.min(split.size, at < 0 ? Math.max(0, split.size + at) : at);
-  const [from, to] = [within(start ?? 0), within(stop ?? split.size)];
-  return Array.from({ length: Math.max(0, to - from) }, (_, at) => split.row(from + at));
-}
-
 export const SPLIT_ROUTES: readonly Route[] = [
   {
     method: "GET",
@@ -71,7 +65,7 @@ export const SPLIT_ROUTES: readonly Route[] = [
       body: RangeRequest,
       reply: z.object({ tasks: z.array(Row) }),
     },
-    (split, { start, stop }) => ({ tasks: rowsOf(split, start, stop) }),
+    (split, { start, stop }) => ({ tasks: split.rows(start, stop) }),
   ),
   splitRoute(
     {
@@ -80,6 +74,6 @@ export const SPLIT_ROUTES: readonly Route[] = [
       body: SplitRequest,
       reply: z.object({ tasks: z.array(Row), env_name: z.string() }),
     },
-    (split) => ({ tasks: rowsOf(split), env_name: ENV }),
+    (split) => ({ tasks: split.rows(), env_name: ENV }),
   ),
 ];

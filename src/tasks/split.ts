@@ -36,6 +36,13 @@ export class Split {
     }
     throw invalid("index", `the split ${this.name} has rows 0 to ${this.size - 1}`);
   }
+
+  /** Both ends work as in a Python slice. */
+  rows(start?: number | null, stop?: number | null): Row[] {
+    const within = (at: number): number => Math.min(this.size, at < 0 ? Math.max(0, this.size + at) : at);
+    const [from, to] = [within(start ?? 0), within(stop ?? this.size)];
+    return Array.from({ length: Math.max(0, to - from) }, (_, at) => this.row(from + at));
+  }
 }
 
 const sizeOf = ({ tasks, seeds }: Block): number => tasks.length * seeds;

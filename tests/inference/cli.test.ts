@@ -1,18 +1,14 @@
-import { execFile } from "node:child_process";
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import type { Gym } from "../../src/episode/gym.ts";
-import { VARIABLE_NAMES } from "../../src/inference/variables.ts";
 import { type Server, startServer } from "../../src/server/server.ts";
-import { TASKS } from "../../src/tasks/index.ts";
+import { CONTROLS, runCli } from "../support/cli.ts";
 import { calls, completes, deadUrl, refuses, startEndpoint } from "../support/endpoint.ts";
 import { openGym } from "../support/gym.ts";
 
 const TASK = "ssh-strictmodes";
-const GAUNTLET = TASKS.suite("gauntlet").map(({ info }) => info.id);
-const CONTROLS = /[^\P{Cc}\n\t]|\u202e/u;
 
 let gym: Gym;
 let server: Server;
@@ -30,19 +26,7 @@ beforeEach(() => {
 });
 afterEach(() => rmSync(folder, { recursive: true }));
 
-/** Runs in an empty folder and without the developer's own settings, so that no real endpoint can be reached. */
-function rootgym(line: string, variables: Record<string, string> = {}) {
-  const blanks = Object.fromEntries(VARIABLE_NAMES.map((name) => [name, ""]));
-  const options = { cwd: folder, env: { ...process.env, ...blanks, ...variables }, timeout: 110_000 };
-  return new Promise<{ status: number | null; stdout: string; stderr: string }>((done) => {
-    const child = execFile(
-      process.execPath,
-      [resolve("dist/cli/main.js"), ...line.split(" ")],
-      options,
-      (_, stdout, stderr) => done({ status: child.exitCode, stdout, stderr }),
-    );
-  });
-}
+const rootgym = (line: string, variables?: Record<string, string>) => runCli(line, folder, variables);
 
 describe("run-task", () => {
   test("shows the oracle's episode step by step, by alias", async () => {
@@ -93,7 +77,7 @@ describe("run-task", () => {
 
   test.each([
     [`run-task ${TASK}`, /No model is configured.*--agent oracle/],
-    ["inference", /No model is configured.*--agent oracle/],
+    ["eval", /No model is configured.*--agent oracle/],
     ["run-task ssh-strictmode --agent noop", /Did you mean ssh-strictmodes/],
     ["run-task --agent noop", /Name the task/],
     [`run-task ${TASK} --temperature hot`, /--temperature.*from 0 to 2/],
@@ -108,32 +92,5 @@ describe("run-task", () => {
     const { status, stdout } = await rootgym(`run-task ${TASK} --agent noop --json --url ${await deadUrl()}`);
     expect(JSON.parse(stdout)).toMatchObject({ score: null, solved: null, steps: 0, error: { source: "gym" } });
     expect(status).toBe(1);
-  });
-});
-
-describe("inference", () => {
-  test("plays the Gauntlet and prints the scores", async () => {
-    const { status, stdout } = await rootgym("inference --agent oracle --seed 2");
-    for (const task of GAUNTLET) expect(stdout).toMatch(new RegExp(`^${task} +2 +\\d+ +1\\.00 +solved$`, "m"));
-    expect(stdout).toContain(`Mean score 1.00 over ${GAUNTLET.length} graded`);
-    expect(status).toBe(0);
-  });
-
-  test("TASK_NAME picks one task, and an errored episode has no score", async () => {
-    const { url } = await startEndpoint(refuses(503, { message: "Overloaded" }));
-    const variables = { OPENAI_BASE_URL: url, MODEL_NAME: "m", TASK_NAME: "authoritarian_ssh" };
-    const { status, stdout, stderr } = await rootgym(`inference --retries 0 --url ${server.url}`, variables);
-    expect(stdout).toMatch(
-      /^task.*\nssh-strictmodes +\d+ +0 +- +error \(UNAVAILABLE\)\n\nNo episode was graded.*1 errored/,
-    );
-    expect(stderr).toContain("503: Overloaded");
-    expect(status).toBe(1);
-  });
-
-  test("an empty account stops the whole run", async () => {
-    const { url, requests } = await startEndpoint(refuses(429, { type: "insufficient_quota" }));
-    const { stdout } = await rootgym(`inference --json --model m --base-url ${url} --url ${server.url}`);
-    expect(JSON.parse(stdout)).toMatchObject({ mean_score: null, errored: 1, not_played: GAUNTLET.slice(1) });
-    expect(requests).toHaveLength(1);
   });
 });

@@ -4,7 +4,6 @@ import { noopAgent, oracleAgent } from "../../src/inference/baselines.ts";
 import { playEpisode } from "../../src/inference/loop.ts";
 import { ChatModel } from "../../src/inference/model.ts";
 import { MOST_FORMAT_ERRORS, ModelAgent } from "../../src/inference/model-agent.ts";
-import { summarise } from "../../src/inference/result.ts";
 import type { ModelSettings } from "../../src/inference/settings.ts";
 import type { ResetRequest } from "../../src/protocol/reset.ts";
 import { Catalogue } from "../../src/tasks/catalogue.ts";
@@ -159,11 +158,10 @@ describe("our own failure is never a score", () => {
     expect(await env.state()).toMatchObject({ episode_id: null });
   });
 
-  test("an errored episode is counted apart from the mean", async () => {
+  test("an episode that the gym refuses has no score", async () => {
     const solved = await playEpisode(gym.episode(), oracleAgent(TASKS), INCIDENT);
     const errored = await playEpisode(gym.episode(), noopAgent, { task: "no-such-task" });
     expect(errored.error).toMatchObject({ source: "gym", code: "VALIDATION_ERROR" });
-    expect(summarise([solved, errored])).toEqual({ graded: 1, solved: 1, errored: 1, mean_score: 1 });
-    expect(summarise([errored]).mean_score).toBeNull();
+    expect([solved.score, errored.score]).toEqual([1, null]);
   });
 });

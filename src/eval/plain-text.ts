@@ -9,6 +9,11 @@ export function plain(text: string): string {
   });
 }
 
+/** For a place that has room for one line only, such as a table's cell. */
+export function plainLine(text: string): string {
+  return plain(text).replaceAll("\n", "\\n").replaceAll("\t", "\\t");
+}
+
 /** One line of JSON that is as safe to print: JSON.stringify escapes only the controls below 0x20. */
 export function plainJson(value: object): string {
   return JSON.stringify(value).replace(ACTIVE, (character) => `\\u${hex(character.charCodeAt(0), 4)}`);

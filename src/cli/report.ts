@@ -1,0 +1,63 @@
+import { writeFile } from "node:fs/promises";
+import { extname } from "node:path";
+import { Command, Option } from "commander";
+import { plainJson } from "../eval/plain-text.ts";
+import { messageOf } from "../protocol/errors.ts";
+import { complain } from "./play.ts";
+
+const FORMATS = ["text", "markdown", "csv", "json"] as const;
+type Format = (typeof FORMATS)[number];
+
+const EXTENSIONS: Record<string, Format> = { ".txt": "text", ".md": "markdown", ".csv": "csv", ".json": "json" };
+
+interface ReportFlags {
+  readonly format?: Format;
+  readonly out?: string;
+}
+
+export const reportCommand = new Command("report")
+  .description("show the figures of one run, or compare several")
+  .argument("<dir...>", "folders that eval wrote")
+  .addOption(
+    new Option("--format <format>", "csv has a row for each episode (default: by --out's ending, or text)").choices(
+      FORMATS,
+    ),
+  )
+  .option("--out <file>", "write to this file (default: stdout)")
+  .action((folders: string[], flags: ReportFlags) =>
+    report(folders, flags).catch((error: unknown) => complain(messageOf(error))),
+  );
+
+async function report(folders: string[], flags: ReportFlags): Promise<void> {
+  const text = await render(folders, formatOf(flags));
+  if (flags.out !== undefined) return writeFile(flags.out, text);
+  // As when it is piped to head.
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => error.code === "EPIPE" || complain(error.message));
+  process.stdout.write(text);
+}
+
+function formatOf({ format, out }: ReportFlags): Format {
+  const chosen = format ?? (out === undefined ? "text" : EXTENSIONS[extname(out).toLowerCase()]);
+  if (chosen) return chosen;
+  throw new Error(`${out} does not end in one of ${Object.keys(EXTENSIONS).join(", ")}. Give --format.`);
+}
+
+// Imported on use, since every command loads this file.
+async function render(folders: string[], format: Format): Promise<string> {
+  const { readRun } = await import("../eval/folder.ts");
+  const { MOST_RUNS, reportOn } = await import("../eval/report/report.ts");
+  if (folders.length > MOST_RUNS)
+    throw new Error(`A report compares at most ${MOST_RUNS} runs, and these are ${folders.length}.`);
+  const stored = folders.map(readRun);
+  const figures = reportOn(stored);
+  switch (format) {
+    case "text":
+      return (await import("../eval/report/text.ts")).asText(figures);
+    case "markdown":
+      return (await import("../eval/report/text.ts")).asMarkdown(figures);
+    case "csv":
+      return (await import("../eval/report/csv.ts")).asCsv(figures, stored);
+    case "json":
+      return `${plainJson(figures)}\n`;
+  }
+}
