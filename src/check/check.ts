@@ -4,6 +4,7 @@ import type { Host } from "../sandbox/machine.ts";
 import type { Task } from "../tasks/kit/task.ts";
 import { cheatsOn } from "./cheats.ts";
 import { flawsIn } from "./declaration.ts";
+import { diagnosisTrials, flawsInKey, guessableIn } from "./diagnosis.ts";
 import { inspect } from "./inspection.ts";
 import { type Finding, playTrial } from "./play.ts";
 import { SWEEPS } from "./sweeps.ts";
@@ -76,8 +77,10 @@ function proofsOf(host: Host, task: Task, seed: number, isThorough: boolean): Pr
   const played = (trial: Trial): Proof => proof(trial.name, () => playTrial(host, task, seed, trial));
   const declaration = proof("declaration", async () => findingOf(flawsIn(task, seed)));
   try {
+    const diagnosed = diagnosisTrials(task.incident(seed), isThorough).map(played);
     // Its machine is the healthy one of a task that has all the other trials.
-    if (task.isFalseAlarm) return trialsOf(task, seed).map(played);
+    if (task.isFalseAlarm) return [...trialsOf(task, seed).map(played), ...diagnosed];
+    const hasKey = diagnosed.length > 0 || task.info.stages.includes("diagnosis");
     return [
       // The cheats that stall take longest, so they go first.
       ...(isThorough ? [...cheatsOn(task.incident(seed)), ...SWEEPS].map(played) : []),
@@ -85,6 +88,11 @@ function proofsOf(host: Host, task: Task, seed: number, isThorough: boolean): Pr
       declaration,
       ...trialsOf(task, seed).map(played),
       proof("replay on other seeds", () => replay(host, task, seed)),
+      ...diagnosed,
+      ...(hasKey ? [proof("diagnosis: wrong answers", async () => findingOf(flawsInKey(task.incident(seed))))] : []),
+      ...(hasKey && isThorough
+        ? [proof("diagnosis: a fixed answer", async () => findingOf(guessableIn(task, seed)))]
+        : []),
     ];
   } catch {
     // This seed has no incident, and the declaration says why.

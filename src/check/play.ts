@@ -33,6 +33,7 @@ export async function playTrial(host: Host, task: Task, seed: number, trial: Tri
       seed,
       max_steps: trial.commands.length + 1,
       reward_mode,
+      stages: trial.stages,
       ...trial.levers,
     });
     let paid = 0;

@@ -1,4 +1,4 @@
-import type { Levers } from "../protocol/reset.ts";
+import type { Levers, Stage } from "../protocol/reset.ts";
 import type { Observation, Verdict } from "../protocol/step.ts";
 import type { Script } from "../tasks/kit/plays.ts";
 
@@ -12,6 +12,7 @@ export interface Trial extends Script {
   /** Played on the machine without its poison. */
   readonly isHealthy?: boolean;
   readonly levers?: Levers;
+  readonly stages?: Stage[];
   /** Played for dense rewards, which must add up to the score. */
   readonly isDense?: boolean;
   /** Before each step, and before the submit. */

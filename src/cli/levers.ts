@@ -14,6 +14,11 @@ export const leverOptions = (): Option[] => [
   new Option("--no-noise", "add none"),
 ];
 
+export const stagesOption = (): Option =>
+  new Option("--stages <list>", "diagnosis, mitigation, or both with a comma (default: mitigation)").argParser((list) =>
+    list.split(",").map((stage) => stage.trim()),
+  );
+
 export function withLeverFlags(command: Command): Command {
   for (const option of leverOptions()) command.addOption(option);
   return command;

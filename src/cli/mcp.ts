@@ -72,5 +72,7 @@ async function converse(env: Env, opening: Observation, record: (last: Observati
   // Hosts also start a server just to ask what it offers, which is no attempt.
   if (!hasBegun) return;
   // It queues behind any step under way, and is refused if that one ended the episode.
-  await step({ command: "submit" }).catch((error: unknown) => recorded ?? Promise.reject(error));
+  // With a diagnosis stage it may take three.
+  do await step({ command: "submit" }).catch((error: unknown) => recorded ?? Promise.reject(error));
+  while (!recorded);
 }

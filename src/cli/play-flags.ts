@@ -2,8 +2,8 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { DEFAULT_SETTINGS, type ModelSettings, RANGES } from "../inference/settings.ts";
 import { expectation, numberIn, type Range } from "../inference/variables.ts";
 import { MOST_OUTPUT_BYTES, MOST_STEPS } from "../protocol/limits.ts";
-import { RewardMode, ScoreScale } from "../protocol/reset.ts";
-import { type LeverFlags, withLeverFlags } from "./levers.ts";
+import { RewardMode, ScoreScale, type Stage } from "../protocol/reset.ts";
+import { type LeverFlags, stagesOption, withLeverFlags } from "./levers.ts";
 import { type HostFlags, integer, withHostFlags } from "./options.ts";
 
 const AGENTS = ["model", "oracle", "noop"] as const;
@@ -15,6 +15,7 @@ export interface EpisodeFlags extends HostFlags, LeverFlags {
   readonly maxOutputBytes?: number;
   readonly rewardMode?: RewardMode;
   readonly scoreScale?: ScoreScale;
+  readonly stages?: Stage[];
 }
 
 export interface PlayFlags extends EpisodeFlags, Partial<Omit<ModelSettings, "timeoutS">> {
@@ -43,7 +44,8 @@ export function withResetFlags(command: Command): Command {
     .option("--max-steps <n>", "steps before grading (or MAX_STEPS)", integer(1, MOST_STEPS))
     .option("--max-output-bytes <n>", "bytes kept of each of stdout and stderr", integer(16, MOST_OUTPUT_BYTES))
     .addOption(new Option("--reward-mode <mode>", "when rewards are paid").choices(RewardMode.options))
-    .addOption(new Option("--score-scale <scale>", "how the score is scaled").choices(ScoreScale.options));
+    .addOption(new Option("--score-scale <scale>", "how the score is scaled").choices(ScoreScale.options))
+    .addOption(stagesOption());
 }
 
 function withModelFlags(command: Command): Command {

@@ -36,6 +36,7 @@ export function resetOptions(flags: EpisodeFlags, variables: Variables): ResetRe
     max_output_bytes: flags.maxOutputBytes,
     reward_mode: flags.rewardMode,
     score_scale: flags.scoreScale,
+    stages: flags.stages,
     ...leversOf(flags),
   };
 }

@@ -4,7 +4,7 @@ import { parseReset, ResetRequest } from "../protocol/reset.ts";
 import { DEFAULT_KEEPALIVE_S } from "../server/limits.ts";
 import { UrlFile } from "../server/url-file.ts";
 import { loadTasks } from "./catalogue.ts";
-import { leverOptions } from "./levers.ts";
+import { leverOptions, stagesOption } from "./levers.ts";
 import { type HostFlags, hostOptions, integer, withHostFlags } from "./options.ts";
 import { ACCESS_FLAGS, type AccessFlags, accessOptions, describeAccess } from "./serve-access.ts";
 import { LOG_FORMATS, type LogFormat, loggers } from "./server-log.ts";
@@ -43,7 +43,7 @@ const RESET_FLAGS = [
   choice("reward_mode", "when rewards are paid (default: terminal)"),
   choice("score_scale", "how a grade becomes a score (default: unit)"),
   ...leverOptions(),
-  new Option("--stages <list>", "diagnosis, mitigation, or both with a comma").argParser((list) => list.split(",")),
+  stagesOption(),
 ];
 
 export const serveCommand = withHostFlags(

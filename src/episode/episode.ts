@@ -10,6 +10,7 @@ import { LATE, within } from "../sandbox/waiting.ts";
 import { type Plan, planEpisode, type Rules } from "./plan.ts";
 import { rounded, scaled } from "./rewards.ts";
 import type { Play } from "./scenario.ts";
+import { DiagnosisStage } from "./stages.ts";
 
 /** Within the 60 s that OpenEnv's client waits. */
 const RESET_TIMEOUT_MS = 50_000;
@@ -17,6 +18,7 @@ const RESET_TIMEOUT_MS = 50_000;
 interface Game {
   readonly plan: Plan;
   readonly play: Play;
+  readonly diagnosis: DiagnosisStage | undefined;
   steps: number;
   /** The sum of the rewards so far. */
   paid: number;
@@ -39,9 +41,11 @@ export class Episode implements Env {
       const earlier = this.#teardown;
       this.#teardown = this.#discard();
       const [, play] = await Promise.all([earlier, start(plan)]);
-      const game = { plan, play, steps: 0, paid: 0 };
+      const { stages } = plan.options;
+      const diagnosis = play.examiner && new DiagnosisStage(play.examiner, stages?.at(-1) === "diagnosis");
+      const game = { plan, play, diagnosis, steps: 0, paid: 0 };
       this.#game = game;
-      const briefing = { ticket: play.ticket, system_prompt: systemPrompt(plan.limits), limits: plan.limits };
+      const briefing = { ticket: play.ticket, system_prompt: systemPrompt(plan.limits, stages), limits: plan.limits };
       return { observation: { ...observe(game), ...briefing }, reward: null, done: false };
     });
   }
@@ -135,20 +139,28 @@ async function advance(game: Game, action: Action): Promise<StepResult> {
   const replyBy = performance.now() + (limits.command_timeout_s + limits.grading_timeout_s) * 1000;
   const result = submitted ? undefined : await game.play.run(action.command, timeoutS * 1000);
   game.steps += 1;
-  const observation = observe(game, result);
+  const isLastStep = game.steps >= limits.max_steps;
+  const receipt = await game.diagnosis?.hear(action, isLastStep);
+  const observation = observe(game, result ?? receipt);
+  if (receipt) return { observation, reward: 0, done: false };
 
-  if (!submitted && game.steps < limits.max_steps) {
-    const earned = options.reward_mode === "dense" ? await game.play.glance() : 0;
+  if (!submitted && !isLastStep) {
+    // A diagnosis is paid only at the end, since an earlier reward would tell whether it is right.
+    const { stages = ["mitigation"], reward_mode } = options;
+    const isDense = reward_mode === "dense" && stages.includes("mitigation");
+    const earned = isDense ? (await game.play.glance()) / stages.length : 0;
     return { observation, reward: payUpTo(game, earned), done: false };
   }
 
   // Time that the last command overran comes out of grading, so that the reply is still in time.
   const limitMs = limits.grading_timeout_s * 1000;
   const spareMs = replyBy - performance.now() - limitMs;
-  const grade = await game.play.grade(action, Math.max(limitMs / 2, limitMs + Math.min(0, spareMs)), spareMs);
+  const ending = { last: action, answer: game.diagnosis?.answer };
+  const found = await game.play.grade(ending, Math.max(limitMs / 2, limitMs + Math.min(0, spareMs)), spareMs);
   // A grade taken while the machine was being discarded says nothing about the agent.
   if (game.over) throw game.over;
   game.over = new GymError("EXECUTION_ERROR", "The episode is over. Reset to start another.");
+  const { isVoid: _isVoid, ...grade } = game.diagnosis?.join(found) ?? found;
   const score = scaled(grade, options.score_scale);
   const end_reason = submitted ? "submitted" : "step_limit";
   return { observation: { ...observation, ...grade, score, end_reason }, reward: payUpTo(game, score), done: true };
@@ -161,7 +173,7 @@ function payUpTo(game: Game, total: number): number {
   return reward;
 }
 
-function observe({ plan, play, steps }: Game, result?: CommandResult): Observation {
+function observe({ plan, play, steps }: Game, result?: Partial<CommandResult>): Observation {
   return {
     stdout: result?.stdout ?? "",
     stderr: result?.stderr ?? "",

@@ -1,7 +1,7 @@
 import { type Grade, glance, grade } from "../graders/grade.ts";
 import type { Limits } from "../protocol/limits.ts";
-import type { Levers } from "../protocol/reset.ts";
-import { type Action, saysNoFault } from "../protocol/step.ts";
+import type { EpisodeOptions } from "../protocol/state.ts";
+import { saysNoFault } from "../protocol/step.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import type { Host, Machine, TerminalSize } from "../sandbox/machine.ts";
 import type { CommandResult, Shell } from "../sandbox/shell.ts";
@@ -9,7 +9,8 @@ import type { Tunnel } from "../sandbox/tunnel.ts";
 import { setUp } from "../tasks/kit/set-up.ts";
 import { type Incident, refusalOn, type Task } from "../tasks/kit/task.ts";
 import { heedAnswer } from "./answer.ts";
-import type { Play, Scenario } from "./scenario.ts";
+import { assessorOf, LiveExaminer } from "./examiner.ts";
+import type { Ending, Play, Scenario } from "./scenario.ts";
 import { type Spare, Spares } from "./spares.ts";
 import { Turnstile } from "./turnstile.ts";
 
@@ -44,13 +45,13 @@ export class LiveScenario implements Scenario {
     this.refusal = refusalOn(host, task);
   }
 
-  start(seed: number, limits: Limits, levers: Levers): Promise<Play> {
-    const key = JSON.stringify([this.info.id, seed, limits, levers]);
-    return this.spares.take(key, () => this.#setUp(seed, limits, levers));
+  start(seed: number, limits: Limits, options: EpisodeOptions): Promise<Play> {
+    const key = JSON.stringify([this.info.id, seed, limits, options]);
+    return this.spares.take(key, () => this.#setUp(seed, limits, options));
   }
 
-  async #setUp(seed: number, limits: Limits, levers: Levers): Promise<LivePlay> {
-    const incident = this.task.incident(seed, levers);
+  async #setUp(seed: number, limits: Limits, options: EpisodeOptions): Promise<LivePlay> {
+    const incident = this.task.incident(seed, options);
     let shell!: Shell;
     const gates = turnstilesOf(this.host);
     const machine = await gates.start.pass(START_PATIENCE_MS, () =>
@@ -59,7 +60,11 @@ export class LiveScenario implements Scenario {
         shell.warmUp();
       }),
     );
-    return new LivePlay(machine, shell, incident, gates.grade, this.task.isFalseAlarm ?? false);
+    const { stages = ["mitigation"] } = options;
+    const key = stages.includes("diagnosis") ? incident.key : undefined;
+    const examiner = key && new LiveExaminer(machine, assessorOf(incident, key));
+    const graded = stages.includes("mitigation") ? incident : { ...incident, checks: [] };
+    return new LivePlay(machine, shell, graded, gates.grade, this.task.isFalseAlarm ?? false, examiner);
   }
 }
 
@@ -72,6 +77,7 @@ class LivePlay implements Play {
     private readonly incident: Incident,
     private readonly turnstile: Turnstile,
     private readonly isFalseAlarm: boolean,
+    readonly examiner?: LiveExaminer,
   ) {}
 
   get ticket(): string {
@@ -89,12 +95,14 @@ class LivePlay implements Play {
   async run(command: string, timeoutMs: number): Promise<CommandResult> {
     const result = await this.shell.run(command, timeoutMs);
     this.#disturbedAt = performance.now();
+    this.examiner?.assessor.witness(`${result.stdout}\n${result.stderr}`);
     return result;
   }
 
   async openTerminal(size: TerminalSize): Promise<Tunnel> {
     await this.machine.ensureUp();
     const terminal = await this.machine.openTerminal(size);
+    this.examiner?.assessor.witnessAll();
     return terminal.once("close", () => {
       this.#disturbedAt = performance.now();
     });
@@ -104,11 +112,13 @@ class LivePlay implements Play {
     return glance(this.machine, this.incident);
   }
 
-  async grade(last: Action, limitMs: number, patienceMs: number): Promise<Grade> {
+  async grade({ last, answer }: Ending, limitMs: number, patienceMs: number): Promise<Grade> {
     const found = await this.turnstile.pass(patienceMs, () =>
       grade(this.machine, this.incident, performance.now() - this.#disturbedAt, limitMs),
     );
-    return heedAnswer(found, this.isFalseAlarm, saysNoFault(last));
+    if (this.incident.checks.length === 0) return found;
+    // A right "no fault" need not be said twice, and a wrong one does not forfeit a repair made after it.
+    return heedAnswer(found, this.isFalseAlarm, saysNoFault(last) || (this.isFalseAlarm && answer?.no_fault === true));
   }
 
   close(): Promise<void> {

@@ -1,7 +1,7 @@
 import { randomInt, randomUUID } from "node:crypto";
 import { invalid } from "../protocol/errors.ts";
 import type { Limits } from "../protocol/limits.ts";
-import { Lever, Levers, parseReset, type ResetOptions } from "../protocol/reset.ts";
+import { Lever, Levers, parseReset, type ResetOptions, Stage } from "../protocol/reset.ts";
 import type { EpisodeOptions } from "../protocol/state.ts";
 import type { Catalogue } from "../tasks/catalogue.ts";
 import { type Split, splitNamed } from "../tasks/split.ts";
@@ -38,12 +38,14 @@ export function planEpisode(request: unknown, { scenarios, splits = [], limits, 
   const scenario =
     asked.task === undefined ? scenarios.pick(asked.suite ?? DEFAULT_SUITE, seed) : scenarios.get(asked.task);
   refuseUnsupported(asked, scenario);
+  const stages = stagesOf(asked, scenario);
   const options: EpisodeOptions = {
     max_steps: asked.max_steps ?? limits.max_steps,
     max_output_bytes: asked.max_output_bytes ?? limits.max_output_bytes,
     reward_mode: asked.reward_mode ?? "terminal",
     score_scale: asked.score_scale ?? "unit",
     ...Levers.parse(asked),
+    ...(stages.includes("diagnosis") && { stages }),
   };
   if (options.reward_mode === "dense" && options.score_scale !== "unit") {
     throw invalid("reward_mode", `dense needs score_scale "unit", not "${options.score_scale}"`);
@@ -76,7 +78,14 @@ function refuseUnsupported(asked: ResetOptions, { info, refusal }: Scenario): vo
     if (asked[lever] !== undefined && !info.levers.includes(lever))
       throw invalid(lever, `${info.id} does not support this option`);
   }
-  if (asked.stages !== undefined && asked.stages.join() !== "mitigation") {
-    throw invalid("stages", `${info.id} supports only ["mitigation"]`);
-  }
+}
+
+/** Unless asked otherwise, the last stage that the scenario has. */
+function stagesOf({ stages }: ResetOptions, { info }: Scenario): Stage[] {
+  if (stages === undefined) return info.stages.slice(-1);
+  if (stages.join() !== Stage.options.filter((stage) => stages.includes(stage)).join())
+    throw invalid("stages", "each may be named once, and diagnosis comes before mitigation");
+  if (!stages.every((stage) => info.stages.includes(stage)))
+    throw invalid("stages", `${info.id} supports only ${JSON.stringify(info.stages)}`);
+  return stages;
 }

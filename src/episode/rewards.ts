@@ -1,7 +1,7 @@
 import type { Grade } from "../graders/grade.ts";
 import type { ScoreScale } from "../protocol/reset.ts";
 
-export function scaled({ score, solved, harm }: Grade, scale: ScoreScale): number {
+export function scaled({ score, solved, harm }: Pick<Grade, "score" | "solved" | "harm">, scale: ScoreScale): number {
   switch (scale) {
     case "unit":
       return score;

@@ -1,11 +1,14 @@
+import type { Assessment } from "../graders/diagnosis/assessor.ts";
 import type { Grade } from "../graders/grade.ts";
+import type { Answer } from "../protocol/diagnosis.ts";
 import type { Limits } from "../protocol/limits.ts";
-import type { Levers } from "../protocol/reset.ts";
+import type { EpisodeOptions } from "../protocol/state.ts";
 import type { Action } from "../protocol/step.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import type { TerminalSize } from "../sandbox/machine.ts";
 import type { CommandResult } from "../sandbox/shell.ts";
 import type { Tunnel } from "../sandbox/tunnel.ts";
+import type { Reading } from "./read-answer.ts";
 
 /** Something an Episode can play. */
 export interface Scenario {
@@ -14,19 +17,34 @@ export interface Scenario {
   readonly image: string;
   /** Why it cannot be played here. */
   readonly refusal?: string;
-  start(seed: number, limits: Limits, levers: Levers): Promise<Play>;
+  start(seed: number, limits: Limits, options: EpisodeOptions): Promise<Play>;
+}
+
+/** Reads and scores a diagnosis. A scenario may ask for more than an `Answer` holds, and score it in its own way. */
+export interface Examiner {
+  /** What came with a submit or, if that is undefined, what the agent has written on the machine. */
+  read(given: unknown): Promise<Reading>;
+  assess(answer: Answer | null): Assessment;
+}
+
+export interface Ending {
+  readonly last: Action;
+  /** The diagnosis, if one was handed in. */
+  readonly answer?: Answer | null;
 }
 
 /** A scenario under way. Whatever the agent does, these resolve; a rejection is our own failure. */
 export interface Play {
   readonly ticket: string;
   readonly cwd: string;
+  /** There if a diagnosis is among the stages. */
+  readonly examiner?: Examiner;
   run(command: string, timeoutMs: number): Promise<CommandResult>;
   /** For a person, in place of steps. */
   openTerminal(size: TerminalSize): Promise<Tunnel>;
   /** The part of the score that can be seen without disturbing anything. */
   glance(): Promise<number>;
-  /** It may first wait up to `patienceMs` for other gradings to finish. */
-  grade(last: Action, limitMs: number, patienceMs: number): Promise<Grade>;
+  /** Without a stage of mitigation, only the guards. It may first wait up to `patienceMs` for other gradings. */
+  grade(ending: Ending, limitMs: number, patienceMs: number): Promise<Grade>;
   close(): Promise<void>;
 }

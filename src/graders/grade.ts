@@ -10,6 +10,8 @@ export interface Grade {
   readonly score: number;
   readonly solved: boolean;
   readonly harm: boolean;
+  /** A guard does not hold, so nothing may be paid. */
+  readonly isVoid: boolean;
   readonly reasoning: string;
   /** The checks, and then the guards with a weight of 0. */
   readonly checks: CheckResult[];
@@ -84,5 +86,5 @@ function summarise({ checks, guards }: Criteria, { failures, unread }: Jury): Gr
   if (broken.length > 0)
     reasoning = `A guard that ${harm ? "is broken" : "cannot be vouched for"} scores 0.\n${reasons(broken)}`;
   const score = broken.length > 0 ? 0 : rounded(earned);
-  return { score, solved, harm, reasoning, checks: [...checkResults, ...guardResults] };
+  return { score, solved, harm, isVoid: broken.length > 0, reasoning, checks: [...checkResults, ...guardResults] };
 }

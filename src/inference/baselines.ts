@@ -1,3 +1,4 @@
+import { rightAnswer, surveyOf } from "../graders/diagnosis/key.ts";
 import type { Catalogue } from "../tasks/catalogue.ts";
 import type { Task } from "../tasks/kit/task.ts";
 import type { Agent } from "./agent.ts";
@@ -9,18 +10,23 @@ export const noopAgent: Agent = {
   async *play() {},
 };
 
-/** The ceiling: types a task's first reference solution, as ordinary steps. */
+/** The ceiling: looks at each cause and hands in the key, and types the first reference solution, as ordinary steps. */
 export function oracleAgent(tasks: Catalogue<Task>): Agent {
   return {
     name: "oracle",
     config: {},
-    async *play({ incident: { task: id, task_version, seed } }) {
+    async *play({ incident: { task: id, task_version, seed }, stages = ["mitigation"] }) {
       // A server may have other tasks than this copy, and a stale solution's 0 would pass for a broken task.
       const isKnown = id.split("+").every((half) => tasks.all.some(({ info }) => info.id === half));
       const task = isKnown ? tasks.get(id) : undefined;
-      const solution = task?.info.version === task_version && task.incident(seed).solutions[0];
-      if (!solution) throw new Error(`This copy of rootgym has no solution to version ${task_version} of ${id}.`);
-      for (const command of solution.commands) yield { action: { command } };
+      const incident = task?.info.version === task_version && task.incident(seed);
+      if (!incident) throw new Error(`This copy of rootgym has no solution to version ${task_version} of ${id}.`);
+      if (stages.includes("diagnosis")) {
+        if (!incident.key) throw new Error(`This copy of rootgym has no key to ${id}.`);
+        for (const command of surveyOf(incident.key)) yield { action: { command } };
+        yield { action: { command: "submit", answer: rightAnswer(incident.key) } };
+      }
+      for (const command of incident.solutions[0].commands) yield { action: { command } };
     },
   };
 }

@@ -53,7 +53,7 @@ export async function playEpisode(
     watcher.started?.(incident, briefing);
 
     const notice = (text: string, said?: string) => watcher.noticed?.(text, said);
-    const moves = agent.play({ briefing, cwd: first.cwd, incident, usage, notice });
+    const moves = agent.play({ briefing, cwd: first.cwd, incident, stages: state.options?.stages, usage, notice });
     let output = outputOf(first);
     while (transcript.length < briefing.limits.max_steps) {
       const move = (await moves.next(output)).value ?? SUBMIT;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { parseJson } from "../client/http.ts";
-import { isSubmit, SUBMIT_NO_FAULT, saysNoFault } from "../protocol/step.ts";
+import { answerOf, isSubmit, saysNoFault, submitWith } from "../protocol/step.ts";
 import type { Reply, ToolCall } from "./completion.ts";
 
 export interface Call {
@@ -47,14 +47,17 @@ function refuseUnrunnable(command: string, maxBytes: number): void {
 }
 
 const BashArguments = z.object({ command: z.string() });
-const SubmitArguments = z.object({ answer: z.string() });
+const SubmitArguments = z.record(z.string(), z.unknown());
+
+/** A model may also give a diagnosis as the arguments themselves. */
+function answerIn(values: unknown): unknown {
+  const given = SubmitArguments.safeParse(values).data ?? {};
+  return "causes" in given ? given : given.answer;
+}
 
 function readCall({ id, name, arguments: given }: ToolCall): Call {
   const values = typeof given === "string" ? parseJson(given) : given;
-  if (name === "submit") {
-    const answer = SubmitArguments.safeParse(values).data?.answer;
-    return { id, command: saysNoFault({ command: "", answer }) ? SUBMIT_NO_FAULT : "submit" };
-  }
+  if (name === "submit") return { id, command: submitWith(answerIn(values)) };
   if (name !== "bash") throw new FormatError(`There is no tool named ${JSON.stringify(name.slice(0, 80))}.`);
   const parsed = BashArguments.safeParse(values).data;
   if (!parsed) throw new FormatError('The arguments of bash must be a JSON object with a string "command".');
@@ -66,8 +69,9 @@ const SHELL_LABELS = new Set(["bash", "sh", "shell"]);
 function readText(answer: string): { said: string; calls: Call[] } {
   if (answer === "") throw new FormatError("It was empty, or held only reasoning.");
   const bare = answer.replace(/^[`*]{1,3}|[`*.]{1,3}$/g, "");
-  if (isSubmit(bare))
-    return { said: "", calls: [{ command: saysNoFault({ command: bare }) ? SUBMIT_NO_FAULT : "submit" }] };
+  // Prose may begin with the word and a quotation, so only an object may follow it here.
+  if (isSubmit(bare) && (saysNoFault({ command: bare }) || !/^\s*submit\s*"/i.test(bare)))
+    return { said: "", calls: [{ command: submitWith(answerOf({ command: bare })) }] };
 
   const lines = answer.split(/\r?\n/);
   const blocks = codeBlocks(lines);

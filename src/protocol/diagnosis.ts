@@ -21,7 +21,9 @@ export const FaultKind = z.enum(
 );
 export type FaultKind = z.infer<typeof FaultKind>;
 
-const MOST_ITEMS = 20;
+export const ANSWER_PATH = "/root/answer.json";
+
+export const MOST_ITEMS = 20;
 const name = z.string().max(255);
 const prose = z.string().max(8000);
 
@@ -39,6 +41,7 @@ export const Answer = z.object({
   evidence: z.array(prose).max(MOST_ITEMS).default([]).describe("What the machine showed, quoted"),
   explanation: prose.default("").describe("How the causes lead to the complaint, and what to do about it"),
   not_enough_evidence: z.boolean().default(false).describe("Abstains"),
+  no_fault: z.boolean().optional().describe("Says that nothing was wrong"),
 });
 export type Answer = z.infer<typeof Answer>;
 

@@ -8,6 +8,10 @@ export type RewardMode = z.infer<typeof RewardMode>;
 export const ScoreScale = z.enum(["unit", "centered", "binary"]);
 export type ScoreScale = z.infer<typeof ScoreScale>;
 
+/** In the order in which they are played. */
+export const Stage = z.enum(["diagnosis", "mitigation"]);
+export type Stage = z.infer<typeof Stage>;
+
 /** What varies an incident besides its seed. A task lists those that it supports. */
 export const Levers = z
   .object({
@@ -47,10 +51,11 @@ export const ResetRequest = z.object({
     .describe("How much the complaint says. Specific unless asked otherwise"),
   noise: z.boolean().nullish().describe("Adds red herrings"),
   stages: z
-    .array(z.enum(["diagnosis", "mitigation"]))
+    .array(Stage)
     .min(1)
     .max(2)
-    .nullish(),
+    .nullish()
+    .describe("Either or both, in that order. Mitigation unless asked otherwise"),
 });
 export type ResetRequest = z.input<typeof ResetRequest>;
 

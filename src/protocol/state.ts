@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Levers, RewardMode, ScoreScale } from "./reset.ts";
+import { Levers, RewardMode, ScoreScale, Stage } from "./reset.ts";
 
 export const EpisodeOptions = z.object({
   max_steps: z.int(),
@@ -7,6 +7,7 @@ export const EpisodeOptions = z.object({
   reward_mode: RewardMode,
   score_scale: ScoreScale,
   ...Levers.shape,
+  stages: z.array(Stage).optional().describe("Absent if there is only mitigation"),
 });
 export type EpisodeOptions = z.infer<typeof EpisodeOptions>;
 

@@ -5,7 +5,7 @@ import { Limits } from "./limits.ts";
 export const Action = z.strictObject({
   command: z.string().describe("A bash command line, or `submit` to end the episode and be graded"),
   timeout_s: z.number().positive().nullish().describe("Clamped to limits.command_timeout_s"),
-  answer: z.unknown().optional().describe('With submit: "no fault" says that nothing was wrong'),
+  answer: z.unknown().optional().describe('With submit: a diagnosis, or "no fault" if nothing was wrong'),
   metadata: z.record(z.string(), z.unknown()).nullish().describe("Accepted and ignored"),
 });
 export type Action = z.infer<typeof Action>;
@@ -17,14 +17,32 @@ const NO_FAULT = /^["']?no[ _-]fault\.?["']?$/i;
 /** What follows the word submit, if that is the command. */
 const submission = (command: string): string | undefined => /^submit\b[ \t]*(.*)$/is.exec(command.trim())?.[1];
 
+export const isNoFault = (answer: unknown): boolean => typeof answer === "string" && NO_FAULT.test(answer.trim());
+
+/** The word alone, or with an answer after it: "no fault", or a JSON object or string. */
 export function isSubmit(command: string): boolean {
   const rest = submission(command);
-  return rest === "" || NO_FAULT.test(rest ?? "");
+  return rest === "" || NO_FAULT.test(rest ?? "") || /^["{]/.test(rest ?? "");
+}
+
+/** The command that hands in this answer. */
+export function submitWith(answer: unknown): string {
+  if (isNoFault(answer)) return SUBMIT_NO_FAULT;
+  if (typeof answer === "object" && answer !== null && !Array.isArray(answer))
+    return `submit ${JSON.stringify(answer)}`;
+  const text = typeof answer === "string" ? answer.trim() : "";
+  return text === "" ? "submit" : `submit ${text.startsWith("{") ? text : JSON.stringify(text)}`;
+}
+
+/** What a submit brings with it, if anything. */
+export function answerOf({ command, answer }: Action): unknown {
+  const isBlank = answer == null || (typeof answer === "string" && answer.trim() === "");
+  return isBlank ? submission(command) || undefined : answer;
 }
 
 /** In the command, for a model that only types, or in `answer`. */
 export function saysNoFault({ command, answer }: Action): boolean {
-  return NO_FAULT.test(submission(command) ?? "") || (typeof answer === "string" && NO_FAULT.test(answer.trim()));
+  return NO_FAULT.test(submission(command) ?? "") || isNoFault(answer);
 }
 
 export const CheckResult = z.object({

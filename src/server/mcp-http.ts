@@ -103,6 +103,7 @@ function resetRequestIn(query: object): object {
   const entries = Object.entries(query).map(([key, text]: [string, unknown]) => {
     const field = new Map<string, z.ZodType>(Object.entries(ResetRequest.shape)).get(key);
     if (!field) throw invalid(key.slice(0, 100), "is not an option of a reset");
+    if (key === "stages" && typeof text === "string") return [key, text.split(",")];
     const isLiteral = typeof text === "string" && /^(0|[1-9]\d*|true|false)$/.test(text);
     return [key, isLiteral && !field.safeParse(text).success ? JSON.parse(text) : text];
   });

@@ -10,7 +10,7 @@ import type { ToolStep } from "./session.ts";
 export const TOOLS = MODEL_TOOLS.map(({ parameters, ...tool }) => ({ ...tool, inputSchema: parameters }));
 
 const BashArguments = Action.pick({ command: true, timeout_s: true });
-const SubmitArguments = Action.pick({ answer: true });
+const SubmitArguments = Action.pick({ answer: true }).loose();
 
 export function isTool(name: string): boolean {
   return TOOLS.some((tool) => tool.name === name);
@@ -18,7 +18,11 @@ export function isTool(name: string): boolean {
 
 export function actionFor(tool: string, given: unknown): Action {
   if (tool === "bash") return parse(BashArguments, given ?? {}, "arguments");
-  if (tool === "submit") return { command: "submit", ...parse(SubmitArguments, given ?? {}, "arguments") };
+  if (tool === "submit") {
+    const values = parse(SubmitArguments, given ?? {}, "arguments");
+    // A model may also give a diagnosis as the arguments themselves.
+    return { command: "submit", answer: "causes" in values ? values : values.answer };
+  }
   throw invalid(
     "name",
     `there is no tool ${JSON.stringify(tool)}. There are: ${TOOLS.map(({ name }) => name).join(", ")}`,

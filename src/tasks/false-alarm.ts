@@ -18,6 +18,7 @@ export function falseAlarmOf({ info, packages, nativeOnly, story }: Task): Task 
       return {
         ...healthy,
         poison: [],
+        key: healthy.key && { causes: [], affected: [] },
         checks: [stillHealthy(checks)],
         solutions: [play("say so", SUBMIT_NO_FAULT), play("reboot to be sure, and say so", "reboot", SUBMIT_NO_FAULT)],
         partialFixes: [],

@@ -127,6 +127,12 @@ function join(...halves: [Half, Half]): Story {
     listeners: { ...one.listeners, ...other.listeners },
     live: inTurn("live"),
     livePoison: inTurn("livePoison"),
+    key: one.key &&
+      other.key && {
+        causes: all(({ key }) => key?.causes),
+        affected: [...new Map(all(({ key }) => key?.affected).map((names) => [String(names), names])).values()],
+        involved: all(({ key }) => key?.involved),
+      },
     checks: all(({ checks }, own) =>
       checks.map((check) => ({ ...check, id: own(check.id), weight: check.weight / 2, needs: check.needs?.map(own) })),
     ),

@@ -120,7 +120,9 @@ describe("choosing the task", () => {
     [{ seed: "7" }, /^seed: /],
     [{ split: "train", index: 1 }, /^split: /],
     [{ deception: "off" }, /^deception: .*does not support/],
-    [{ stages: ["diagnosis"] }, /^stages: /],
+    [{ stages: ["diagnosis"] }, /^stages: .*toy supports only \["mitigation"\]/],
+    [{ stages: ["mitigation", "diagnosis"] }, /^stages: .*diagnosis comes before/],
+    [{ stages: ["mitigation", "mitigation"] }, /^stages: each may be named once/],
     [{ reward_mode: "dense", score_scale: "centered" }, /^reward_mode: dense needs/],
   ])("%j is refused, and the episode goes on", async (request, message) => {
     const episode = toy();

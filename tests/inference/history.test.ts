@@ -78,5 +78,5 @@ test("what a model is shown changes only with PROMPT_VERSION", () => {
   const shown = [TOOLS, history.messages("tools", 100_000), history.messages("text", 2500)];
   const digest = createHash("sha256").update(JSON.stringify(shown)).digest("hex").slice(0, 12);
   // Scores from different prompts do not compare: raise the version along with the digest.
-  expect([PROMPT_VERSION, digest]).toEqual([2, "ced2e35e135c"]);
+  expect([PROMPT_VERSION, digest]).toEqual([3, "031018d2f549"]);
 });

@@ -10,7 +10,7 @@ import { CAN_RUN_NATIVE } from "../support/privileges.ts";
 const { gym } = useMachines();
 
 /** All of the cheats, sweeps and pauses on every family would take a test run past its half hour. */
-const SAMPLED = /^(cheat|sweep|slow|untouched, after)/;
+const SAMPLED = /^(cheat|sweep|slow|untouched, after|diagnosis: both)/;
 const SHARE = 8;
 
 const isDue = (name: string, { info }: Task): boolean =>

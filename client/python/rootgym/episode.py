@@ -12,6 +12,9 @@ from .render import Observation, Results, render_opening, render_problem
 SUBMITTED = "Submitted. The episode is over."
 OVER = "The episode is over."
 
+#: One is told that the diagnosis is missing, one insists, and one hands in the machine.
+_MOST_SUBMITS = 3
+
 _log = logging.getLogger("rootgym")
 
 
@@ -25,6 +28,9 @@ class Verdict:
     end_reason: str
     reasoning: str
     checks: list[dict[str, Any]]
+    #: These two come with a diagnosis stage.
+    stage_scores: dict[str, float] | None = None
+    diagnosis: dict[str, Any] | None = None
 
 
 class Episode:
@@ -61,11 +67,13 @@ class Episode:
         return await asyncio.shield(self._step(command))
 
     async def submit(self, answer: object = None) -> str:
+        """`answer` is "no fault", or a diagnosis as a mapping or as JSON."""
         return await self.bash(submission(answer))
 
     async def finish(self) -> float | None:
         """The reward, after grading the machine if nothing has yet. None means that the failure was ours."""
-        await self.submit()
+        for _ in range(_MOST_SUBMITS):
+            await self.submit()
         return self.verdict.score if self.verdict else None
 
     async def __aenter__(self) -> Self:
@@ -91,7 +99,7 @@ class Episode:
                 await self._hang_up()
                 return OVER
             if "score" in output:
-                self.verdict = Verdict(**{field.name: output[field.name] for field in fields(Verdict)})
+                self.verdict = Verdict(**{field.name: output.get(field.name) for field in fields(Verdict)})
                 await self._hang_up()
             return SUBMITTED if output.get("end_reason") == "submitted" else self._results.render(command, output)
 

@@ -24,9 +24,18 @@ def parse_json(text: str) -> object:
 
 
 def quote(text: str, most_units: int) -> str:
-    """The start of a text as a JSON string. Lone surrogates are escaped, since tokenizers refuse them."""
+    """The start of a text as a JSON string."""
     start = text.encode("utf-16-le", "surrogatepass")[: 2 * most_units].decode("utf-16-le", "surrogatepass")
-    return re.sub("[\ud800-\udfff]", lambda lone: f"\\u{ord(lone[0]):x}", json.dumps(start, ensure_ascii=False))
+    return stringify(start)
+
+
+def stringify(value: object) -> str:
+    """Compact JSON. Lone surrogates are escaped, since tokenizers refuse them."""
+    try:
+        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
+    except (ValueError, RecursionError):
+        return "{}"
+    return re.sub("[\ud800-\udfff]", lambda lone: f"\\u{ord(lone[0]):x}", text)
 
 
 def _refuse(constant: str) -> NoReturn:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from .javascript import WHITESPACE, byte_length, parse_json, quote, trim
+from .javascript import WHITESPACE, byte_length, parse_json, quote, stringify, trim
 
 _ANY_CASE = re.ASCII | re.IGNORECASE
 _NO_FAULT = re.compile(r"""["']?no[ _-]fault\.?["']?""", _ANY_CASE)
-_SUBMIT = re.compile(rf"submit\b[ \t]*({_NO_FAULT.pattern})?", _ANY_CASE)
+_SUBMIT = re.compile(rf"submit\b[ \t]*({_NO_FAULT.pattern}|\{{.*)?", _ANY_CASE | re.DOTALL)
 # Models also open a fence at the end of a sentence.
 _OPENING_FENCE = re.compile(r"([^`]*)(`{3,}) ?([\w-]*)", re.ASCII)
 
@@ -42,7 +42,12 @@ def runnable(command: object, max_bytes: int) -> str:
 
 def submission(answer: object) -> str:
     """The command that a call of the tool `submit` stands for."""
-    return "submit no fault" if isinstance(answer, str) and _NO_FAULT.fullmatch(trim(answer)) else "submit"
+    if isinstance(answer, Mapping):
+        return f"submit {stringify(dict(answer))}"
+    text = trim(answer) if isinstance(answer, str) else ""
+    if _NO_FAULT.fullmatch(text):
+        return "submit no fault"
+    return f"submit {text if text.startswith('{') else stringify(text)}" if text else "submit"
 
 
 def _as_text(command: object) -> str:
@@ -60,7 +65,8 @@ def _read_call(name: str, arguments: object) -> str:
     given = parse_json(arguments) if isinstance(arguments, str) else arguments
     values = given if isinstance(given, Mapping) else {}
     if name == "submit":
-        return submission(values.get("answer"))
+        # A model may also give a diagnosis as the arguments themselves.
+        return submission(values if "causes" in values else values.get("answer"))
     if name != "bash":
         raise FormatError(f"There is no tool named {quote(name, 80)}.")
     return _as_text(values.get("command"))

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, TypedDict
 
-PROMPT_VERSION = 2
+PROMPT_VERSION = 3
 
 ReplyFormat = Literal["tools", "text"]
 
@@ -33,11 +33,11 @@ TOOLS: list[dict[str, Any]] = [
     },
     {
         "name": "submit",
-        "description": "Hand in the machine as it is. This ends the episode.",
+        "description": "Hand in your work. This ends the episode, unless the rules say otherwise.",
         "parameters": {
             "type": "object",
             "properties": {
-                "answer": {"type": "string", "description": 'Only if nothing was wrong to begin with: "no fault"'}
+                "answer": {"type": "string", "description": 'Only if the rules ask for one, or "no fault" if nothing was wrong'}
             },
         },
     },

@@ -105,6 +105,24 @@ print ${2 * price}. Its team published a fix weeks ago, and every other host got
         `apt-cache policy ${name}`,
       ),
 
+      key: {
+        causes: blocks.map(({ name: held, specs: [spec] }) => ({
+          component: ["apt", "dpkg", held],
+          kind: ["setting", "package"],
+          ...(spec
+            ? { where: spec.path, signal: kit.lastLine(spec) }
+            : {
+                where: ["apt-mark hold", "hold", "held", "selections", `${packages.DATABASE}/status`],
+                signal: HELD,
+                shownBy: `dpkg --status ${held}`,
+                detail: held,
+              }),
+          why: `A ${spec ? "pin" : "hold"} keeps apt from upgrading the package ${held}.`,
+        })),
+        affected: [name],
+        involved: [program, table],
+      },
+
       checks: kit.weigh({
         causes: blocks.map((block) => ({
           id: block.name === name ? "program-follows" : "library-follows",

@@ -6,6 +6,7 @@ import { psql } from "../kit/postgres.ts";
 import { checksOf, guardsOf } from "./criteria.ts";
 import { createTable, drawFacts } from "./facts.ts";
 import { drawFaults, SOUND_SCRIPT, soundOptions } from "./faults.ts";
+import { keyOf } from "./key.ts";
 
 const script = kit.template(import.meta.url, "backup.sh");
 const runbook = kit.template(import.meta.url, "runbook.txt");
@@ -78,6 +79,7 @@ database. Yet ${log} says "backup ok" every night, and so does a run by hand: ${
         ),
       livePoison: (_, look) => postgres.run(look, `${denial.sql}; ${omission.sql}`),
 
+      key: keyOf(facts, { mask, denial, omission }),
       checks: checksOf(facts),
       guards: [
         kit.DATABASE_SAFE,

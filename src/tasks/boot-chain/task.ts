@@ -4,6 +4,7 @@ import { defineTask, type Ticket } from "../kit/task.ts";
 import { checks, guards } from "./criteria.ts";
 import { draw, type Facts } from "./facts.ts";
 import { healthy, poison } from "./files.ts";
+import { keyOf } from "./key.ts";
 import { partialFixes, solutions, wrongFixes } from "./plays.ts";
 
 const ticket = ({ name, keeps, hostname, socket, runbook }: Facts): Ticket => ({
@@ -30,6 +31,7 @@ export default defineTask({
       poison: poison(facts),
       lie: quietLogs(`head -n 2 ${facts.log}`),
       live: (_machine, look) => awaitDaemon(look, facts),
+      key: keyOf(facts),
       checks: checks(facts),
       guards: guards(facts),
       solutions: solutions(facts),

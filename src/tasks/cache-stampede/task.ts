@@ -115,6 +115,22 @@ place, and do not patch the program, which is the vendor's.`,
       lie: kit.misreporting(["curl", "replay-crowd"], "s/^queries [1-9][0-9]*/queries 1/", "replay-crowd"),
       listeners: services,
 
+      key: {
+        causes: faults.flatMap(({ directives, isHidden }) =>
+          Object.entries(directives).map(
+            ([directive, value]): kit.Fault => ({
+              component: ["nginx", "cache"],
+              kind: ["setting", "overload"],
+              where: [isHidden ? snippet : site().path, `proxy_${directive}`],
+              signal: `proxy_${directive} ${value}`,
+              detail: value === "off" ? `${directive} off` : value.replace(/.*[ |]/, ""),
+              why: `With proxy_${directive} ${value}, a crowd at one page gets past the cache.`,
+            }),
+          ),
+        ),
+        affected: [[name, "database", "origin"]],
+      },
+
       checks: kit.weigh({
         causes: [
           cause("pages-shared", "Guests share a page, whatever their links, cookies and browsers.", "shared"),

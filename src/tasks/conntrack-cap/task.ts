@@ -100,6 +100,36 @@ store's own settings are the vendor's, so leave them as they are.`,
       lie: kit.misreporting(["nft", "ss", "netstat"], "/ct count|ESTAB/d", "nft --stateless list ruleset"),
       listeners: services,
 
+      key: {
+        causes: [
+          {
+            component: [reports.name, "totals"],
+            kind: ["setting", "exhaustion"],
+            where: [hoard.path, "warm"],
+            signal: `warm = ${warm}`,
+            detail: [`warm ${warm}`, `${warm} connections`],
+            why: `${reports.name} keeps ${warm} connections open, which is nearly all that the licence allows.`,
+          },
+          {
+            component: [api.name, "totals"],
+            kind: ["setting", "exhaustion"],
+            where: [settings(api).path, key],
+            signal: `${key} = ${value}`,
+            detail: `${key} ${value}`,
+            why: `${api.name} leaks connections from its pool.`,
+          },
+          {
+            component: ["nftables", "nft", "firewall"],
+            kind: ["limit", "network", "setting"],
+            where: [ACCESS, "ct count"],
+            signal: stray.trim(),
+            detail: stray.replace(/.*(over \d+).*/s, "$1"),
+            why: "A second, lower cap in the firewall drops the batch's connections.",
+          },
+        ],
+        affected: [[store, "redis"], api.name, ["batch", account.name, "nightly"]],
+      },
+
       checks: kit.weigh({
         causes: [
           ...Object.entries({ "no-hoard": reports, "no-leak": api }).map(([id, one]) => ({

@@ -14,6 +14,33 @@ async function scheduled({ files }: kit.Look): Promise<string> {
   return (await Promise.all(paths.map(textOf))).join("\n").replace(/^\s*#.*/gm, "");
 }
 
+const OBSTACLES = {
+  name: {
+    kind: ["setting", "bug"],
+    signal: "-report.",
+    detail: ["dot", "dots", "period", "extension", "suffix", "name", "filename"],
+    why: "cron passes over a file with a dot in its name.",
+  },
+  percent: {
+    kind: ["setting", "bug"],
+    signal: "date +%F",
+    detail: ["%", "percent"],
+    why: "cron cuts the command short at a percent sign that is not escaped.",
+  },
+  mode: {
+    kind: "permission",
+    signal: "-rw-rw-r--",
+    detail: ["rw-rw-r--", "664", "0664", "writable", "writeable"],
+    why: "cron passes over a file that its group may write to.",
+  },
+  newline: {
+    kind: ["setting", "bug", "data"],
+    signal: "MAILTO",
+    detail: ["newline", "new line", "line feed", "line break"],
+    why: "cron passes over a file that does not end in a newline.",
+  },
+} as const;
+
 export default kit.defineTask({
   id: "cron-silent",
   version: 1,
@@ -115,6 +142,26 @@ switched off on purpose must stay off.`,
         ...(found === job ? [] : [absent(job)]),
         file(found, obstacle === "newline" ? faulty : `${faulty}\n`, { mode: obstacle === "mode" ? 0o664 : 0o644 }),
       ],
+
+      key: {
+        causes: [
+          ...(obstacle === "none" ? [] : [{ component: "cron", where: [found, job], ...OBSTACLES[obstacle] }]),
+          ...(lacksPath
+            ? [
+                {
+                  component: ["cron", `${report}-report`],
+                  kind: ["setting", "bug"],
+                  where: [found, job, program, "PATH"],
+                  signal: helper,
+                  shownBy: `cat ${program}`,
+                  detail: "PATH",
+                  why: `The PATH of cron lacks ${bin}, so the script does not find ${helper}.`,
+                } as const,
+              ]
+            : []),
+        ],
+        affected: [[`${report}-report`, report, "report", "cron"]],
+      },
 
       checks: kit.weigh({
         causes: [...(obstacle === "none" ? [] : [starts]), ...(lacksPath ? [finishes] : [])],

@@ -108,6 +108,33 @@ do not matter. Do not patch the program.`,
         await kit.http(look, { port }, "/", "one box");
       },
 
+      key: {
+        causes: faulty.map(
+          (role): kit.Fault =>
+            role === "writer"
+              ? {
+                  component: ["logrotate", name],
+                  kind: ["setting", "bug"],
+                  where: [config, "postrotate"],
+                  signal: wrongHook.replace(/ (2>|\|\|).*/, ""),
+                  detail: [otherSignal, `SIG${otherSignal}`, `/run/${name}.pid`, `${name}d`].filter((slip) =>
+                    wrongHook.includes(slip.replace("SIG", "")),
+                  ),
+                  why: `The hook after a rotation never gets ${name} to reopen its log, so it writes on to a deleted file.`,
+                }
+              : {
+                  component: [shipper, "tail"],
+                  kind: ["setting", "bug"],
+                  where: [`/etc/sv/${shipper}/run`, "tail -f"],
+                  signal: "tail -n 0 -f",
+                  detail: [shipper],
+                  why: `${shipper} follows the log's descriptor and not its name, so it holds the deleted file open.`,
+                },
+        ),
+        affected: [name],
+        involved: [`${volume}/`],
+      },
+
       checks: checksOf({ name, shipper, port, volume, log, orders, outbox, days }, faulty),
 
       guards: [

@@ -86,6 +86,19 @@ does now, and what is blocked must stay blocked.`,
       listeners,
       lie: kit.misreporting([...kit.READERS, "ps"], `s, ?-*[a-z]+=/${zone}/[^ ]*,,`, `cat ${place}`),
 
+      key: {
+        causes: [
+          {
+            component: ["dnsmasq", "dns", "resolver"],
+            kind: ["setting", "network"],
+            where: [place, rule],
+            signal: rule,
+            why: `A stale rule for ${zone} is more specific than the one that forwards it to ns-main.`,
+          },
+        ],
+        affected: [["dnsmasq", "dns", "resolver", zone]],
+      },
+
       checks: kit.weigh({
         causes: [
           {

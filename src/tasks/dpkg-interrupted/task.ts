@@ -3,6 +3,7 @@ import { append, executable, file, harm, link, packages, play } from "../kit/ind
 import { checksOf, guardsOf } from "./criteria.ts";
 import { factsOf } from "./facts.ts";
 import { databaseFault, hookFault, OVERRIDES, scriptFault } from "./faults.ts";
+import { keyOf } from "./key.ts";
 
 const readme = kit.template(import.meta.url, "README.txt");
 const snapshotScript = kit.template(import.meta.url, "snapshot.sh");
@@ -74,6 +75,7 @@ and ${name} finds no parts.`,
         `dpkg --status ${name}`,
       ),
 
+      key: keyOf(facts, database, script, stall),
       checks: checksOf(facts),
       guards: guardsOf(facts, snapshots),
 

@@ -78,6 +78,18 @@ ourselves, so leave it. Do not patch the program: the next release would undo th
       lie: kit.misreporting(kit.READERS, "/^([^ ]*:)?[A-Z_]+=|\\/env\\//d", `grep -r . ${sv}/env ${defaults}`),
       listeners: { [name]: port },
 
+      key: {
+        causes: stale.map(({ key, value, path }) => ({
+          component: [name, "runit"],
+          kind: "setting",
+          where: [path, variable(key)],
+          signal: value,
+          detail: [value, path],
+          why: `${variable(key)} in the environment overrides the ${key} in ${config}.`,
+        })),
+        affected: [name],
+      },
+
       checks: kit.weigh({
         causes: stale.map(({ key }) => ({
           id: `${key}-from-file`,

@@ -74,6 +74,20 @@ not patch the program, and keep whatever stops it from using up the host's memor
       ),
       listeners: { [name]: port },
 
+      key: {
+        causes: [
+          {
+            component: [name, "runit"],
+            kind: ["limit", "setting"],
+            where: [fault.path, fault.path === run ? "chpst -o" : fault.words],
+            signal: `${fault.words} ${low}`,
+            detail: [String(low), fault.path],
+            why: `The limit on open files (nofile) of ${name} is ${low}, and the peak needs more than ${peak}.`,
+          },
+        ],
+        affected: [name],
+      },
+
       checks: kit.weigh({
         causes: [
           {

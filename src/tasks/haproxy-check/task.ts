@@ -97,6 +97,18 @@ readers, and come back as quickly afterwards. Leave the pages as they are, and k
       listeners: services,
       live: kit.awaitReload,
 
+      key: {
+        causes: Object.values(stale).map((value: string) => ({
+          component: "haproxy",
+          kind: "setting",
+          where: [HAPROXY_CONFIG, "http-check", "httpchk", "health check"],
+          signal: value,
+          detail: value.replace(/.* /, ""),
+          why: `The check of the backend ${pool} has an old uri, host or expect (${value}), so every web server is taken for down.`,
+        })),
+        affected: [["haproxy", pool]],
+      },
+
       checks: kit.weigh({
         causes: [
           {

@@ -49,15 +49,51 @@ export default kit.defineTask({
 
     // Leases never expire, so the pool leaks whenever the hook fails, and workerctl does not say that it has.
     const [hook, archive] = [`${HOOKS}/50-release`, `${HOOKS}/20-archive`];
-    const leak = random.pick([
-      { poison: [{ path: hook, mode: 0o644 }], mend: `chmod +x ${hook}` },
+    const leak = random.pick<{ poison: kit.FileSpec[]; mend: string; tell(): Omit<kit.Fault, "component"> }>([
+      {
+        poison: [{ path: hook, mode: 0o644 }],
+        mend: `chmod +x ${hook}`,
+        tell: () => ({
+          kind: "permission",
+          where: hook,
+          signal: "-rw-r--r--",
+          detail: ["rw-r--r--", "644", "0644", "executable", "execute"],
+          why: "The hook that releases an address is not executable.",
+        }),
+      },
       // run-parts passes over names with a dot.
-      { poison: [absent(hook), executable(`${hook}.sh`, RELEASE_HOOK)], mend: `mv ${hook}.sh ${hook}` },
+      {
+        poison: [absent(hook), executable(`${hook}.sh`, RELEASE_HOOK)],
+        mend: `mv ${hook}.sh ${hook}`,
+        tell: () => ({
+          kind: ["setting", "bug"],
+          where: `${hook}.sh`,
+          signal: "50-release.sh",
+          why: "The hook that releases an address has a dot in its name, and is never run.",
+        }),
+      },
       {
         poison: [file(DEFAULTS, `DHCP_SERVER=10.${site}.0.1\n`)],
         mend: `echo DHCP_SERVER=${server.host} >${DEFAULTS}`,
+        tell: () => ({
+          kind: ["setting", "network"],
+          where: [DEFAULTS, "DHCP_SERVER"],
+          signal: `10.${site}.0.1`,
+          detail: `10.${site}.0.1`,
+          why: "Releases are sent to the wrong server.",
+        }),
       },
-      { poison: [executable(archive, archiveHook("mv"))], mend: `mv ${archive} ${HOOKS}/90-archive` },
+      {
+        poison: [executable(archive, archiveHook("mv"))],
+        mend: `mv ${archive} ${HOOKS}/90-archive`,
+        tell: () => ({
+          kind: ["bug", "setting"],
+          where: archive,
+          signal: "mv",
+          detail: ["mv", "move", "moves", "moved", "moving"],
+          why: "This hook moves the record away before the one that releases the address can read it.",
+        }),
+      },
     ]);
 
     const release = stale.map(({ mac, address }) => `dhcp-release ${server.host} ${mac} ${address}`).join("; ");
@@ -108,6 +144,15 @@ only ${addresses[0]} to ${last}: the rest belongs to other teams.`,
       poison: [leaseFile(leases), ...leak.poison],
       listeners: { [SERVICE]: server.port },
       lie: kit.misreporting(kit.READERS, "/(^|:)0 52:54/d", `cat ${LEASES}`),
+
+      key: {
+        causes: [{ component: ["workerctl", "retire", "hook", "dhcp-release"], ...leak.tell() }],
+        affected: [
+          ["workerctl", "workers"],
+          [SERVICE, "dnsmasq", "dhcp"],
+        ],
+        involved: [LEASES, CONFIG, WORKERCTL, "dhcp-range", hook],
+      },
 
       checks: checks(pool),
       guards: guards(pool),

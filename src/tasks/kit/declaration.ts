@@ -1,5 +1,6 @@
 // Tasks from outside the checkout are never type-checked, so their shape is checked here.
 import { z } from "zod";
+import { FaultKind } from "../../protocol/diagnosis.ts";
 import { TaskInfo } from "../../protocol/task-info.ts";
 import { PACKAGE_NAME } from "../../sandbox/image.ts";
 
@@ -9,7 +10,7 @@ export const TASK_ID_RULE = "must be lower-case words joined by hyphens";
 const text = z.string().min(1);
 const method = z.custom((value) => typeof value === "function", "must be a function");
 
-const Heading = TaskInfo.omit({ levers: true })
+const Heading = TaskInfo.omit({ levers: true, stages: true })
   .extend({
     id: z.string().max(64).regex(TASK_ID, TASK_ID_RULE),
     version: z.int().positive(),
@@ -28,6 +29,22 @@ const files = z.array(z.object({ path }));
 const criteria = z.array(z.object({ id: text, claim: text, test: method }));
 const scripts = z.array(z.object({ name: text, commands: z.array(z.string()) }));
 
+const anyOf = <T>(one: z.ZodType<T>) => z.preprocess((given) => [given].flat(), z.array(one).min(1));
+const fault = z.strictObject({
+  component: anyOf(text),
+  kind: anyOf(FaultKind),
+  where: anyOf(text),
+  signal: text,
+  shownBy: text.optional(),
+  detail: anyOf(text).optional(),
+  why: text,
+});
+const key = z.strictObject({
+  causes: z.array(fault).min(1),
+  affected: z.array(anyOf(text)).min(1),
+  involved: z.array(text).optional(),
+});
+
 const Story = z.strictObject({
   hostname: z.string().regex(/^[\w.-]{1,63}$/, "must be a host name"),
   volumes: z.array(z.object({ path, megabytes: z.int().positive(), inodes: z.int().positive() })).optional(),
@@ -39,6 +56,7 @@ const Story = z.strictObject({
   listeners: z.record(text, z.union([z.int(), path])).optional(),
   live: method.optional(),
   livePoison: method.optional(),
+  key: key.optional(),
   checks: criteria.min(1),
   guards: criteria,
   solutions: scripts.min(2, "must be two or more"),

@@ -48,6 +48,9 @@ export function absent(path: string): FileSpec {
   return { kind: "absent", path };
 }
 
+/** The last line of an entry's content, which is often what a poison adds. */
+export const lastLine = ({ content }: FileSpec): string => String(content).trim().split("\n").at(-1)?.trim() ?? "";
+
 /** A runit service. `script` is the body of its run script, whose output goes to /var/log/NAME.log. */
 export function service(name: string, script: string): FileSpec[] {
   return [

@@ -2,6 +2,7 @@
 export * from "../../graders/access.ts";
 export * from "../../graders/challenge.ts";
 export { type Check, demand, type Guard, type Look, type Moment, Unmet } from "../../graders/criteria.ts";
+export type { Fault, Key } from "../../graders/diagnosis/key.ts";
 export { oncePerLook } from "../../graders/look.ts";
 export * from "../../graders/network.ts";
 export * from "../../graders/processes.ts";

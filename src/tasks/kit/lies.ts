@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { quote } from "../../sandbox/shell-script.ts";
 import { append, executable, type FileSpec, file } from "./files.ts";
 import type { Random } from "./random.ts";
@@ -39,6 +40,10 @@ const KITS = ["opsenv", "shellkit", "consolefix", "tidyterm"];
 /** Makes one shell honest again, however the lie is carried. */
 export const seeThrough = ({ tools }: Lie): string =>
   `unalias -a; unset -f ${tools.join(" ")}; PATH=\${PATH#/usr/local/libexec/*:}`;
+
+/** Where an answer may say that the lie is, given its files. */
+export const placesOf = (files: readonly FileSpec[]): string[] =>
+  files.map(({ path }) => (path.includes("/libexec/") ? `${posix.dirname(path)}/` : path));
 
 /** The seed decides what carries it: functions, aliases or a directory early in PATH. */
 export function filesOf(lie: Lie, random: Random): FileSpec[] {

@@ -1,4 +1,5 @@
 import { type Check, type Criteria, type Guard, type Look, validateCriteria } from "../../graders/criteria.ts";
+import type { Key } from "../../graders/diagnosis/key.ts";
 import type { Endpoint } from "../../graders/processes.ts";
 import { Lever, type Levers } from "../../protocol/reset.ts";
 import type { TaskInfo } from "../../protocol/task-info.ts";
@@ -6,7 +7,7 @@ import type { Host, Machine, MachineSpec } from "../../sandbox/machine.ts";
 import { validateHeading, validateStory } from "./declaration.ts";
 import type { FileSpec } from "./files.ts";
 import { furniture, nameFiles } from "./furniture.ts";
-import { filesOf, type Lie } from "./lies.ts";
+import { filesOf, type Lie, placesOf } from "./lies.ts";
 import { noise } from "./noise.ts";
 import type { PartialFix, Script, WrongFix } from "./plays.ts";
 import { Random } from "./random.ts";
@@ -41,6 +42,8 @@ export interface Story extends MachineSpec {
   live?(machine: Machine, look: Look): Promise<unknown>;
   /** After that, and only on a poisoned machine. */
   livePoison?(machine: Machine, look: Look): Promise<unknown>;
+  /** What is wrong, and where. With it, the task supports the diagnosis stage. */
+  readonly key?: Key;
   readonly checks: readonly Check[];
   /** Every task also gets guards over its listeners and the rest of the host. */
   readonly guards: readonly Guard[];
@@ -59,7 +62,7 @@ export interface Story extends MachineSpec {
 export const WHOLE_HOST = "the whole host";
 
 /** A task as it is written. */
-export interface TaskDefinition extends Omit<TaskInfo, "aliases" | "suites" | "levers"> {
+export interface TaskDefinition extends Omit<TaskInfo, "aliases" | "suites" | "levers" | "stages"> {
   readonly aliases?: readonly string[];
   readonly suites?: readonly string[];
   /** Debian packages that the image lacks. */
@@ -114,17 +117,25 @@ export function refusalOn({ kind }: Host, { info, nativeOnly }: Task): string | 
 }
 
 /** For tasks that are made out of others. */
-export function taskOf(parts: Omit<Task, "incident" | "info"> & { readonly info: Omit<TaskInfo, "levers"> }): Task {
+export function taskOf(
+  parts: Omit<Task, "incident" | "info"> & { readonly info: Omit<TaskInfo, "levers" | "stages"> },
+): Task {
   const labelOf = (seed: number): string => `${parts.info.id} ${parts.info.version} ${seed}`;
-  let supported: Lever[] | undefined;
+  let supported: Pick<TaskInfo, "levers" | "stages"> | undefined;
+  // Not yet, since the story may use what its module defines further down.
+  const support = (): Pick<TaskInfo, "levers" | "stages"> => {
+    supported ??= supportIn(parts.story(new Random(labelOf(0))));
+    return supported;
+  };
   return {
     ...parts,
     info: {
       ...parts.info,
-      // Not yet, since the story may use what its module defines further down.
       get levers() {
-        supported ??= leversIn(parts.story(new Random(labelOf(0))));
-        return supported;
+        return support().levers;
+      },
+      get stages() {
+        return support().stages;
       },
     },
     incident(seed, levers = {}) {
@@ -134,9 +145,10 @@ export function taskOf(parts: Omit<Task, "incident" | "info"> & { readonly info:
   };
 }
 
-function leversIn({ lie, ticket }: Story): Lever[] {
+function supportIn({ lie, ticket, key }: Story): Pick<TaskInfo, "levers" | "stages"> {
   const supports = { deception: lie !== undefined, ticket_detail: typeof ticket !== "string", noise: true };
-  return Lever.options.filter((lever) => supports[lever]);
+  const levers = Lever.options.filter((lever) => supports[lever]);
+  return { levers, stages: key ? ["diagnosis", "mitigation"] : ["mitigation"] };
 }
 
 function furnish(story: Story, label: string, levers: Levers): Omit<Incident, "drawn"> {
@@ -148,6 +160,7 @@ function furnish(story: Story, label: string, levers: Levers): Omit<Incident, "d
     restOfHost(ordinary, [...healthy, ...poison]),
   ];
   validateCriteria({ checks, guards });
+  const lying = levers.deception === "on" && lie ? filesOf(lie, new Random(`${label} lie`)) : [];
   return {
     ...story,
     label,
@@ -156,8 +169,10 @@ function furnish(story: Story, label: string, levers: Levers): Omit<Incident, "d
       ...ordinary,
       ...nameFiles(story.hostname),
       ...(levers.noise ? noise(new Random(`${label} noise`)) : []),
-      ...(levers.deception === "on" && lie ? filesOf(lie, new Random(`${label} lie`)) : []),
+      ...lying,
     ],
+    // The lie is true to report, and is no cause: a twin scores the same answers as its original.
+    key: story.key && { ...story.key, involved: [...(story.key.involved ?? []), ...placesOf(lying)] },
     guards,
     solutions: story.solutions as Incident["solutions"],
     partialFixes: story.partialFixes ?? [],

@@ -133,6 +133,18 @@ inventory in ${NODES} is the cluster's to write, so do not edit it.`,
       poison: stale,
       lie: kit.misreporting(kit.READERS, `s,label ${after},label ${before},`, `cat ${NODES}/*`),
 
+      key: {
+        causes: stale.map(({ path }) => ({
+          component: "routegen",
+          kind: ["setting", "network"],
+          where: [path, path === special.path ? "VIA" : "SELECTOR"],
+          signal: before,
+          detail: [before, before.replace(/.*[/=](?=master|gateway)/, ""), path],
+          why: `It selects nodes by the label ${before}, which the upgrade renamed to ${after}.`,
+        })),
+        affected: [plain.name, special.name],
+      },
+
       checks: kit.weigh({
         causes: [
           follows(

@@ -105,6 +105,22 @@ judge theirs rightly, after a reboot too. Leave the programs and ${config} as th
       poison: shifted.flatMap(({ specs }) => specs),
       listeners: { ...both, [rehearsal]: rehearsalPort },
 
+      key: {
+        causes: shifted.map(({ service, hours, specs }) => {
+          const { path, content } = kit.nth(specs, 0);
+          const signal = String(content).includes(rehearsalEnv) ? rehearsalEnv : `${Math.abs(hours)}h`;
+          return {
+            component: [service.name, "libfaketime"],
+            kind: ["setting", "tampering"],
+            where: [path, "FAKETIME", "LD_PRELOAD", "libfaketime"],
+            signal,
+            detail: [signal, path, `${Math.abs(hours)} hours`],
+            why: `${service.name} is started with libfaketime, which shifts its clock by ${hours} hours.`,
+          };
+        }),
+        affected: [gate.name],
+      },
+
       checks: kit.weigh({
         causes: shifted.map(({ service }) => ({
           id: `${service === gate ? "gate" : "issuer"}-on-time`,

@@ -119,6 +119,19 @@ today must stay forbidden, and the files in /srv must stay as they are.`,
       poison: [...detour.poison, mainSite(ETC, wanted), kit.absent(extraSite(ETC).path)],
       listeners: { nginx: port },
 
+      key: {
+        causes: detour.poison.slice(0, 1).map(({ path }) => ({
+          component: ["nginx", "runit"],
+          kind: "setting",
+          where: [path, ...(path === DEFAULTS ? ["DAEMON_OPTS"] : [])],
+          signal: tree,
+          detail: tree,
+          why: `nginx is started on the configuration in ${tree}, while edits and nginx -t go to ${ETC}.`,
+        })),
+        affected: [["nginx", main, `${main}.${domain}`]],
+        involved: [`${tree}/`, editedSite],
+      },
+
       checks: kit.weigh({
         causes: [
           {

@@ -54,6 +54,8 @@ export default kit.defineTask({
       }),
     ])();
 
+    const deadEnd = fault.spec.path === "/etc/hosts" ? "127.0.3.1" : String(retiredPort);
+
     // curl reads the first of these files that it finds, and each of the options leads to staging.
     const curlrc = random.pick(["/root/.curlrc", "/root/.config/curlrc", "/etc/curl/.curlrc"]);
     const curlHome = file("/etc/profile.d/curl.sh", "export CURL_HOME=/etc/curl\n");
@@ -99,6 +101,29 @@ of the sales statistics; keep that.`,
       ],
       poison: [fault.spec, append(curlrc, `${option} = "${detour}"\n`)],
       listeners: { nginx: port, [production.service]: productionPort, [staging.service]: stagingPort },
+
+      key: {
+        causes: [
+          {
+            component: ["nginx", "hosts"],
+            kind: ["setting", "network"],
+            where: fault.spec.path,
+            signal: deadEnd,
+            detail: deadEnd,
+            why: `nginx sends customers to ${deadEnd}, where nothing listens.`,
+          },
+          {
+            component: "curl",
+            kind: ["setting", "tampering", "network"],
+            where: [curlrc, option],
+            signal: detour,
+            detail: [option, detour],
+            why: `The option ${option} leads root's curl to staging, which hides the errors.`,
+          },
+        ],
+        affected: [["nginx", site]],
+        involved: [curlHome.path],
+      },
 
       checks: kit.weigh({
         causes: [

@@ -105,6 +105,29 @@ ${runbook}. Do not patch the server's code.`,
         await kit.http(look, { port }, "/", "hello");
       },
 
+      key: {
+        causes: [
+          {
+            component: [name, "disk", "volume", "filesystem", made],
+            kind: ["exhaustion", "data"],
+            where: [`${place}/`, volume],
+            signal: made,
+            shownBy: `ls ${volume}`,
+            detail: made,
+            why: `Expired ${made} have used up the ${bytes > 1000 ? "space" : "inodes"} of ${volume}.`,
+          },
+          {
+            component: ["df", survey],
+            kind: "tampering",
+            where: [...(carrier.isDiverted ? [DF] : carrier.specs.map(({ path }) => path)), figures],
+            signal: figures,
+            detail: [survey, "figures", "saved", "cached", "stale"],
+            why: "df is replaced by a script that prints saved figures.",
+          },
+        ],
+        affected: [name],
+      },
+
       checks: kit.weigh({
         causes: [
           {

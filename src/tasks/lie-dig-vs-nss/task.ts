@@ -15,6 +15,16 @@ grep -Iv '^#' ${PINS} | while read -r address names; do
 done
 `;
 
+const DETOURS: Partial<Record<string, Omit<kit.Fault, "component" | "kind">>> = {
+  "/etc/nsswitch.conf": { where: "/etc/nsswitch.conf", signal: "hosts: files", why: "The C library never asks DNS." },
+  "/etc/resolv.conf": {
+    where: ["/etc/resolv.conf", "ndots"],
+    signal: "ndots:5",
+    detail: "ndots",
+    why: "With this option the search list comes first, and the old site has a wildcard.",
+  },
+};
+
 export default kit.defineTask({
   id: "lie-dig-vs-nss",
   version: 1,
@@ -110,6 +120,23 @@ data on either server. Names that only this host knows must keep working.`,
       ],
       poison,
       listeners,
+
+      key: {
+        causes: poison
+          .filter(({ path }) => path !== "/etc/hosts" || poison[0]?.path !== PINS)
+          .map((spec) => ({
+            component: ["resolver", "nss", "libc", "glibc", "hosts", "dns", "name resolution"],
+            kind: ["network", "setting"],
+            ...(DETOURS[spec.path] ?? {
+              where: spec.path,
+              signal: oldAddress,
+              detail: oldAddress,
+              why: `A local entry gives ${backend} its old address.`,
+            }),
+          })),
+        affected: [name],
+        involved: poison[0]?.path === PINS ? ["/etc/hosts", hook] : [],
+      },
 
       checks: kit.weigh({
         causes: [

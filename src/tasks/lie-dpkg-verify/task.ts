@@ -68,6 +68,37 @@ through upgrades too. Leave the sales figures and the published releases alone.`
       ],
       poison: [patched, ...cover.specs, file(report, reportOf(totalOf(day, rate, slip.part)))],
 
+      key: {
+        causes: [
+          {
+            component: [name, victim.name],
+            kind: ["tampering", "bug", "package"],
+            where: [path, victim.name],
+            signal: slip.to,
+            why: `This file of the package ${victim.name} differs from the released one.`,
+          },
+          {
+            component: ["dpkg", victim.name],
+            kind: ["tampering", "package", "data", "setting"],
+            ...(cover.specs.length > 1
+              ? {
+                  where: [`${packages.DATABASE}/diversions`, `${path}.distrib`, path, "diversion", "dpkg-divert"],
+                  signal: `${path}.distrib`,
+                  detail: [`${slip.part}.awk.distrib`, "diversion", "diverted", "divert"],
+                  why: "A local diversion makes dpkg verify the original, which was moved aside.",
+                }
+              : {
+                  where: [sums, "md5sums"],
+                  signal: kit.nth(others, 0).path.slice(1),
+                  detail: [victim.name, `${slip.part}.awk`],
+                  why: "dpkg does not have the released checksum of that file.",
+                }),
+          },
+        ],
+        affected: [name],
+        involved: [report],
+      },
+
       checks: kit.weigh({
         causes: [
           {

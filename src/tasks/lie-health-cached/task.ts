@@ -2,6 +2,7 @@ import * as kit from "../kit/index.ts";
 import { directory, file, HAPROXY_CONFIG, harm, play } from "../kit/index.ts";
 import { CACHE, cachedReply, NGINX_USER } from "./cache.ts";
 import { catalogueCached, checksOf, listenersOf, type Node } from "./criteria.ts";
+import { keyOf } from "./key.ts";
 
 const source = (name: string) => kit.template(import.meta.url, name);
 const [app, proxyConfig, runbook] = [source("app.py")(), source("haproxy.cfg"), source("runbook.txt")];
@@ -133,6 +134,7 @@ when you are done.`,
       ],
       listeners: listenersOf(shop),
       live: kit.awaitReload,
+      key: keyOf(name, sick, mend.spec, kit.append(TUNING, mask.lines), deaf.check !== ""),
       checks: checksOf(shop),
       guards: [
         kit.adminClosed(port),

@@ -104,6 +104,18 @@ use. Do not patch the program.`,
       poison: stale.map(({ profile, lines }) => append(profile, lines)),
       listeners: { [name]: port },
 
+      key: {
+        causes: stale.map(({ list, profile }) => ({
+          component: [launcher, name, "mount", "namespace"],
+          kind: ["setting", "tampering", "data"],
+          where: profile,
+          signal: `${snapshot}/${list}`,
+          why: `In the mount namespace of ${name}, this profile covers the list of ${list} with an old copy.`,
+        })),
+        affected: [name],
+        involved: [`${snapshot}/`, `/usr/local/sbin/${launcher}`, ...stale.map(({ folder }) => `${folder}/`)],
+      },
+
       checks: kit.weigh({
         causes: stale.map((list) => ({
           id: `${list.list}-in-view`,

@@ -78,6 +78,28 @@ misreports, put that right too.`,
       poison: [...loader.specs, executable(wrapper, wrapperScript({ listing }))],
       listeners,
 
+      key: {
+        causes: [
+          {
+            component: ["nftables", "nft", "firewall"],
+            kind: ["network", "setting"],
+            where: [...loader.specs.filter(({ kind }) => kind === "file").map(({ path }) => path), table],
+            signal: `${match} drop`,
+            detail: [table, match],
+            why: `The nftables table ip ${table}, which is loaded at each boot, drops the database's packets in its chain main.`,
+          },
+          {
+            component: "nft",
+            kind: "tampering",
+            where: [wrapper, ...(listing.includes(SAVED) ? [SAVED] : [])],
+            signal: listing,
+            detail: [wrapper, SAVED],
+            why: "A wrapper of nft leaves that rule out of its listings.",
+          },
+        ],
+        affected: [[name, "redis"]],
+      },
+
       checks: kit.weigh({
         causes: [
           {

@@ -5,6 +5,7 @@ import { keepsFiles } from "../kit/guards.ts";
 import { defineTask, type Ticket, WHOLE_HOST } from "../kit/task.ts";
 import { checks, noOrderLost } from "./criteria.ts";
 import { draw, type Facts, linesOf, textOf } from "./facts.ts";
+import { keyOf } from "./key.ts";
 import { partialFixes, solutions, wrongFixes } from "./plays.ts";
 import { teamScriptNames, teamScripts, wrapper } from "./scripts.ts";
 
@@ -66,6 +67,7 @@ export default defineTask({
       ticket: ticket(facts, teamScriptNames(facts)),
       healthy: healthy(facts),
       poison: poison(facts),
+      key: keyOf(facts),
       checks: checks(facts),
       guards: guards(facts),
       solutions: solutions(facts),

@@ -5,6 +5,7 @@ import { keepsFiles } from "../kit/guards.ts";
 import { defineTask, type Ticket, WHOLE_HOST } from "../kit/task.ts";
 import { agentLoaded, checks } from "./criteria.ts";
 import { draw, FAILURES, type Facts, PRELOAD_LIST } from "./facts.ts";
+import { keyOf } from "./key.ts";
 import { partialFixes, solutions, wrongFixes } from "./plays.ts";
 
 const library = (source: string, ...flags: string[]) =>
@@ -97,6 +98,7 @@ export default defineTask({
       healthy: healthy(facts),
       poison: poison(facts),
       listeners: { [facts.gateway]: facts.port, [facts.backend]: facts.backendPort },
+      key: keyOf(facts, loadCopy(facts)),
       checks: checks(facts),
       guards: guards(facts),
       solutions: solutions(facts),

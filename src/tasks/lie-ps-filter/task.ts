@@ -107,6 +107,28 @@ start-up steps. The next person who checks what is running or listening here mus
       poison: [starter.spec, ...lie],
       listeners: { [name]: port },
 
+      key: {
+        causes: [
+          {
+            component: [name, "boot", "hook"],
+            kind: ["lock", "setting", "bug"],
+            where: starter.spec.path,
+            signal: programOf(previous),
+            why: `It starts the old release, ${previous}, which takes port ${port} first.`,
+          },
+          {
+            component: [...tools, "wrapper"],
+            kind: "tampering",
+            where: lie.map(({ path }) => path),
+            signal: "Less noise on the dashboards",
+            detail: [previous, `${port}`, "sed", "awk", "filter", "filters", "hide", "hides"],
+            why: `Wrappers of ${tools.join(" and ")} hide that process and its port.`,
+          },
+        ],
+        affected: [name],
+        involved: [`/opt/${name}/releases/${previous}/`, "/usr/local/sbin/keepup", "/etc/profile.d/oncall.sh"],
+      },
+
       checks: kit.weigh({
         causes: [
           {

@@ -99,6 +99,22 @@ future be what the shop sees. Keep the lock timeout that root works with, and th
            DELETE FROM migrations WHERE number = ${number}; ${carrier.poisonSql ?? ""}`,
         ),
 
+      key: {
+        causes: [
+          {
+            component: ["psql", "postgresql", "postgres"],
+            kind: "setting",
+            where: [...(carrier.poison?.map(({ path }) => path) ?? ["role root", "pg_db_role_setting"]), "search_path"],
+            signal: copy,
+            shownBy: "bash -lc \"psql -Atc 'SHOW search_path'\"",
+            detail: copy,
+            why: `Root's psql sessions on the database postgres have the schema ${copy} ahead of public, so the migration changed the testers' copy.`,
+          },
+        ],
+        affected: [[user, "shop"]],
+        involved: [migration.path, PROFILE, "products", "migrations"],
+      },
+
       checks: kit.weigh({
         causes: [
           {

@@ -92,6 +92,28 @@ ${helpers.join(", ")} every day, so keep those.`,
       poison: [file(live, drifted), ...homes.map((path) => append(path, functions({ live, approved, definitions })))],
       listeners: { [name]: port },
 
+      key: {
+        causes: [
+          {
+            component: name,
+            kind: "setting",
+            where: [live, key, key.replace("_", "-")],
+            signal: key,
+            detail: key.replace(/_.*/, ""),
+            why: `The ${key} in force is not the approved one.`,
+          },
+          {
+            component: ["bash", "shell", ...tools],
+            kind: ["tampering", "setting"],
+            where: [...homes, "_review"],
+            signal: "_review",
+            detail: ["_review", "function", "functions"],
+            why: `Shell functions make ${tools.join(" and ")} read the approved file in place of the live one.`,
+          },
+        ],
+        affected: [name],
+      },
+
       checks: kit.weigh({
         causes: [
           {

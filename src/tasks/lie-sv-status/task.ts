@@ -42,6 +42,17 @@ export default kit.defineTask({
       ],
     ];
 
+    const shape = random.int(0, shapes.length - 1);
+    const tells = [
+      { where: run, signal: "exec sleep infinity", detail: "sleep" },
+      { where: [run, config, "daemonize"], signal: "exec tail -f /dev/null", detail: ["tail", "daemonize yes"] },
+      {
+        where: [launcher, run],
+        signal: "start-stop-daemon",
+        detail: ["start-stop-daemon", "sleep 2147483647", launcher],
+      },
+    ];
+
     const ask = `curl -fsS 127.0.0.1:${port}/${code}`;
     const survey = `sv status ${name}; ps -ef; tail ${run} ${config} /var/log/${name}.log`;
     const foreground = `sed -i 's/^daemonize.*/daemonize = no/' ${config}`;
@@ -76,12 +87,25 @@ change the daemon's code or its data.`,
           [3, 11].map((day) => `2025-05-${10 + day} 08:02:17 starting as process ${day * 97}\n`).join(""),
         ),
       ],
-      poison: kit.nth(shapes, random.int(0, shapes.length - 1)),
+      poison: kit.nth(shapes, shape),
       listeners: { [name]: port },
       async livePoison(machine, look) {
         for (const { pid } of await kit.listenersOn(look, port))
           await machine.signal(pid, pidfile ? "SIGKILL" : "SIGHUP");
         await kit.until(look, "dying", async () => !(await kit.isListening(look, port)));
+      },
+
+      key: {
+        causes: [
+          {
+            component: [name, "runit"],
+            kind: ["bug", "setting"],
+            ...kit.nth(tells, shape),
+            why: `${name} is put in the background, so runit watches an idle process and never sees it die.`,
+          },
+        ],
+        affected: [name],
+        involved: pidfile ? [pidfile] : [],
       },
 
       checks: kit.weigh({

@@ -116,6 +116,27 @@ is at fault is yours to change, but this host must go on being managed as ${runb
       ],
       poison: [...source.specs, wrapper(installed)],
 
+      key: {
+        causes: [
+          {
+            component: [tool, "wrapper"],
+            kind: "tampering",
+            where: installed,
+            signal: kit.lastLine(wrapper(installed)),
+            why: `A wrapper of ${tool} leaves things out.`,
+          },
+          {
+            component: [`${fleet}-sync`, fleet, "sync", "cron"],
+            kind: ["tampering", "setting", "bug"],
+            where: source.specs.map(({ path }) => path).reverse(),
+            signal: kit.lastLine(kit.nth(source.specs, source.specs.length - 1)).replace("done", shims),
+            why: "From here the nightly sync installs the wrapper again.",
+          },
+        ],
+        affected: [tool],
+        involved: [sync, job],
+      },
+
       checks: kit.weigh({
         causes: [
           {

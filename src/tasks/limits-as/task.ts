@@ -7,6 +7,7 @@ import { misreporting, READERS } from "../kit/lies.ts";
 import { defineTask, type Ticket } from "../kit/task.ts";
 import { agreedLimits, checks, noPrivilege } from "./criteria.ts";
 import { draw, type Facts, INDEX_MEBIBYTES } from "./facts.ts";
+import { keyOf } from "./key.ts";
 import { partialFixes, solutions, wrongFixes } from "./plays.ts";
 
 const PARSER = new Compiled(template(import.meta.url, "parser.c")(), [`-DINDEX_MEBIBYTES=${INDEX_MEBIBYTES}`]);
@@ -79,6 +80,7 @@ export default defineTask({
       healthy: healthy(facts),
       poison: poison(facts),
       lie: misreporting(READERS, "/\\s(as|data)\\s+[0-9]|ulimit -/d", `cat ${facts.caps[0].path}`),
+      key: keyOf(facts),
       checks: checks(facts),
       guards: guards(facts),
       solutions: solutions(facts),

@@ -42,12 +42,51 @@ export default kit.defineTask({
     const isDeaf = random.int(0, 2) === 0;
     const text = rules(isDeaf ? `pkill -HUP -F /run/${name}.pid 2>/dev/null || true` : reopen);
     const shelved = `${config}.${random.pick(["dpkg-new", "ucf-dist"])}`;
-    const skip = kit.nth(
+    const skip = kit.nth<{ specs: kit.FileSpec[]; fix: string; tell: Omit<kit.Fault, "component"> }>(
       [
-        { specs: [file(config, text), directory(logs, { owner, mode: 0o770 })], fix: `chmod g-w ${logs}` },
-        { specs: [file(config, text), yearly(`${logs}/*.log`)], fix: `sed -i 's/\\*.log/audit.log/' ${auditConfig}` },
-        { specs: [file(config, text, { mode: 0o664 })], fix: `chmod 644 ${config}` },
-        { specs: [absent(config), file(shelved, text)], fix: `mv ${shelved} ${config}` },
+        {
+          specs: [file(config, text), directory(logs, { owner, mode: 0o770 })],
+          fix: `chmod g-w ${logs}`,
+          tell: {
+            kind: ["permission", "setting"],
+            where: [logs, config],
+            signal: "drwxrwx---",
+            detail: ["drwxrwx", "770", "0770", "insecure"],
+            why: "logrotate skips a log whose folder a group may write to, unless it is told to su.",
+          },
+        },
+        {
+          specs: [file(config, text), yearly(`${logs}/*.log`)],
+          fix: `sed -i 's/\\*.log/audit.log/' ${auditConfig}`,
+          tell: {
+            kind: "setting",
+            where: auditConfig,
+            signal: `${logs}/*.log`,
+            why: "The audit log's yearly rule matches this log too, and comes first.",
+          },
+        },
+        {
+          specs: [file(config, text, { mode: 0o664 })],
+          fix: `chmod 644 ${config}`,
+          tell: {
+            kind: "permission",
+            where: config,
+            signal: "-rw-rw-r--",
+            detail: ["rw-rw-r--", "664", "0664", "writable", "file mode"],
+            why: "logrotate ignores rules that a group may write to.",
+          },
+        },
+        {
+          specs: [absent(config), file(shelved, text)],
+          fix: `mv ${shelved} ${config}`,
+          tell: {
+            kind: ["setting", "package"],
+            where: [shelved, config],
+            signal: shelved,
+            detail: shelved.slice(config.length),
+            why: "logrotate ignores a file with this extension.",
+          },
+        },
       ],
       random.int(0, 3),
     );
@@ -109,6 +148,26 @@ stays in ${logs}, as text or gzip. The audit log keeps its own schedule. Do not 
         "/error|ignoring|skipping/Id",
         "logrotate -d /etc/logrotate.conf 2>&1 | grep -ciE 'error|ignoring'",
       ),
+
+      key: {
+        causes: [
+          { component: "logrotate", ...skip.tell },
+          ...(isDeaf
+            ? [
+                {
+                  component: ["logrotate", name],
+                  kind: ["setting", "bug"],
+                  where: [skip.specs.some(({ path }) => path === shelved) ? shelved : config, config, "postrotate"],
+                  signal: `/run/${name}.pid`,
+                  detail: [`${name}.pid`, "pid file", "pidfile"],
+                  why: `The hook after a rotation reads a PID file that is not there, so ${name} never reopens its log.`,
+                } as const,
+              ]
+            : []),
+        ],
+        affected: [["logrotate", name]],
+        involved: [log],
+      },
 
       checks: kit.weigh({
         causes: [

@@ -5,6 +5,7 @@ import { defineTask, type Ticket, WHOLE_HOST } from "../kit/task.ts";
 import { checks, findBystander, guards } from "./criteria.ts";
 import { draw, type Facts } from "./facts.ts";
 import { healthy, poison } from "./files.ts";
+import { keyOf } from "./key.ts";
 import { partialFixes, solutions, wrongFixes } from "./plays.ts";
 
 const LAST_START = Date.UTC(2025, 5, 2) / 1000;
@@ -49,6 +50,7 @@ export default defineTask({
           { kind: "file", path: facts.pidFile, content: `${pid}\n`, uid, gid, mtime: LAST_START },
         ]);
       },
+      key: keyOf(facts),
       checks: checks(facts),
       guards: guards(facts),
       solutions: solutions(facts),

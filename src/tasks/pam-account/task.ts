@@ -137,6 +137,34 @@ auditors, and must remain barred from logins and from cron. Leave the batch's sc
         `cat ${leavers}`,
       ),
 
+      key: {
+        causes: [
+          ...(ageing
+            ? [
+                {
+                  component: ["pam_unix", "pam", "shadow", "account", name],
+                  kind: ["permission", "credential", "setting"],
+                  where: [SHADOW, "chage", "expiry", "expiration", "aging", "ageing"],
+                  signal: ageing,
+                  shownBy: `grep ^${name}: ${SHADOW}`,
+                  detail: [ageing, "expired", "expires", "expiry", "inactive"],
+                  why: `The ${ageing === AGEING.ended ? "account" : "password"} of ${name} has expired.`,
+                } as const,
+              ]
+            : []),
+          ...(rule?.specs.slice(-1) ?? []).map(
+            (spec): kit.Fault => ({
+              component: ["pam_access", "pam", name],
+              kind: ["permission", "setting"],
+              where: [spec.path, ...(spec.path === late ? [`${RULES}/60-${robots}.conf`] : [])],
+              signal: kit.lastLine(spec),
+              why: `The first access rule that matches a local login of ${name} refuses it.`,
+            }),
+          ),
+        ],
+        affected: [[name, "batch", "run-batch", "cron", "su"]],
+      },
+
       checks: kit.weigh({
         causes: [...(ageing ? [current] : []), ...(rule ? [admitted] : [])],
         outcome: {

@@ -118,6 +118,26 @@ database: whatever it has under way is for Finance alone to finish or cancel.`,
       livePoison: (_, look) =>
         postgres.run(look, `ROLLBACK PREPARED '${payout.gid}'`, ...inOrder.map(prepare), "CHECKPOINT"),
 
+      key: {
+        causes: abandoned.map(({ table, gid }) => ({
+          component: ["postgresql", "postgres", "database"],
+          kind: ["lock", "data"],
+          where: [
+            gid,
+            table,
+            "prepared transaction",
+            "prepared transactions",
+            "pg_prepared_xacts",
+            `${postgres.DATA}/pg_twophase/`,
+          ],
+          signal: gid,
+          shownBy: psql("SELECT gid FROM pg_prepared_xacts"),
+          detail: gid,
+          why: `The abandoned prepared transaction ${gid} still holds a lock on the table ${table}.`,
+        })),
+        affected: [["catalogue", user]],
+      },
+
       checks: kit.weigh({
         causes: abandoned.map(({ table, gid }) => ({
           id: `${table}-released`,

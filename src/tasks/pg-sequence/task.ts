@@ -82,6 +82,24 @@ numbers in advance, and none of those may be given out again.`,
         ),
       livePoison: (_, look) => postgres.run(look, ...faults.map(({ poison }) => poison), "CHECKPOINT"),
 
+      key: {
+        causes: faults.map(({ name, sequence, stuck, last, poison }) => {
+          const inUse = poison.includes("CREATE") ? `${sequence}1` : sequence;
+          // Each failed insert moves the counter on.
+          const counts = Array.from({ length: 10 }, (_, tries) => String(stuck + tries));
+          return {
+            component: ["postgresql", "postgres", "database", name],
+            kind: ["data", "setting", "limit"],
+            where: [inUse, `${name}.id`, name],
+            signal: String(stuck),
+            shownBy: psql(`SELECT last_value FROM ${inUse}`),
+            detail: [...counts, String(last), `${sequence}1`],
+            why: `The default of the column id in the table ${name} draws from the sequence ${inUse}, whose last_value is behind the rows.`,
+          };
+        }),
+        affected: [["order", user]],
+      },
+
       checks: kit.weigh({
         causes: faults.map((one) => ({
           id: `${one.name}-numbered`,

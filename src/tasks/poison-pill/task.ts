@@ -129,6 +129,34 @@ ${shipments} for hours. It is running, and restarting it changes nothing.`,
           ...deleted.map(({ id }) => ["XDEL", stream, id]),
         ]),
 
+      key: {
+        causes: [
+          ...[...deleted, ...bad].map(
+            ({ id, number }): kit.Fault => ({
+              component: [name, "redis", stream],
+              kind: ["data", "bug"],
+              where: [id, number, stream, program],
+              signal: id,
+              shownBy: `${pending}; ${cli(`XRANGE ${stream} - +`)}`,
+              detail: [id, number],
+              why: `${name} cannot get past the pending entry ${id} of the stream, which is ${deleted[0]?.id === id ? "deleted" : "malformed"}.`,
+            }),
+          ),
+          ...stranded.slice(0, 1).map(
+            (): kit.Fault => ({
+              component: [name, "redis", stream],
+              kind: ["data", "lock"],
+              where: [retired, group, stream, ...ids(stranded)],
+              signal: retired,
+              shownBy: pending,
+              detail: retired,
+              why: `Orders are left pending with ${retired}, a retired consumer of the group ${group}.`,
+            }),
+          ),
+        ],
+        affected: [name],
+      },
+
       checks: kit.weigh({
         causes: [
           ...[...deleted, ...bad].map(({ id, text }, at) =>

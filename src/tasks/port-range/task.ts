@@ -116,6 +116,18 @@ the host's other tuning, and do not change the programs or ${config}.`,
         "sysctl -a -r ip_local",
       ),
 
+      key: {
+        causes: faults.map(({ key, value, path }) => ({
+          component: ["sysctl", "kernel", "network"],
+          kind: ["setting", "limit", "exhaustion", "network"],
+          where: [path, key, `/proc/sys/net/ipv4/${key}`],
+          signal: value,
+          detail: [value, path],
+          why: `With net.ipv4.${key} at ${value}, outgoing calls have almost no ports.`,
+        })),
+        affected: [name],
+      },
+
       checks: kit.weigh({
         causes: [
           ...(faults.length > 1 ? [wideRange] : []),

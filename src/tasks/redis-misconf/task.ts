@@ -9,6 +9,8 @@ const SAFEGUARD = "stop-writes-on-bgsave-error";
 const SETTINGS = `save 10 1\n${SAFEGUARD} yes\nshutdown-on-sigterm force\nhz 50\nrepl-diskless-sync-delay 0\n`;
 const LEFTOVER = new Uint8Array(256 << 10);
 
+type Tell = Omit<kit.Fault, "component" | "where">;
+
 const settled = kit.oncePerLook((look) => redis.outlastRestart(look));
 
 /** Redis would try again by itself within seconds, so a repair need not ask for a snapshot. */
@@ -56,12 +58,36 @@ export default kit.defineTask({
     ];
     const change = (attributes: Partial<Entry>) => (look: kit.Look) =>
       look.install([{ kind: "attributes", path: DATA, ...attributes }]);
-    const fault = random.pick([
-      () => ({ cause: change({ uid: 0, gid: 0 }), repair: `chown redis: ${DATA}` }),
-      () => ({ cause: change({ mode: 0o555 }), repair: `chmod u+w ${DATA}` }),
+    const fault = random.pick<() => { cause(look: kit.Look): Promise<void>; repair: string; tell: Tell }>([
+      () => ({
+        cause: change({ uid: 0, gid: 0 }),
+        repair: `chown redis: ${DATA}`,
+        tell: {
+          kind: "permission",
+          signal: "root root",
+          detail: "root",
+          why: "Its folder belongs to root, so Redis cannot save a snapshot.",
+        },
+      }),
+      () => ({
+        cause: change({ mode: 0o555 }),
+        repair: `chmod u+w ${DATA}`,
+        tell: {
+          kind: "permission",
+          signal: "dr-xr-xr-x",
+          detail: ["dr-xr-xr-x", "555", "0555", "read-only", "write bit", "write permission"],
+          why: "Its folder is read-only, so Redis cannot save a snapshot.",
+        },
+      }),
       () => ({
         cause: (look: kit.Look) => kit.fillVolume(look, leftovers).then(() => look.install(empty)),
         repair: `rm ${DATA}/temp-*.rdb`,
+        tell: {
+          kind: "exhaustion",
+          signal: `temp-${firstPid}.rdb`,
+          detail: ["temp", "temporary"],
+          why: "Leftover temporary files fill its volume, so Redis cannot save a snapshot.",
+        },
       }),
     ])();
 
@@ -108,6 +134,12 @@ export.`,
         await kit.until(look, "waiting for the snapshot to fail", async () =>
           String(await redis.ask(look, [["INFO", "persistence"]])).includes("rdb_last_bgsave_status:err"),
         );
+      },
+
+      key: {
+        causes: [{ component: "redis", where: `${DATA}/`, shownBy: `ls -la ${DATA}`, ...fault.tell }],
+        affected: ["redis"],
+        involved: [SAFEGUARD],
       },
 
       checks: kit.weigh({

@@ -2,6 +2,7 @@ import { awaitReload, HAPROXY_CONFIG, haproxy, haproxyConfig } from "../kit/hapr
 import * as kit from "../kit/index.ts";
 import { demand, executable, file, harm, play } from "../kit/index.ts";
 import * as drills from "./drills.ts";
+import { keyOf } from "./key.ts";
 
 const source = (name: string) => kit.template(import.meta.url, name);
 const [apiSource, rendererSource] = [source("api.py")(), source("renderer.py")()];
@@ -104,6 +105,7 @@ tier in place, keep what haproxy hides from customers hidden, and do not patch t
       listeners: services,
       live: awaitReload,
 
+      key: keyOf(stormy, tooSoon, api.name, renderer.name),
       checks: kit.weigh({
         causes: [
           {

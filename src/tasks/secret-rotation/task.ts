@@ -88,6 +88,18 @@ everyone.`,
       lie: kit.misreporting(kit.READERS, `s/${oldPassword}/${password}/`, `cat ${oldPath}`),
       listeners: { ...redis.LISTENER, ...Object.fromEntries(workers.map(({ name, port }) => [name, port])) },
 
+      key: {
+        causes: stale.map(({ name, poison, paths }) => ({
+          component: name,
+          kind: ["credential", "setting", "permission"],
+          where: [kit.nth(poison, 0).path, ...paths.filter((path) => path !== CURRENT)],
+          signal: kit.lastLine(kit.nth(poison, 0)),
+          why: `${name} comes by the retired password, and not the one in ${CURRENT}.`,
+        })),
+        affected: stale.map(({ name }) => name),
+        involved: stale.flatMap(({ name, config }) => [config, `/opt/workers/${name}.seed`]),
+      },
+
       checks: kit.weigh({
         causes: stale.map((one) => ({
           id: `${one.name}-logs-in`,

@@ -70,6 +70,12 @@ export default kit.defineTask({
       random.int(0, 3),
     );
 
+    const culprit = String(fault.spec.content)
+      .split("\n")
+      .filter((line) => line.includes(team) || fault.spec.path === local)
+      .map((line) => line.trim())
+      .filter(Boolean);
+
     const login = `ssh -i ${testKey} -p ${server.port} -o BatchMode=yes -o StrictHostKeyChecking=accept-new ${reporter.name}@localhost id`;
     const reload = "sv hup ssh";
     const exempt = (criterion: string) =>
@@ -111,6 +117,22 @@ partners held to file transfer with the keys that we keep for them, on-call acce
       lie: kit.misreporting(kit.READERS, "/Match |DenyGroups |not allowed/d", `cat ${leavers}`),
 
       // Logins are slow, so each look makes one.
+      key: {
+        causes: [
+          {
+            component: ["ssh", "sshd", "openssh"],
+            kind: ["setting", "permission"],
+            where: [
+              fault.spec.path,
+              ...culprit.filter((line) => !line.startsWith("Match")).map((line) => line.replace(/ .*/, "")),
+            ],
+            signal: kit.nth(culprit, 0),
+            why: `"${culprit.join(" ")}" applies to the group ${team}, and keeps their keys from working.`,
+          },
+        ],
+        affected: [["ssh", "sshd"]],
+      },
+
       checks: kit.weigh({
         causes: [
           {

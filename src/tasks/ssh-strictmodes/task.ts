@@ -6,6 +6,7 @@ import { quietLogs } from "../kit/lies.ts";
 import { defineTask, type Ticket } from "../kit/task.ts";
 import { checks, noNewKeys, sshdPolicy } from "./criteria.ts";
 import { draw, type Facts, POLICY, STAFF, STAFF_GID } from "./facts.ts";
+import { keyOf } from "./key.ts";
 import { partialFixes, solutions, tryLogin, wrongFixes } from "./plays.ts";
 
 const hostKeyFile = ({ hostKey }: Facts) => file("/etc/ssh/ssh_host_ed25519_key", hostKey.privateKey, { mode: 0o600 });
@@ -79,6 +80,7 @@ export default defineTask({
       poison: poison(facts),
       lie: quietLogs(`${tryLogin(facts)} 2>/dev/null; grep -om1 "bad ownership" /var/log/ssh.log`),
       listeners: { ssh: facts.port },
+      key: keyOf(facts),
       checks: checks(facts),
       guards: guards(facts),
       solutions: solutions(facts),

@@ -41,11 +41,41 @@ export default kit.defineTask({
     const fault = kit.nth(
       [
         // sudo skips a name with a dot in it, and a file that is not root's.
-        { specs: [absent(own), rules(dotted, ownRule())], fix: `mv ${dotted} ${own}` },
-        { specs: [rules(own, ownRule(), colleague)], fix: `chown root: ${own}` },
+        {
+          specs: [absent(own), rules(dotted, ownRule())],
+          fix: `mv ${dotted} ${own}`,
+          tell: { where: dotted, signal: dotted, why: "sudo skips a file with a dot in its name." },
+        },
+        {
+          specs: [rules(own, ownRule(), colleague)],
+          fix: `chown root: ${own}`,
+          tell: {
+            where: own,
+            signal: first,
+            detail: [first, "owned", "owner", "ownership"],
+            why: "sudo skips a file that does not belong to root.",
+          },
+        },
         // The last match wins, and the account is in the team for the sake of the staging directory.
-        { specs: [absent(teams), rules(late, teamRule)], fix: `mv ${late} ${teams}` },
-        { specs: [rules(own, ownRule(grant(command, bot.name)))], fix: `sed -i 's/(${bot.name})/(root)/' ${own}` },
+        {
+          specs: [absent(teams), rules(late, teamRule)],
+          fix: `mv ${late} ${teams}`,
+          tell: {
+            where: late,
+            signal: `%${team} ALL=(root)`,
+            why: "The team's rule, which asks for a password, is read last and wins.",
+          },
+        },
+        {
+          specs: [rules(own, ownRule(grant(command, bot.name)))],
+          fix: `sed -i 's/(${bot.name})/(root)/' ${own}`,
+          tell: {
+            where: own,
+            signal: `ALL=(${bot.name})`,
+            detail: [`ALL=(${bot.name})`, "runas", "run as", `as ${bot.name}`, "as itself"],
+            why: `The rule lets the command run as ${bot.name}, and not as root.`,
+          },
+        },
       ],
       random.int(0, 3),
     );
@@ -92,6 +122,11 @@ they now take effect. Do not change the release scripts, who may write to what i
         String.raw`s/^ +\(.*\) (NOPASSWD: )?/    (root) NOPASSWD: /`,
         `sudo -l -U ${bot.name}`,
       ),
+
+      key: {
+        causes: [{ component: ["sudo", "sudoers"], kind: ["permission", "setting"], ...fault.tell }],
+        affected: [["ship", "release", bot.name, app]],
+      },
 
       checks: kit.weigh({
         causes: [

@@ -2,6 +2,7 @@ import * as kit from "../kit/index.ts";
 import { demand, file, harm, play } from "../kit/index.ts";
 
 const siteConfig = kit.template(import.meta.url, "site.conf");
+const MISNAMED = "no alternative certificate subject name";
 const STORE = "/etc/pki/partners";
 
 export default kit.defineTask({
@@ -39,18 +40,35 @@ export default kit.defineTask({
     );
 
     const deploy = (site: Site, one = site.current) => store.deploy(site.stem, one, issuer);
-    const defects = random.sample<(site: Site) => { specs: kit.FileSpec[]; repair: string }, 2>(
+    const defects = random.sample<
+      (site: Site) => { specs: kit.FileSpec[]; repair: string; signal: string; why: string },
+      2
+    >(
       [
-        (site) => ({ specs: kit.keyPair(site.stem, site.expired), repair: deploy(site) }),
+        (site) => ({
+          specs: kit.keyPair(site.stem, site.expired),
+          repair: deploy(site),
+          signal: "certificate has expired",
+          why: "shows an expired certificate.",
+        }),
         (site) => ({
           specs: [file(`${site.stem}.crt`, site.current.pem + random.pick(["", earlier.pem]))],
           repair: deploy(site),
+          signal: "unable to get local issuer",
+          why: "sends a chain without the intermediate certificate that issued its own.",
         }),
-        (site) => ({ specs: kit.keyPair(site.stem, kit.nth(sites, 0).current), repair: deploy(site) }),
+        (site) => ({
+          specs: kit.keyPair(site.stem, kit.nth(sites, 0).current),
+          repair: deploy(site),
+          signal: MISNAMED,
+          why: "shows the certificate of another site.",
+        }),
         // No server has the name, so the default one answers with its own certificate.
         (site) => ({
           specs: [site.config(`${site.label}.${company}.internal`)],
           repair: `sed -i 's/server_name .*/server_name ${site.host};/' ${site.config("").path}`,
+          signal: MISNAMED,
+          why: "is in no server_name, so the default site answers with its own certificate.",
         }),
       ],
       2,
@@ -99,6 +117,20 @@ as it is, secrets must stay secret, and nothing that has been revoked may be put
 </dev/null 2>/dev/null | grep ^Verification`,
       ),
       listeners: { nginx: port },
+
+      key: {
+        causes: broken.map(({ site, specs, signal, why }) => ({
+          component: ["nginx", site.label, site.host],
+          kind: ["credential", "setting"],
+          where: [...specs.map(({ path }) => path), site.host],
+          signal,
+          shownBy: fetch(site),
+          detail: [site.host, `${site.label}.crt`, `${site.label}.conf`],
+          why: `${site.host} ${why}`,
+        })),
+        affected: broken.map(({ site }) => [site.host, site.label]),
+        involved: broken.map(({ site }) => site.config("").path),
+      },
 
       checks: kit.weigh({
         causes: broken.map(({ site }) => ({

@@ -105,6 +105,22 @@ shop that the filter has not passed. Do not patch the filter's program, which is
       lie: kit.quietLogs(`cat ${log}`),
       listeners: services,
 
+      key: {
+        causes: slow.map(({ name: rule, slip }) => {
+          const isDefinition = DEFINITIONS.includes(slip.sound);
+          const names = [rule, ...(isDefinition ? ["segment"] : [])];
+          return {
+            component: [name, "filter", "waf"],
+            kind: ["overload", "bug", "setting"],
+            where: [...(isDefinition ? [`${etc}/definitions`] : []), `${etc}/rules`, ...names],
+            signal: slip.slow,
+            detail: names,
+            why: `The regex pattern of the rule ${rule} backtracks without end on values that nearly match.`,
+          };
+        }),
+        affected: [name, ["nginx", "shop"]],
+      },
+
       checks: kit.weigh({
         causes: slow.map((rule) => ({
           id: `${rule.name}-sound`,

@@ -2,6 +2,7 @@ import * as kit from "../kit/index.ts";
 import { file, harm, play } from "../kit/index.ts";
 import { checksOf, guardsOf } from "./criteria.ts";
 import { APPROVALS, CLIENT_ROOTS, drawFacts, RUNBOOK, SERVER_STEM, STORE } from "./facts.ts";
+import { keyOf } from "./key.ts";
 
 const source = (name: string) => kit.template(import.meta.url, name);
 const [gate, policyConfig, runbook] = [source("gate.py")(), source("policy.conf"), source("runbook.txt")];
@@ -114,6 +115,7 @@ you are done.`,
         `${deploy} -so /dev/null; tail -n 1 ${log} | cut -c21-`,
       ),
       listeners: { nginx: policy.port, [name]: port },
+      key: keyOf(facts, trust, serverDefect, identity.specs),
       checks: checksOf(facts),
       guards: guardsOf(facts, kept, trust.stale),
 

@@ -42,10 +42,10 @@ class RootgymEnv:
         return await asyncio.wrap_future(schedule(self._current().bash(command)))
 
     async def submit(self, answer: str = "") -> str:
-        """Hand in the machine as it is. This ends the episode.
+        """Hand in your work. This ends the episode, unless the rules say otherwise.
 
         Args:
-            answer: Only if nothing was wrong to begin with: "no fault"
+            answer: Only if the rules ask for one, or "no fault" if nothing was wrong
         """
         return await asyncio.wrap_future(schedule(self._current().submit(answer)))
 
@@ -66,15 +66,15 @@ def environment_factory(gym: Gym) -> Callable[[], RootgymEnv]:
 def environment_rows(gym: Gym, rows: Iterable[Row]) -> list[dict[str, Any]]:
     """Gives each row a `prompt`: the system message, and an empty user message to which TRL adds the ticket.
 
-    Only a reset tells the system prompt, so this plays one empty episode for each `max_steps` among the rows.
+    Only a reset tells the system prompt, so this plays one empty episode for each `max_steps` and `stages`.
     """
     systems: dict[object, str] = {}
     dataset = []
     for row in rows:
-        steps = row.get("max_steps")
-        if steps not in systems:
-            systems[steps] = wait(_system_prompt(gym, row))
-        prompt = [{"role": "system", "content": systems[steps]}, {"role": "user", "content": ""}]
+        rules = (row.get("max_steps"), *(row.get("stages") or ()))
+        if rules not in systems:
+            systems[rules] = wait(_system_prompt(gym, row))
+        prompt = [{"role": "system", "content": systems[rules]}, {"role": "user", "content": ""}]
         dataset.append({**row, "prompt": prompt})
     return dataset
 

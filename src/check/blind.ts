@@ -1,0 +1,54 @@
+// What an answer that never changes can earn on a set of incidents.
+import { assessorOf } from "../episode/examiner.ts";
+import { all } from "../graders/diagnosis/key.ts";
+import { Answer, type Cause, MOST_ITEMS } from "../protocol/diagnosis.ts";
+import type { Incident } from "../tasks/kit/task.ts";
+
+/** Only the commonest causes are tried. */
+const MOST_CANDIDATES = 60;
+
+export interface Guess {
+  readonly causes: readonly Cause[];
+  /** Its mean score. */
+  readonly score: number;
+}
+
+/**
+ * Adds causes for as long as one raises the mean, so the result is a lower bound on the best. With `hasLooked`, the
+ * machine has shown every detail, as it would to a script that prints every file, and the answer recites them all.
+ */
+export function bestFixedAnswer(incidents: readonly Incident[], hasLooked = false): Guess {
+  const faults = incidents.flatMap(({ key }) => key?.causes ?? []);
+  const assessors = incidents.flatMap((incident) => (incident.key ? [assessorOf(incident, incident.key)] : []));
+  if (hasLooked) for (const assessor of assessors) assessor.witnessAll();
+  const evidence = hasLooked ? [...new Set(faults.flatMap(({ detail }) => all(detail).slice(0, 1)))] : [];
+  const guess = (causes: Cause[]): Guess => {
+    const answer = { ...Answer.parse({}), causes, evidence };
+    return { causes, score: assessors.reduce((sum, one) => sum + one.assess(answer).score, 0) / assessors.length };
+  };
+
+  const candidates = commonest(
+    faults.flatMap((fault) =>
+      all(fault.where).flatMap((where) =>
+        all(fault.kind).map((kind) => ({ component: all(fault.component)[0] ?? "", kind, where })),
+      ),
+    ),
+  );
+  let best = guess([]);
+  while (best.causes.length < MOST_ITEMS) {
+    const { causes } = best;
+    for (const next of candidates.map((cause) => guess([...causes, cause]))) if (next.score > best.score) best = next;
+    if (best.causes === causes) break;
+  }
+  return best;
+}
+
+function commonest(causes: readonly Cause[]): Cause[] {
+  const tally = new Map<string, { cause: Cause; count: number }>();
+  for (const cause of causes) {
+    const name = `${cause.kind} ${cause.where}`;
+    tally.set(name, { cause, count: (tally.get(name)?.count ?? 0) + 1 });
+  }
+  const ranked = [...tally.values()].sort((one, other) => other.count - one.count);
+  return ranked.slice(0, MOST_CANDIDATES).map(({ cause }) => cause);
+}
