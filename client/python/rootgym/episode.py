@@ -99,7 +99,7 @@ class Episode:
                 await self._hang_up()
                 return OVER
             if "score" in output:
-                self.verdict = Verdict(**{field.name: output.get(field.name) for field in fields(Verdict)})
+                self.verdict = Verdict(**{one.name: output[one.name] for one in fields(Verdict) if one.name in output})
                 await self._hang_up()
             return SUBMITTED if output.get("end_reason") == "submitted" else self._results.render(command, output)
 

@@ -37,7 +37,10 @@ TOOLS: list[dict[str, Any]] = [
         "parameters": {
             "type": "object",
             "properties": {
-                "answer": {"type": "string", "description": 'Only if the rules ask for one, or "no fault" if nothing was wrong'}
+                "answer": {
+                    "type": "string",
+                    "description": 'Only if the rules ask for one, or "no fault" if nothing was wrong',
+                }
             },
         },
     },
