@@ -1,6 +1,6 @@
 // A folder of src/ imports only from those listed after it, and never from outside src/.
 import { readdirSync, readFileSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
+import { dirname, join, sep } from "node:path";
 import { ROOT } from "./commands.mjs";
 
 const LAYERS = [
@@ -17,20 +17,36 @@ const LAYERS = [
   "sandbox",
   "protocol",
 ];
+// The triage agent knows Linux and not the tasks, so it reaches none of these, even through another file.
+const TRIAGE = join("inference", "triage", sep);
+const SPOILERS = ["episode", "tasks", "graders"];
 const RELATIVE_IMPORT = /(?:\bfrom|\bimport)\s*\(?\s*["'](\.[^"']*)["']/g;
 
 const source = process.argv[2] ?? join(ROOT, "src");
-const layerOf = (/** @type {string} */ path) => LAYERS.indexOf(relative(source, path).split(sep)[0] ?? "");
+const folderOf = (/** @type {string} */ name) => name.split(sep)[0] ?? "";
+const layerOf = (/** @type {string} */ name) => LAYERS.indexOf(folderOf(name));
 
-const problems = readdirSync(source, { recursive: true, encoding: "utf8" })
-  .filter((name) => name.endsWith(".ts"))
-  .flatMap((name) => {
-    const path = join(source, name);
-    if (layerOf(path) < 0) return [`${name} is in no layer`];
-    const targets = [...readFileSync(path, "utf8").matchAll(RELATIVE_IMPORT)].map(([, target = ""]) => target);
-    const upward = targets.filter((target) => layerOf(join(dirname(path), target)) < layerOf(path));
-    return upward.map((target) => `${name} may not import ${target}`);
-  });
+const names = readdirSync(source, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".ts"));
+const imports = new Map(
+  names.map((name) => {
+    const targets = [...readFileSync(join(source, name), "utf8").matchAll(RELATIVE_IMPORT)];
+    return [name, targets.map(([, target = ""]) => join(dirname(name), target))];
+  }),
+);
+
+const problems = [...imports].flatMap(([name, targets]) => {
+  if (layerOf(name) < 0) return [`${name} is in no layer`];
+  const upward = targets.filter((target) => layerOf(target) < layerOf(name));
+  return upward.map((target) => `${name} may not import ${target}`);
+});
+
+const reached = new Set(names.filter((name) => name.startsWith(TRIAGE)));
+for (const name of reached) {
+  for (const target of imports.get(name) ?? []) {
+    if (!SPOILERS.includes(folderOf(target))) reached.add(target);
+    else problems.push(`${name} is part of the triage agent, and may not import ${target}`);
+  }
+}
 
 console.log(problems.length > 0 ? problems.join("\n") : "Every import points down.");
 process.exitCode = problems.length > 0 ? 1 : 0;

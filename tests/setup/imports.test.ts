@@ -9,10 +9,23 @@ test.each([
   ["sandbox/a.ts", 'import type { X } from "../tasks/x.ts";', 1],
   ["protocol/a.ts", 'await import("../cli/x.ts");', 1],
   ["cli/a.ts", 'export { x } from "../../tests/x.ts";', 1],
+  ["inference/triage/a.ts", 'import type { X } from "../../tasks/x.ts";', 1],
   ["elsewhere/a.ts", "", 1],
 ])("the import check, on %s holding %s", (name, code, status) => {
-  const source = scratchDirectory();
-  mkdirSync(dirname(join(source, name)), { recursive: true });
-  writeFileSync(join(source, name), code);
-  expect(spawnSync(process.execPath, ["scripts/check-imports.mjs", source]).status).toBe(status);
+  expect(statusOf({ [name]: code })).toBe(status);
 });
+
+test("the triage agent may not reach the tasks, even through another file", () => {
+  const files = { "inference/triage/a.ts": 'import "../b.ts";', "inference/c.ts": 'import "../tasks/x.ts";' };
+  expect(statusOf({ ...files, "inference/b.ts": "" })).toBe(0);
+  expect(statusOf({ ...files, "inference/b.ts": 'import "./c.ts";' })).toBe(1);
+});
+
+function statusOf(files: Record<string, string>): number | null {
+  const source = scratchDirectory();
+  for (const [name, code] of Object.entries(files)) {
+    mkdirSync(dirname(join(source, name)), { recursive: true });
+    writeFileSync(join(source, name), code);
+  }
+  return spawnSync(process.execPath, ["scripts/check-imports.mjs", source]).status;
+}
