@@ -1,4 +1,4 @@
-// Usage: npm run bench [-- native | crowd | throughput | batch | families | vm]
+// Usage: npm run bench [-- native | crowd | throughput | batch | families | vm | triage]
 import { availableParallelism, cpus, loadavg, release } from "node:os";
 import { benchBatch } from "./batch.ts";
 import { benchCrowd } from "./crowd.ts";
@@ -7,6 +7,7 @@ import { benchFamilies } from "./families.ts";
 import { median, quantile, table } from "./figures.ts";
 import { benchNative } from "./native.ts";
 import { benchThroughput } from "./throughput.ts";
+import { benchTriage } from "./triage.ts";
 import { benchVm } from "./vm.ts";
 
 const COLUMNS = { reset: "Reset", step: "Step", untouched: "Grading, untouched", solved: "Grading, solved" } as const;
@@ -25,7 +26,7 @@ function printByTask(host: string, times: readonly EpisodeTimes[]): void {
   print(`${host}: median ms`, Object.fromEntries(groups), (ms) => median(ms).toFixed(0));
 }
 
-const PARTS = ["native", "crowd", "throughput", "batch", "families", "vm"];
+const PARTS = ["native", "crowd", "throughput", "batch", "families", "vm", "triage"];
 const parts = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
 if (!parts.every((part) => PARTS.includes(part))) throw new Error(`Expected any of ${PARTS.join(", ")}.`);
 const machine = `${availableParallelism()} × ${cpus()[0]?.model}, Linux ${release()}, Node ${process.version}`;
@@ -40,6 +41,7 @@ if (parts.includes("crowd")) await benchCrowd();
 if (parts.includes("throughput")) await benchThroughput();
 if (parts.includes("batch")) await benchBatch();
 if (parts.includes("families")) await benchFamilies();
+if (parts.includes("triage")) await benchTriage();
 if (parts.includes("vm")) {
   const { startMs, capacity, alone, atCapacity } = await benchVm();
   console.log(`The emulated server listened after ${(startMs / 1000).toFixed(1)} s.\n`);

@@ -1,7 +1,7 @@
 import type { Gym } from "../src/episode/gym.ts";
-import { signalsUnseen } from "../src/eval/decisive.ts";
 import { flattened, mentions } from "../src/graders/diagnosis/words.ts";
 import type { Agent } from "../src/inference/agent.ts";
+import { signalsUnseen } from "../src/inference/decisive.ts";
 import { playEpisode } from "../src/inference/loop.ts";
 import type { GradedEpisode } from "../src/inference/result.ts";
 import { PAUSE_S } from "../src/inference/triage/agent.ts";
@@ -35,7 +35,11 @@ function informedPicker({ causes, signals, affected }: Key): Picker {
   const promiseOf = (component: Component, label: string): number =>
     Number(component.serves) +
     Number(label.includes("(see")) +
-    Math.max(...sought.map(({ where, component: name }) => 4 * Number(component.owns(where)) + 3 * Number(shows(name, component.name))));
+    Math.max(
+      ...sought.map(
+        ({ where, component: name }) => 4 * Number(component.owns(where)) + 3 * Number(shows(name, component.name)),
+      ),
+    );
 
   function idsFor({ topic, choices, evidence }: Question<unknown>): string[] {
     const those = (test: (choice: Choice<unknown>) => boolean) => choices.filter(test).map(({ id }) => id);
@@ -53,7 +57,9 @@ function informedPicker({ causes, signals, affected }: Key): Picker {
       case "place": {
         const items = choices.map(({ value }) => value as Item);
         pinned = sought.filter((cause) => placeOf(items, cause));
-        pinned = pinned.filter((cause, at) => pinned.findIndex((other) => placeOf(items, other) === placeOf(items, cause)) === at).slice(0, 3);
+        pinned = pinned
+          .filter((cause, at) => pinned.findIndex((other) => placeOf(items, other) === placeOf(items, cause)) === at)
+          .slice(0, 3);
         sought = sought.filter((cause) => !pinned.some((one) => placeOf(items, one) === placeOf(items, cause)));
         return pinned.map((cause) => placeOf(items, cause)?.id ?? "");
       }
@@ -61,7 +67,9 @@ function informedPicker({ causes, signals, affected }: Key): Picker {
         current = pinned.shift();
         return [current?.kind ?? ""];
       case "line":
-        return those(({ label }) => shows(label, current?.signal ?? "") && shows(label, current?.where ?? "")).concat(those(({ label }) => shows(label, current?.signal ?? "")));
+        return those(({ label }) => shows(label, current?.signal ?? "") && shows(label, current?.where ?? "")).concat(
+          those(({ label }) => shows(label, current?.signal ?? "")),
+        );
       case "name":
         return those(({ label }) => shows(label, current?.where ?? ""));
       case "evidence":
@@ -72,7 +80,9 @@ function informedPicker({ causes, signals, affected }: Key): Picker {
   }
 
   return async ({ choices, least, most, ...rest }) => {
-    const picked = idsFor({ choices, least, most, ...rest }).flatMap((id) => choices.filter((choice) => choice.id === id));
+    const picked = idsFor({ choices, least, most, ...rest }).flatMap((id) =>
+      choices.filter((choice) => choice.id === id),
+    );
     return (picked.length >= least ? picked.slice(0, most) : choices.slice(0, least)).map(({ value }) => value);
   };
 }
@@ -107,7 +117,13 @@ export async function measure(gym: Gym, task: string) {
   const { key } = (await diagnose(gym, task, ABSTAINER)).diagnosis;
   const result = await diagnose(gym, task, agentWith(key));
   const survey = result.transcript.filter(({ message }) => !message?.startsWith("Inspecting"));
-  return { task, result, key, unseen: signalsUnseen(result.transcript, key), unseenInSurvey: signalsUnseen(survey, key) };
+  return {
+    task,
+    result,
+    key,
+    unseen: result.signals_unseen ?? [],
+    unseenInSurvey: signalsUnseen(survey, result) ?? [],
+  };
 }
 
 /** How often the triage agent's collector gathers the decisive evidence, on one seed of every family. */
@@ -119,14 +135,26 @@ export async function benchTriage(): Promise<void> {
       const row = await measure(gym, id);
       groups[suites.includes("lite") ? "lite" : "the others"]?.push(row);
       const { score, steps, reasoning } = row.result;
-      console.log(`${id}: ${row.unseen.length} of ${row.key.signals.length} signals unseen, ${steps} steps, score ${score}. ${reasoning}`);
+      console.log(
+        `${id}: ${row.unseen.length} of ${row.key.signals.length} signals unseen, ${steps} steps, score ${score}. ${reasoning}`,
+      );
     }
   } finally {
     await gym.close();
   }
-  const header = ["Families", "Count", "Every signal", "By the survey alone", "Signals", "Mean score", "Median steps", "Harm"];
+  const header = [
+    "Families",
+    "Count",
+    "Every signal",
+    "By the survey alone",
+    "Signals",
+    "Mean score",
+    "Median steps",
+    "Harm",
+  ];
   const rows = Object.entries(groups).map(([name, all]) => {
-    const sum = (of: (row: (typeof all)[number]) => number | boolean) => all.reduce((total, row) => total + Number(of(row)), 0);
+    const sum = (of: (row: (typeof all)[number]) => number | boolean) =>
+      all.reduce((total, row) => total + Number(of(row)), 0);
     const signals = sum(({ key }) => key.signals.length);
     return [
       name,

@@ -20,6 +20,7 @@ export interface EvalFlags extends Omit<PlayFlags, "deception"> {
   readonly out?: string;
   readonly jobs?: number;
   readonly logFormat: (typeof LOG_FORMATS)[number];
+  readonly judgeAgain?: boolean;
   readonly verbose?: boolean;
 }
 
@@ -48,5 +49,5 @@ export function withEvalFlags(command: Command): Command {
     if (option.long === "--seed") option.description = "the first seed (default: 0)";
     if (option.long === "--deception") option.choices([...(option.argChoices ?? []), "both"]);
   }
-  return command;
+  return command.option("--judge-again", "replace the marks of other judges in a run that is resumed");
 }

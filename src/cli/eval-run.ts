@@ -5,6 +5,8 @@ import { Address } from "../client/address.ts";
 import { settleConfig, sittingAt } from "../eval/config.ts";
 import { evaluate } from "../eval/evaluate.ts";
 import { isGraded } from "../eval/format.ts";
+import { awaitingJudges, type Judging, judgeRun, refuseOtherJudges } from "../eval/judges/judge-run.ts";
+import type { Judges } from "../eval/judges/judges.ts";
 import { plainLine } from "../eval/plain-text.ts";
 import { playerOf, reportOn } from "../eval/report/report.ts";
 import { asText } from "../eval/report/text.ts";
@@ -17,6 +19,7 @@ import { Lever, type ResetRequest } from "../protocol/reset.ts";
 import { DEFAULT_JOBS, type EvalFlags } from "./eval-flags.ts";
 import { followerOf } from "./eval-log.ts";
 import { select } from "./eval-selection.ts";
+import { chooseJudges } from "./judge-flags.ts";
 import { chooseAgent, complain, openVenue, resetOptions, type Venue } from "./play.ts";
 import { Progress } from "./progress.ts";
 
@@ -28,6 +31,7 @@ interface Sitting {
   readonly flags: EvalFlags;
   readonly gym: Venue;
   readonly agent: Agent;
+  readonly judges: Judges | undefined;
   readonly options: ResetRequest;
   readonly jobs: number;
   readonly secrets: Secrets;
@@ -38,6 +42,7 @@ export async function runEval(names: string[], flags: EvalFlags): Promise<object
   const variables = Variables.load(flags.dotenv);
   const options = sharedOptions(flags, variables);
   const agent = await chooseAgent({ ...flags, deception: undefined }, variables);
+  const judges = await chooseJudges(flags, variables, options);
   const secrets = secretsOf(flags, variables, agent);
   try {
     const [gym, selection] = await openVenue(flags, (catalogue) => select(names, flags, variables, catalogue));
@@ -48,7 +53,7 @@ export async function runEval(names: string[], flags: EvalFlags): Promise<object
       const jobs = jobsFor(flags, gym);
       const sitting = sittingAt(gym.host?.kind ?? String(new Address(flags.url ?? "")), jobs);
       const writer = await RunWriter.open(flags.out ?? newFolder(agent), { config, episodes, sitting }, secrets);
-      await play(writer, { flags, gym, agent, options, jobs, secrets }).finally(() => writer.close());
+      await play(writer, { flags, gym, agent, judges, options, jobs, secrets }).finally(() => writer.close());
       return conclude(writer, flags);
     } finally {
       await gym.close();
@@ -98,8 +103,9 @@ function newFolder({ name }: Agent): string {
   return join("runs", `${time}-${name}-${randomBytes(2).toString("hex")}`);
 }
 
-async function play(writer: RunWriter, { flags, gym, agent, options, jobs, secrets }: Sitting): Promise<void> {
+async function play(writer: RunWriter, { flags, gym, agent, judges, options, jobs, secrets }: Sitting): Promise<void> {
   const { folder, run } = writer;
+  if (judges && !flags.judgeAgain) refuseOtherJudges(writer, judges);
   const before = writer.results.filter(isGraded);
   const resuming = run.sittings.length > 1 ? `, of which ${before.length} are graded already` : "";
   console.error(`Episodes in ${plainLine(folder)}: ${run.episodes.length}${resuming}`);
@@ -113,7 +119,28 @@ async function play(writer: RunWriter, { flags, gym, agent, options, jobs, secre
   );
   if (reason) complain(`Stopped, since ${reason}.`);
   if (writer.unfinished.length > 0) process.exitCode = 1;
+  if (judges && !signal.aborted) await judge(writer, { judges, jobs, signal }, secrets);
   if (signal.aborted) process.exitCode = signal.reason;
+}
+
+async function judge(writer: RunWriter, judging: Omit<Judging, "ended">, secrets: Secrets): Promise<void> {
+  const count = awaitingJudges(writer, judging.judges).length;
+  console.error(`Episodes to judge: ${count}`);
+  let done = 0;
+  const reason = await judgeRun(writer, {
+    ...judging,
+    ended(id, judgement) {
+      const outcome =
+        judgement.status === "judged"
+          ? `rubric ${judgement.rubric.score.toFixed(2)}, scorecard ${judgement.scorecard.score.toFixed(2)}`
+          : `unjudged: ${judgement.error.message}`;
+      console.error(plainLine(secrets.hide(`[${++done}/${count}] ${id}: ${outcome}`)));
+    },
+  });
+  if (reason) complain(`Stopped judging, since ${reason}.`);
+  const left = awaitingJudges(writer, judging.judges).length;
+  if (left > 0)
+    complain(`Episodes still unjudged: ${left}. To judge them, give the same command with --out ${writer.folder}`);
 }
 
 /** Its reason is the exit status. npm passes on a Ctrl-C that this process got too, so a repeat does not hurry it. */

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { expectation, numberIn, type Range } from "../inference/variables.ts";
 import { type HostOptions, SANDBOXES } from "../sandbox/hosts.ts";
 import { LEAST_VM_MEGABYTES } from "../sandbox/vm.ts";
 import { TASKS_FLAG, type TasksFlag } from "./catalogue.ts";
@@ -34,4 +35,12 @@ export type HostFlags = Omit<HostOptions, "progress" | "packages"> & TasksFlag;
 
 export function hostOptions({ sandbox, cacheDir, vmCpus, vmMemory }: HostFlags): HostOptions {
   return { sandbox, cacheDir, vmCpus, vmMemory, progress: (line) => console.error(line) };
+}
+
+export function within(range: Range): (text: string) => number {
+  return (text) => {
+    const number = numberIn(range, text);
+    if (number === undefined) throw new InvalidArgumentError(expectation(range));
+    return number;
+  };
 }

@@ -1,12 +1,13 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
+import type { JudgeChoices } from "../eval/judges/settings.ts";
 import { DEFAULT_SETTINGS, type ModelSettings, RANGES } from "../inference/settings.ts";
-import { expectation, numberIn, type Range } from "../inference/variables.ts";
 import { MOST_OUTPUT_BYTES, MOST_STEPS } from "../protocol/limits.ts";
 import { RewardMode, ScoreScale, type Stage } from "../protocol/reset.ts";
+import { withJudgeFlags } from "./judge-flags.ts";
 import { type LeverFlags, stagesOption, withLeverFlags } from "./levers.ts";
-import { type HostFlags, integer, withHostFlags } from "./options.ts";
+import { type HostFlags, integer, withHostFlags, within } from "./options.ts";
 
-const AGENTS = ["model", "oracle", "noop"] as const;
+const AGENTS = ["model", "triage", "triage+model", "oracle", "noop"] as const;
 
 export interface EpisodeFlags extends HostFlags, LeverFlags {
   readonly url?: string;
@@ -18,7 +19,7 @@ export interface EpisodeFlags extends HostFlags, LeverFlags {
   readonly stages?: Stage[];
 }
 
-export interface PlayFlags extends EpisodeFlags, Partial<Omit<ModelSettings, "timeoutS">> {
+export interface PlayFlags extends EpisodeFlags, JudgeChoices, Partial<Omit<ModelSettings, "timeoutS">> {
   readonly agent: (typeof AGENTS)[number];
   readonly json?: boolean;
   readonly dotenv?: string;
@@ -33,7 +34,7 @@ export function withPlayFlags(command: Command): Command {
     .option("--json", "print one JSON object, and nothing else, on stdout")
     // Node would claim --env-file for itself.
     .option("--dotenv <file>", "read settings from this file (default: .env)");
-  return withModelFlags(withLeverFlags(withResetFlags(withHostFlags(command))));
+  return withJudgeFlags(withModelFlags(withLeverFlags(withResetFlags(withHostFlags(command)))));
 }
 
 /** None has a default here, so that a server's own defaults hold. */
@@ -65,12 +66,4 @@ function withModelFlags(command: Command): Command {
     .option("--history-chars <n>", "the history is trimmed to this size", within(RANGES.historyChars), historyChars)
     .option("--model-timeout <s>", "longest wait for one reply", within(RANGES.timeoutS), timeoutS)
     .option("--retries <n>", "of a request that fails for a passing reason", within(RANGES.retries), retries);
-}
-
-function within(range: Range): (text: string) => number {
-  return (text) => {
-    const number = numberIn(range, text);
-    if (number === undefined) throw new InvalidArgumentError(expectation(range));
-    return number;
-  };
 }

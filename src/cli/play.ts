@@ -20,13 +20,18 @@ import { noticeWatcher } from "./show.ts";
 // Agents, tasks and gyms are imported on use: every command loads this file, and most need none of them.
 
 export async function chooseAgent(flags: PlayFlags, variables: Variables): Promise<Agent> {
+  if (flags.agent === "noop" || flags.agent === "oracle") {
+    const { noopAgent, oracleAgent } = await import("../inference/baselines.ts");
+    return flags.agent === "noop" ? noopAgent : oracleAgent(await loadTasks(flags));
+  }
+  const settings = modelSettings({ ...flags, timeoutS: flags.modelTimeout }, variables);
   if (flags.agent === "model") {
-    const settings = modelSettings({ ...flags, timeoutS: flags.modelTimeout }, variables);
     const { ModelAgent } = await import("../inference/model-agent.ts");
     return new ModelAgent(settings);
   }
-  const { noopAgent, oracleAgent } = await import("../inference/baselines.ts");
-  return flags.agent === "noop" ? noopAgent : oracleAgent(await loadTasks(flags));
+  const { NEEDS_DIAGNOSIS, TriageAgent } = await import("../inference/triage/agent.ts");
+  if (flags.agent === "triage" && !flags.stages?.includes("diagnosis")) throw new Error(NEEDS_DIAGNOSIS);
+  return new TriageAgent(settings, { handsOver: flags.agent === "triage+model" });
 }
 
 export function resetOptions(flags: EpisodeFlags, variables: Variables): ResetRequest {

@@ -103,7 +103,7 @@ function both(recorder: Watcher, follower: Watcher, signal: AbortSignal): Watche
   };
 }
 
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
   return new Promise((resolve, reject) => {
     const giveUp = (): void => resolve(undefined);
     signal.addEventListener("abort", giveUp, { once: true });

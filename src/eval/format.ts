@@ -3,6 +3,7 @@
 import { z } from "zod";
 import { Levers } from "../protocol/reset.ts";
 import { Verdict } from "../protocol/step.ts";
+import { Judgement } from "./judges/judgement.ts";
 
 export const FORMAT = 1;
 export const MOST_EPISODES = 100_000;
@@ -80,7 +81,13 @@ const Outline = Planned.extend({
   earlier_errors: z.array(Failure).describe("Of the tries that this one replaces"),
 });
 
-const Graded = Outline.extend({ status: z.literal("graded"), ...Verdict.shape, error: z.null() });
+const Graded = Outline.extend({
+  status: z.literal("graded"),
+  ...Verdict.shape,
+  signals_unseen: z.array(z.string()).optional().describe("With a diagnosis: the key's signals that no step printed"),
+  judgement: Judgement.optional(),
+  error: z.null(),
+});
 export type Graded = z.infer<typeof Graded>;
 
 const Errored = Outline.extend({ status: z.literal("errored"), score: z.null(), solved: z.null(), error: Failure });

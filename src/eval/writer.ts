@@ -65,14 +65,20 @@ export class RunWriter implements StoredRun {
 
   /** The result is the first to go and the last to come, so that it never lies beside another try's trajectory. */
   async save(played: Trajectory): Promise<Result> {
-    const trajectory = this.secrets.hideIn(played);
-    const { result } = trajectory.extra;
-    const resultFile = episodeFile(this.folder, result.id, RESULT_FILE);
+    const resultFile = episodeFile(this.folder, played.extra.result.id, RESULT_FILE);
     this.lock.assertHeld();
     await mkdir(dirname(resultFile), { recursive: true });
     await rm(resultFile, { force: true });
+    return this.amend(played);
+  }
+
+  /** Writes the same try again. Its result is there throughout, so a crash cannot have it played twice. */
+  async amend(played: Trajectory): Promise<Result> {
+    const trajectory = this.secrets.hideIn(played);
+    const { result } = trajectory.extra;
+    this.lock.assertHeld();
     await writeWhole(episodeFile(this.folder, result.id, TRAJECTORY_FILE), textOf(trajectory));
-    await writeWhole(resultFile, textOf(result));
+    await writeWhole(episodeFile(this.folder, result.id, RESULT_FILE), textOf(result));
     this.#results.set(result.id, result);
     return result;
   }

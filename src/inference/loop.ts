@@ -4,6 +4,7 @@ import type { ResetRequest } from "../protocol/reset.ts";
 import { NO_EPISODE, type State } from "../protocol/state.ts";
 import { Briefing, type Observation, Verdict } from "../protocol/step.ts";
 import type { Agent, IncidentId, Move, Output, Usage } from "./agent.ts";
+import { signalsUnseen } from "./decisive.ts";
 import { type EpisodeRecord, type EpisodeResult, failureOf, type PlayedStep } from "./result.ts";
 
 /** Follows an episode as it is played. */
@@ -63,7 +64,9 @@ export async function playEpisode(
       const step = { ...move, output, reward };
       transcript.push(step);
       watcher.answered?.(step, done);
-      if (done) return { ...Verdict.parse(observation), error: null, ...record() };
+      if (!done) continue;
+      const verdict = Verdict.parse(observation);
+      return { ...verdict, signals_unseen: signalsUnseen(transcript, verdict), error: null, ...record() };
     }
     throw new GymError("EPISODE_LOST", "The episode did not end at its step limit.");
   } catch (error) {

@@ -32,7 +32,8 @@ export interface Failure {
   readonly fatal: boolean;
 }
 
-export type GradedEpisode = { readonly error: null } & Verdict & EpisodeRecord;
+export type GradedEpisode = { readonly error: null; readonly signals_unseen?: readonly string[] } & Verdict &
+  EpisodeRecord;
 export type ErroredEpisode = { readonly score: null; readonly solved: null; readonly error: Failure } & EpisodeRecord;
 export type EpisodeResult = GradedEpisode | ErroredEpisode;
 

@@ -1,8 +1,10 @@
+import { missOf } from "../../inference/decisive.ts";
 import type { StoredRun } from "../folder.ts";
 import { type Graded, isGraded, type Result } from "../format.ts";
 import { plainLine } from "../plain-text.ts";
 import { outcomeOf } from "./figures.ts";
 import type { Report } from "./report.ts";
+import { marksOf } from "./review.ts";
 
 type Column = (result: Result) => unknown;
 
@@ -35,6 +37,12 @@ const COLUMNS: Record<string, Column> = {
   diagnosis_score: ifGraded(({ stage_scores }) => stage_scores?.diagnosis),
   mitigation_score: ifGraded(({ stage_scores }) => stage_scores?.mitigation),
   diagnosis: ifGraded(({ diagnosis }) => diagnosis?.outcome),
+  missed_with_evidence: ifGraded(missOf),
+  judgement: ifGraded(({ judgement }) => judgement?.status),
+  judge_method: ifGraded(({ judgement }) => judgement?.method_version),
+  rubric: ifGraded((result) => marksOf(result)?.rubric.score),
+  rubric_passed: ifGraded((result) => marksOf(result)?.rubric.passed),
+  scorecard: ifGraded((result) => marksOf(result)?.scorecard.score),
   steps: ({ steps }) => steps,
   seconds: ({ seconds }) => seconds,
   model_calls: ({ usage }) => usage.model_calls,

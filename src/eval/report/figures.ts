@@ -4,6 +4,7 @@ import type { StoredRun } from "../folder.ts";
 import { type Graded, isGraded, type Result } from "../format.ts";
 import { type Estimate, estimateShare, groupBy, mean, median, passAtK, sum } from "../statistics.ts";
 import { type Paired, pairUp } from "./pairs.ts";
+import { judgeFigures, missFigures } from "./review.ts";
 
 export const OUTCOMES = ["solved", "partial", "unsolved", "harm", "errored"] as const;
 export type Outcome = (typeof OUTCOMES)[number];
@@ -61,6 +62,8 @@ export function figuresOf({ folder, run, results }: StoredRun, name: string) {
     pass_at_k: passCurve(graded),
     cost_of_deception: costOfDeception(graded),
     diagnosis: diagnosisFigures(graded),
+    misses: missFigures(graded),
+    judges: judgeFigures(graded),
     tasks,
     always_solved: tasks.filter(({ graded, solved }) => solved === graded).map(({ task }) => task),
     never_solved: tasks.filter(({ solved }) => solved === 0).map(({ task }) => task),

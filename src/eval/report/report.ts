@@ -4,6 +4,7 @@ import type { Config } from "../format.ts";
 import { FEW_FAMILIES } from "../statistics.ts";
 import { type Comparison, compareRuns } from "./compare.ts";
 import { type Figures, figuresOf } from "./figures.ts";
+import { judgeWarnings } from "./review.ts";
 
 export const MOST_RUNS = 20;
 
@@ -26,6 +27,7 @@ export function reportOn(stored: readonly StoredRun[]): Report {
   const warnings = [
     ...named.flatMap(({ name, run }) => driftIn(run).map((warning) => `${name}: ${warning}`)),
     ...runs.flatMap((figures) => doubtsAbout(figures).map((warning) => `${figures.name}: ${warning}`)),
+    ...judgeWarnings(runs),
     ...comparisons
       .filter(({ mismatches }) => mismatches.length > 0)
       .map(({ first, second, mismatches }) => `${first} and ${second} are not comparable: ${mismatches.join("; ")}.`),

@@ -1,4 +1,5 @@
 // What a report says, as tables that the terminal, Markdown and HTML each draw in their own way.
+import { DEFAULT_WEIGHTS, type Dimension } from "../judges/method.ts";
 import type { Estimate } from "../statistics.ts";
 import { DIAGNOSES, type Figures, type Spread } from "./figures.ts";
 import type { Paired } from "./pairs.ts";
@@ -52,7 +53,20 @@ export const isNumeric = ({ rows }: Table, column: number): boolean =>
 
 /** Those that have something to say. */
 export function tablesOf(report: Report): Table[] {
-  const tables = [scores, pairedDifferences, deception, passAtK, stages, diagnoses, effort, extremes, errors];
+  const tables = [
+    scores,
+    pairedDifferences,
+    deception,
+    passAtK,
+    stages,
+    diagnoses,
+    misses,
+    judges,
+    scorecard,
+    effort,
+    extremes,
+    errors,
+  ];
   return tables.map((table) => table(report)).filter(({ rows }) => rows.length > 0);
 }
 
@@ -137,6 +151,50 @@ function diagnoses({ runs }: Report): Table {
       DIAGNOSES.filter((kind) => outcomes[kind] > 0)
         .map((kind) => `${outcomes[kind]} ${kind.replace("_", " ")}`)
         .join(", "),
+    ]),
+  };
+}
+
+function misses({ runs }: Report): Table {
+  return {
+    title: "Missed diagnoses",
+    note: "Whether some step had printed the decisive evidence for every cause.",
+    columns: ["Run", "Evidence", "Episodes", "Tasks"],
+    rows: runs.flatMap(({ name, misses }) =>
+      misses.map(({ evidence, episodes, tasks }) => [name, evidence, episodes, tasks.join(", ")]),
+    ),
+  };
+}
+
+function judges({ runs }: Report): Table {
+  return {
+    title: "Judges",
+    note: "Over judged episodes. These marks are no part of any score.",
+    columns: ["Run", "Judge", "Rubric", "Passed", "Scorecard", "Judged", "Disputed", "Unjudged", "Tokens"],
+    rows: runs.flatMap(({ name, judges }): Cell[][] => {
+      if (!judges) return [];
+      const rest = [judges.unjudged, judges.total_tokens];
+      if (judges.panels.length === 0) return [[name, null, null, null, null, 0, null, ...rest]];
+      return judges.panels.map((by, at) => [
+        name,
+        `${by.panel.model}, method ${by.method_version}`,
+        ...[score(by.rubric), percent(by.rubric_passed), score(by.scorecard), by.judged, by.escalated],
+        ...rest.map((count) => (at === 0 ? count : null)),
+      ]);
+    }),
+  };
+}
+
+function scorecard({ runs }: Report): Table {
+  const marked = runs.flatMap(({ name, judges }) => judges?.panels.map((by) => ({ name, ...by })) ?? []);
+  const dimensions = marked.length > 0 ? (Object.keys(DEFAULT_WEIGHTS) as Dimension[]) : [];
+  return {
+    title: "Scorecard",
+    note: "A script gives the first three, and judges the rest.",
+    columns: ["Dimension", ...marked.map(({ name }) => name)],
+    rows: dimensions.map((dimension) => [
+      dimension.replace("_", " "),
+      ...marked.map((by) => score(by.dimensions[dimension])),
     ]),
   };
 }

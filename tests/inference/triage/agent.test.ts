@@ -1,6 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import type { Gym } from "../../../src/episode/gym.ts";
-import { signalsUnseen } from "../../../src/eval/decisive.ts";
 import type { Agent } from "../../../src/inference/agent.ts";
 import { playEpisode } from "../../../src/inference/loop.ts";
 import { ChatModel } from "../../../src/inference/model.ts";
@@ -18,7 +17,14 @@ import { toyTask } from "../../support/toy-task.ts";
 
 const KEY = {
   causes: [
-    { component: "store", kind: "setting", where: "/etc/extra/limits.inc", signal: "slots = 0", detail: "slots = 0", why: "No slots." },
+    {
+      component: "store",
+      kind: "setting",
+      where: "/etc/extra/limits.inc",
+      signal: "slots = 0",
+      detail: "slots = 0",
+      why: "No slots.",
+    },
     { component: "tail", kind: "tampering", where: "/usr/bin/tail", signal: "exit 0", why: "It prints nothing." },
   ],
   affected: ["web"],
@@ -58,7 +64,11 @@ function picks(...wanted: RegExp[]): Answer {
 async function triage(script: Answer[], reset: ResetRequest = {}, handsOver = false) {
   const { settings, requests } = await startEndpoint(...script);
   const agent = new TriageAgent(settings, { handsOver, pauseS: 0 }, new ChatModel(settings, 1));
-  const result = await playEpisode(episodeOf(gym.host, [TASK]), agent, { task: "toy", stages: ["diagnosis"], ...reset });
+  const result = await playEpisode(episodeOf(gym.host, [TASK]), agent, {
+    task: "toy",
+    stages: ["diagnosis"],
+    ...reset,
+  });
   return { result, asked: requests.map(({ body }) => body.messages[1]?.content ?? "") };
 }
 
@@ -66,14 +76,19 @@ describe("the agent", () => {
   test("follows a victim to its origin, goes round lying tools, and assembles two causes from picks", async () => {
     const { result, asked } = await triage([
       picks(/cat \/srv/),
-      ...[/^- web/, /victim/, /^- store/, /origin/, /limits.inc/, /^- setting/, /slots/, /store.conf/].map((one) => picks(one)),
-      ...[/^- shell/, /origin/, /: \/usr\/bin\/tail/, /^- tampering/, /exit 0/, /against their packages/].map((one) => picks(one)),
+      ...[/^- web/, /victim/, /^- store/, /origin/, /limits.inc/, /^- setting/, /slots/, /store.conf/].map((one) =>
+        picks(one),
+      ),
+      ...[/^- shell/, /origin/, /: \/usr\/bin\/tail/, /^- tampering/, /exit 0/, /against their packages/].map((one) =>
+        picks(one),
+      ),
       picks(/^- done/),
       picks(/^- web/),
     ]);
     expect(result).toMatchObject({
       score: 1,
       harm: false,
+      signals_unseen: [],
       agent_config: { triage_version: 1 },
       usage: { model_calls: 17, format_errors: 0 },
       diagnosis: { outcome: "correct", blast_radius: 1, evidence: 1 },
@@ -91,6 +106,7 @@ describe("the agent", () => {
   ])("with no step to spare, still answers: %s", async (outcome, last) => {
     const { result } = await triage([picks(), picks(/^- storage/), last], { max_steps: 1 });
     expect(result).toMatchObject({ score: 0, steps: 1, end_reason: "submitted", diagnosis: { outcome } });
+    expect(result).toMatchObject({ signals_unseen: ["slots = 0", "exit 0"] });
   });
 
   test("gives no score when the endpoint is out of quota", async () => {
@@ -103,14 +119,16 @@ describe("the agent", () => {
     const { result, asked } = await triage(script, { stages: ["mitigation"], max_steps: 4 }, true);
     expect(result).toMatchObject({ agent: "triage+model", steps: 4, solved: true });
     expect(asked.at(-1)).toMatch(/has used 2 of your steps.*\| \/usr\/bin\/tail differs from its package/s);
-    const key = { ...KEY, causes: [], affected: [], explanation: "", signals: ["tail differs", "slots = 0"] };
-    expect(signalsUnseen(result.transcript, key)).toEqual(["slots = 0"]);
   });
 });
 
 describe("the collector", () => {
   async function collecting(work: (collector: Collector) => ReturnType<Agent["play"]>, reset: ResetRequest = {}) {
-    const agent: Agent = { name: "collector", config: {}, play: ({ briefing }) => work(new Collector(briefing.limits, 20)) };
+    const agent: Agent = {
+      name: "collector",
+      config: {},
+      play: ({ briefing }) => work(new Collector(briefing.limits, 20)),
+    };
     const result = await playEpisode(episodeOf(gym.host, [toyTask()]), agent, { task: "toy", ...reset });
     expect(result.error).toBeNull();
     return result;
@@ -118,7 +136,11 @@ describe("the collector", () => {
 
   test("spreads probes over steps within the output limit, and keeps their outputs and arguments apart", async () => {
     const hostile = "/srv/$(rm /srv/data)'\nEND_OF_PROBES\nrm /srv/data";
-    const looks: Look[] = [reproductionOf("printf '#1\\n#cut\\n'"), reproductionOf("printf %9000s | tr ' ' x"), fileLook(hostile)];
+    const looks: Look[] = [
+      reproductionOf("printf '#1\\n#cut\\n'"),
+      reproductionOf("printf %9000s | tr ' ' x"),
+      fileLook(hostile),
+    ];
     let texts: string[] = [];
     const { transcript } = await collecting(
       async function* (collector) {

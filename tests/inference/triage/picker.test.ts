@@ -20,15 +20,22 @@ const QUESTION: Question<string> = {
 describe("a reply", () => {
   const { read } = pickForm("Down.", QUESTION);
 
-  test.each(['{"picks": ["db"]}', '```json\r\n{"picks": "DB"}\r\n```', 'I think so.\n{"picks": ["db", "db"]}', '["db"]', "db."])(
-    "%j picks db",
-    (reply) => expect(read(reply)).toEqual(["db"]),
-  );
+  test.each([
+    '{"picks": ["db"]}',
+    '```json\r\n{"picks": "DB"}\r\n```',
+    'I think so.\n{"picks": ["db", "db"]}',
+    '["db"]',
+    "db.",
+  ])("%j picks db", (reply) => expect(read(reply)).toEqual(["db"]));
 
-  test.each(["", "not web but db", '{"picks": ["rm -rf /"]}', '{"picks": []}', "web, db, dns", '{"picks": ["web"]} or {"picks": ["db"]}'])(
-    "%j is refused",
-    (reply) => expect(() => read(reply)).toThrow(UnusableReply),
-  );
+  test.each([
+    "",
+    "not web but db",
+    '{"picks": ["rm -rf /"]}',
+    '{"picks": []}',
+    "web, db, dns",
+    '{"picks": ["web"]} or {"picks": ["db"]}',
+  ])("%j is refused", (reply) => expect(() => read(reply)).toThrow(UnusableReply));
 });
 
 test("text from the machine cannot pass for a choice or a question", () => {
@@ -51,7 +58,12 @@ describe("the endpoint", () => {
     const { picks, usage, bodies } = await pickFrom(refuses(429, {}), overflow, says("Restart it!"), says("web"));
     expect(picks).toEqual(["web"]);
     expect(usage).toMatchObject({ model_calls: 2, format_errors: 1 });
-    expect(bodies.map(({ messages }) => messages[1]?.content.includes("characters left out"))).toEqual([false, false, true, true]);
+    expect(bodies.map(({ messages }) => messages[1]?.content.includes("characters left out"))).toEqual([
+      false,
+      false,
+      true,
+      true,
+    ]);
     expect(bodies[3]?.messages.at(-1)?.content).toContain("web, db, dns");
     expect(JSON.stringify(bodies[0]?.response_format)).toContain('"enum":["web","db","dns"]');
   });
@@ -73,7 +85,10 @@ Then \`sv status web\` hangs, as does:
 
 test("a path leads to local files and to state, and never to a stock file or a device", () => {
   const files = new LocalFiles(["/etc/a/conf.d/1.conf", "/etc/b.conf", "/etc/b.conf.orig"]);
-  const text = "include /etc/a/conf.d/*.conf; see /etc/b.conf. /var/lib/a/db /etc/services /dev/zero http://x/var/lib/y";
+  const text =
+    "include /etc/a/conf.d/*.conf; see /etc/b.conf. /var/lib/a/db /etc/services /dev/zero http://x/var/lib/y";
   expect(files.leadsIn(text)).toEqual(["/etc/a/conf.d/1.conf", "/etc/b.conf", "/var/lib/a/db"]);
-  expect(files.comparisons("/etc/b.conf")).toMatchObject([{ call: ["differences", "/etc/b.conf.orig", "/etc/b.conf"] }]);
+  expect(files.comparisons("/etc/b.conf")).toMatchObject([
+    { call: ["differences", "/etc/b.conf.orig", "/etc/b.conf"] },
+  ]);
 });
