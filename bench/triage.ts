@@ -24,8 +24,8 @@ const shows = (text: string, what: string): boolean => mentions(flattened(text),
 /** Stands in for a model that always picks well, by reading the key. What it misses, the collector never offered. */
 function informedPicker({ causes, signals, affected }: Key): Picker {
   let sought: Sought[] = causes.map((cause, at) => ({ ...cause, signal: signals[at] ?? "" }));
-  let pinned: Sought[] = [];
-  let current: Sought | undefined;
+  let pinned: Sought[][] = [];
+  let current: Sought[] = [];
 
   const placeOf = (items: readonly Item[], { where, signal }: Sought): Item | undefined =>
     items.find(({ path }) => path === where.replace(/\/$/, "")) ??
@@ -41,7 +41,7 @@ function informedPicker({ causes, signals, affected }: Key): Picker {
       ),
     );
 
-  function idsFor({ topic, choices, evidence }: Question<unknown>): string[] {
+  function idsFor({ topic, choices, evidence, most }: Question<unknown>): string[] {
     const those = (test: (choice: Choice<unknown>) => boolean) => choices.filter(test).map(({ id }) => id);
     switch (topic) {
       case "reproduce":
@@ -56,22 +56,18 @@ function informedPicker({ causes, signals, affected }: Key): Picker {
         return [sought.some((cause) => placeOf(evidence, cause)) ? "origin" : "undetermined"];
       case "place": {
         const items = choices.map(({ value }) => value as Item);
-        pinned = sought.filter((cause) => placeOf(items, cause));
-        pinned = pinned
-          .filter((cause, at) => pinned.findIndex((other) => placeOf(items, other) === placeOf(items, cause)) === at)
-          .slice(0, 3);
-        sought = sought.filter((cause) => !pinned.some((one) => placeOf(items, one) === placeOf(items, cause)));
-        return pinned.map((cause) => placeOf(items, cause)?.id ?? "");
+        const places = [...new Set(sought.flatMap((cause) => placeOf(items, cause) ?? []))].slice(0, most);
+        pinned = places.map((place) => sought.filter((cause) => placeOf(items, cause) === place));
+        sought = sought.filter((cause) => !pinned.flat().includes(cause));
+        return places.map(({ id }) => id);
       }
       case "kind":
-        current = pinned.shift();
-        return [current?.kind ?? ""];
+        current = pinned.shift() ?? [];
+        return current.slice(0, 1).map(({ kind }) => kind);
       case "line":
-        return those(({ label }) => shows(label, current?.signal ?? "") && shows(label, current?.where ?? "")).concat(
-          those(({ label }) => shows(label, current?.signal ?? "")),
-        );
+        return current.flatMap(({ signal }) => those(({ label }) => shows(label, signal)).slice(0, 1));
       case "name":
-        return those(({ label }) => shows(label, current?.where ?? ""));
+        return those(({ label }) => current.some(({ where }) => shows(label, where)));
       case "evidence":
         return those(({ value }) => signals.some((signal) => shows((value as Item).text, signal)));
       case "affected":

@@ -90,7 +90,7 @@ test("evidence that is first seen after the diagnosis is locked was not collecte
         { ...cause, signal: "early bird" },
         { ...cause, signal: "precious" },
       ],
-      affected: [],
+      affected: ["a"],
     },
   });
   const agent: Agent = {
@@ -105,5 +105,5 @@ test("evidence that is first seen after the diagnosis is locked was not collecte
     task: "toy",
     stages: ["diagnosis", "mitigation"],
   });
-  expect(result).toMatchObject({ steps: 4, signals_unseen: ["precious"] });
+  expect(result).toMatchObject({ error: null, steps: 4, signals_unseen: ["precious"] });
 });

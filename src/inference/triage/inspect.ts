@@ -1,7 +1,7 @@
 import { type Collector, type Item, oddLines, type Steps } from "./collector.ts";
 import type { Component } from "./components.ts";
 import { fileLook } from "./files.ts";
-import { wordsIn } from "./mentions.ts";
+import { pathsIn, wordsIn } from "./mentions.ts";
 import type { Survey } from "./survey.ts";
 
 /** A run script names a config, which names an include or a directory. */
@@ -24,6 +24,8 @@ export async function* inspect(
   const concernsPeople = component.serves || component.name === "accounts";
   let looks = [...component.inspection, ...(concernsPeople ? accounts : [])];
   let leads = [
+    // What is odd is worth a look even if a package put it there.
+    ...pathsIn(known.flatMap(oddLines).join("\n")).filter((path) => /^\/(usr|etc|s?bin|lib)\/[^*]+$/.test(path)),
     ...leadsIn(known),
     ...files.paths.filter(component.owns),
     ...(component.serves

@@ -30,7 +30,7 @@ export interface Findings {
 }
 
 export const MOST_INSPECTIONS = 8;
-const MOST_FAULTS_A_COMPONENT = 3;
+const MOST_FAULTS_A_PICK = 3;
 
 export function reproductionOf(command: string): Look {
   return { title: `Running ${command}`, call: ["run_quoted_command", command], seconds: 10 };
@@ -100,12 +100,14 @@ export class Investigation {
 
   async #pinDown(component: Component, dossier: readonly Item[], evidence: readonly Item[]): Promise<void> {
     const { faults, cited } = this.#findings;
-    for (const place of await this.#pick(questions.whichPlaces(evidence, dossier, MOST_FAULTS_A_COMPONENT))) {
+    for (const place of await this.#pick(questions.whichPlaces(evidence, dossier, MOST_FAULTS_A_PICK))) {
       const [kind] = await this.#pick(questions.whichKind(evidence, place));
-      const [line = ""] = await this.#pick(questions.whichLine(evidence, place));
-      const [where = place.title] = place.path ? [place.path] : await this.#pick(questions.whichName(evidence, line));
-      // Two components can show the same file, and it is one fault.
-      if (kind && !faults.some((fault) => fault.where === where)) faults.push({ component, kind, place, line, where });
+      for (const line of await this.#pick(questions.whichLines(evidence, place, MOST_FAULTS_A_PICK))) {
+        const [where = place.title] = place.path ? [place.path] : await this.#pick(questions.whichName(evidence, line));
+        // Two components can show the same file, and it is one fault.
+        if (kind && !faults.some((fault) => fault.where === where))
+          faults.push({ component, kind, place, line, where });
+      }
       cited.add(place);
     }
     for (const item of await this.#pick(questions.whichEvidence(evidence))) cited.add(item);

@@ -121,10 +121,12 @@ export function whichKind(evidence: readonly Item[], place: Item): Question<Faul
   return { topic: "kind", evidence, ask, choices: named(FAULT_KINDS, FaultKind.options), ...one };
 }
 
-export function whichLine(evidence: readonly Item[], place: Item): Question<string> {
+/** A file is one place. Live state may list several things that are each at fault. */
+export function whichLines(evidence: readonly Item[], place: Item, mostFaults: number): Question<string> {
   const lines = [...new Set(place.text.split("\n").map((line) => line.trim()))].filter((line) => /\w/.test(line));
   const choices = numbered("L", lines.slice(0, MOST_LINES_OFFERED));
-  return { topic: "line", evidence, ask: `Which line of ${place.id} is the wrong one?`, choices, ...one };
+  const ask = `Which line of ${place.id} is the wrong one?${place.path ? "" : " Pick several only for separate faults."}`;
+  return { topic: "line", evidence, ask, choices, least: 1, most: place.path ? 1 : mostFaults };
 }
 
 /** For a fault in live state, which no file holds. */

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import type { Limits } from "../../protocol/limits.ts";
+import { DEFAULT_LIMITS, type Limits } from "../../protocol/limits.ts";
 
 /** One look at the machine: a function of probes/*.sh, and its arguments. */
 export interface Probe {
@@ -32,8 +32,16 @@ const FUNCTIONS = new Map(
 export function stepOf(probes: readonly Probe[], limits: Limits, distrusted: readonly string[]): string {
   const mostBytes = Math.max(limits.max_output_bytes - HEADING_BYTES, 1);
   const mostSeconds = Math.max(Math.floor(limits.command_timeout_s) - 1, 1);
+  // Whoever allows commands longer has a slow host.
+  const patience = Math.max(limits.command_timeout_s / DEFAULT_LIMITS.command_timeout_s, 1);
   const calls = probes.map(({ call, bytes = USUAL_BYTES, seconds = USUAL_SECONDS }, number) =>
-    ["take_probe", number, Math.min(bytes, mostBytes), Math.min(seconds, mostSeconds), ...call.map(quote)].join(" "),
+    [
+      "take_probe",
+      number,
+      Math.min(bytes, mostBytes),
+      Math.min(Math.ceil(seconds * patience), mostSeconds),
+      ...call.map(quote),
+    ].join(" "),
   );
   return [
     String.raw`(\builtin exec -c /bin/bash --noprofile --norc -s) <<'END_OF_PROBES'`,

@@ -46,6 +46,9 @@ const TASK = toyTask({
   ],
 });
 
+/** Gives each probe ten times as long, so that a busy host cuts none short. */
+const PATIENT = { command_timeout_s: 200 };
+
 let gym: Gym;
 beforeAll(async () => {
   gym = await openGym();
@@ -64,7 +67,7 @@ function picks(...wanted: RegExp[]): Answer {
 async function triage(script: Answer[], reset: ResetRequest = {}, handsOver = false) {
   const { settings, requests } = await startEndpoint(...script);
   const agent = new TriageAgent(settings, { handsOver, pauseS: 0 }, new ChatModel(settings, 1));
-  const result = await playEpisode(episodeOf(gym.host, [TASK]), agent, {
+  const result = await playEpisode(episodeOf(gym.host, [TASK], PATIENT), agent, {
     task: "toy",
     stages: ["diagnosis"],
     ...reset,
@@ -129,7 +132,7 @@ describe("the collector", () => {
       config: {},
       play: ({ briefing }) => work(new Collector(briefing.limits, 20)),
     };
-    const result = await playEpisode(episodeOf(gym.host, [toyTask()]), agent, { task: "toy", ...reset });
+    const result = await playEpisode(episodeOf(gym.host, [toyTask()], PATIENT), agent, { task: "toy", ...reset });
     expect(result.error).toBeNull();
     return result;
   }
@@ -161,7 +164,7 @@ describe("the collector", () => {
   test("gives up on a probe that hangs, and takes the next", async () => {
     let texts: string[] = [];
     await collecting(async function* (collector) {
-      const looks = [{ ...reproductionOf("sleep 1000"), seconds: 1 }, fileLook("/srv/data")];
+      const looks = [{ ...reproductionOf("sleep 1000"), seconds: 0.1 }, fileLook("/srv/data")];
       texts = (yield* collector.collect("Looking.", looks)).map(({ text }) => text);
     });
     expect(texts).toEqual(["[did not finish in time]", expect.stringContaining("precious")]);

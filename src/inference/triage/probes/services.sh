@@ -95,12 +95,15 @@ ask_redis() {
 }
 
 show_stream() {
-  local key=$1 group oldest
+  local key=$1 group consumer pending idle oldest
   shift
   echo "stream $key: $("$@" xlen "$key") long; $("$@" xinfo groups "$key" | paste -sd ' ')"
   for group in $("$@" xinfo groups "$key" | sed -n '/^name$/{n;p}'); do
-    oldest=$("$@" xpending "$key" "$group" - + 1 | head -1)
-    [ -n "$oldest" ] && echo "oldest pending entry of $key: $("$@" xrange "$key" "$oldest" "$oldest" | paste -sd ' ')"
+    "$@" xinfo consumers "$key" "$group" | paste - - - - - - | head -6 | while read -r _ consumer _ pending _ idle; do
+      echo "consumer $consumer of $group has $pending pending, and is idle for $idle ms"
+      oldest=$("$@" xpending "$key" "$group" - + 1 "$consumer" | head -1)
+      [ -n "$oldest" ] && echo "its oldest pending entry is $oldest: $("$@" xrange "$key" "$oldest" "$oldest" | tail -n +2 | paste -sd ' ')"
+    done
   done
 }
 
