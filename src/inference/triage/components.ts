@@ -6,6 +6,8 @@ export interface Component {
   readonly description: string;
   /** Whether it is something that people use, and so can suffer. */
   readonly serves: boolean;
+  /** Whether the paths and accounts that the ticket names are inspected with it. */
+  readonly followsTicket: boolean;
   /** Taken of every component. */
   readonly survey: readonly Look[];
   /** Taken once it is picked. */
@@ -38,7 +40,15 @@ function subsystem(
   survey: Look[],
   inspection: Look[] = [],
 ): Component {
-  return { name, description, serves: false, survey, inspection, owns: (path) => files.test(path) };
+  return {
+    name,
+    description,
+    serves: false,
+    followsTicket: false,
+    survey,
+    inspection,
+    owns: (path) => files.test(path),
+  };
 }
 
 /** What every Linux machine has. `hostNames` are those that the ticket gives. */
@@ -66,7 +76,10 @@ export function subsystems(hostNames: readonly string[]): Component[] {
       "the dynamic loader and shared libraries",
       /^\/etc\/ld\.so\.(preload|conf)|\.so[.\d]*$/,
       [look("Preloaded and unpackaged libraries", "preloaded_libraries", { odd: ANY })],
-      [look("Libraries checked against their packages", "altered_libraries", { seconds: 10 })],
+      [
+        look("Libraries checked against their packages", "altered_libraries", { odd: ANY, seconds: 10 }),
+        look("Libraries that no package owns", "stray_libraries", { odd: ANY }),
+      ],
     ),
     subsystem(
       "processes",
@@ -112,12 +125,24 @@ export function subsystems(hostNames: readonly string[]): Component[] {
         bytes: 500,
       })),
     ),
-    subsystem(
-      "accounts",
-      "users, groups, sudo, PAM and limits",
-      /^\/etc\/(sudoers|pam\.d\/|security\/(?!opasswd)|login\.defs|nologin|shells|group$)/,
-      [look("Expired accounts, limits and access rules", "account_trouble", { odd: /^(?!.*\ssoft\s)/ })],
-    ),
+    {
+      ...subsystem(
+        "accounts",
+        "users, groups, sudo, PAM and limits",
+        /^\/etc\/(sudoers|pam\.d\/|security\/(?!opasswd)|login\.defs|nologin|shells|group$)/,
+        [look("Expired accounts, limits and access rules", "account_trouble", { odd: /^(?!.*\ssoft\s)/ })],
+      ),
+      followsTicket: true,
+    },
+    {
+      ...subsystem(
+        "files",
+        "the files that the ticket and its errors name, and the modes of system paths",
+        /^\/etc\/tmpfiles\.d\//,
+        [look("Modes of system paths", "system_modes", { odd: ANY })],
+      ),
+      followsTicket: true,
+    },
     subsystem(
       "scheduler",
       "cron jobs and log rotation",
@@ -136,7 +161,11 @@ export function subsystems(hostNames: readonly string[]): Component[] {
         look("Packages that are held or not fully installed", "package_trouble", { odd: ANY }),
         look("Local diversions and overrides", "local_diversions", { odd: ANY }),
       ],
-      [look("Dependencies and dpkg's log", "package_details", { seconds: 10 }), LOCKS],
+      [
+        look("Dependencies and dpkg's log", "package_details", { seconds: 10 }),
+        LOCKS,
+        look("Every package's files, checked", "altered_package_files", { odd: ANY, seconds: 15 }),
+      ],
     ),
     subsystem("certificates", "TLS certificates, trust and the clock", /\.(crt|pem)$|^\/etc\/(faketime|timezone)/, [
       look("The time, and certificates", "certificate_dates", { odd: /will expire/, bytes: 3000 }),
@@ -183,6 +212,7 @@ export function service(name: string, runScript: string): Component {
     name,
     description: "a service",
     serves: true,
+    followsTicket: true,
     survey: [state, complaints],
     inspection: [
       processes,
@@ -201,6 +231,7 @@ export function program(name: string): Component {
     name,
     description: "a program that the ticket names",
     serves: true,
+    followsTicket: true,
     survey: [complaints],
     inspection: [processes, mentions],
     owns: (path) => bears(path, name),

@@ -15,22 +15,22 @@ export async function* inspect(
   ticket: string,
 ): Steps<Item[]> {
   const { files, accounts, symptoms, components } = survey;
-  const leadsIn = (items: readonly Item[]) => items.flatMap((item) => files.leadsIn(withoutListing(item)));
+  // What is odd is worth a look even if a package put it there.
+  const leadsIn = (items: readonly Item[]) => [
+    ...pathsIn(items.flatMap(oddLines).join("\n")).filter((path) => /^\/(usr|etc|s?bin|lib)\/[^*]+$/.test(path)),
+    ...items.flatMap((item) => files.leadsIn(withoutListing(item))),
+  ];
   const isTelling = (item: Item) => oddLines(item).some((line) => wordsIn(line).has(component.name));
   const known = [...(components.get(component) ?? []), ...[...components.values()].flat().filter(isTelling)];
   const dossier = new Set(known);
   const followed = new Set<string>();
 
-  const concernsPeople = component.serves || component.name === "accounts";
-  let looks = [...component.inspection, ...(concernsPeople ? accounts : [])];
+  const { inspection, followsTicket, owns } = component;
+  let looks = [...inspection, ...(followsTicket ? accounts : [])];
   let leads = [
-    // What is odd is worth a look even if a package put it there.
-    ...pathsIn(known.flatMap(oddLines).join("\n")).filter((path) => /^\/(usr|etc|s?bin|lib)\/[^*]+$/.test(path)),
     ...leadsIn(known),
-    ...files.paths.filter(component.owns),
-    ...(component.serves
-      ? [...files.leadsIn(ticket), ...leadsIn(symptoms.filter(({ call }) => call[0] === "run_quoted_command"))]
-      : []),
+    ...files.paths.filter(owns),
+    ...(followsTicket ? [...files.leadsIn(ticket), ...leadsIn(symptoms)] : []),
   ];
   for (const mostFiles of MOST_FILES_A_ROUND) {
     const paths = [...new Set(leads)].filter((path) => !followed.has(path)).slice(0, mostFiles);

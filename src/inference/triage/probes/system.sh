@@ -171,3 +171,13 @@ certificate_dates() {
 boot_messages() {
   cat /run/boot.log 2>/dev/null
 }
+
+# Paths that every program takes for granted.
+system_modes() {
+  local rule
+  for rule in /tmp:drwxrwxrwt /var/tmp:drwxrwxrwt /dev/shm:drwxrwxrwt /dev/{null,zero,urandom}:crw-rw-rw- /{,etc,usr,var,var/lib,var/log,run,home,opt,srv}:drwxr-xr-x \
+    /etc/{passwd,group,hosts,resolv.conf,nsswitch.conf,ld.so.cache}:-rw-r--r-- /usr/bin/{su,sudo,passwd}:-rwsr-xr-x /usr/bin/crontab:-rwxr-sr-x; do
+    stat -Lc "%n %A %U ${rule#*:}" "${rule%:*}"
+  done | awk 'NF != 4 { print; next } $2 != $4 || $3 != "root" { print $1 " is " $2 " and owned by " $3 ", and should be " $4 " and root" }'
+  find /usr/bin /usr/sbin -type f ! -perm -o+x -printf '%p cannot be run by everyone: mode %m\n'
+}

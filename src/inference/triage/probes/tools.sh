@@ -93,3 +93,12 @@ package_details() {
   done
   tail -n 6 /var/log/dpkg.log 2>/dev/null
 }
+
+altered_package_files() {
+  dpkg --verify 2>/dev/null | awk '$NF !~ /^\/(etc|usr\/share\/(doc|man|locale|info|lintian))\// { print $NF, ($1 == "missing" ? "is missing" : "differs from its package") }'
+}
+
+stray_libraries() {
+  find /usr/lib -maxdepth 3 -type f \( -name '*.so*' -o -name '*.py' -o -name '*.pth' \) | grep -vxFf <(packaged_paths '^/(usr/)?lib/') |
+    sed 's/$/ belongs to no package/'
+}
