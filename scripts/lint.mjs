@@ -17,6 +17,7 @@ const pythonFolders = [...new Set(pythonFiles.map((name) => join("src", dirname(
 const passed = [
   [tool("biome"), "ci", "--error-on-warnings", "."],
   [tool("tsc"), "--noEmit", "--project", "tsconfig.check.json"],
+  [tool("tsc"), "--noEmit", "--project", "tsconfig.browser.json"],
   [process.execPath, "scripts/check-imports.mjs"],
   [...pythonTool("ruff"), "check", "--quiet"],
   ...pythonFolders.map((folder) => [...pythonTool("mypy"), folder]),

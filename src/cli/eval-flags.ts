@@ -36,7 +36,7 @@ export function withEvalFlags(command: Command): Command {
     .option("--index <n>", "the split's first row to play (default: 0)", integer(0, 2 ** 40))
     .option("--rows <n>", "how many of its rows (default: the rest)", count)
     .option("--attempts <n>", "times that each incident is played", count, 1)
-    .option("--only-supported", "leave out tasks that do not take a lever that is asked for")
+    .option("--only-supported", "leave out tasks that lack a lever or a stage that is asked for")
     .option("--out <dir>", "the run's folder; one that holds a run is resumed (default: a new one in runs/)")
     .option("--jobs <n>", `episodes at once (default: ${DEFAULT_JOBS}, or 1 if steps are shown)`, integer(1, MOST_JOBS))
     .addOption(

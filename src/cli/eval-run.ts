@@ -15,7 +15,7 @@ import { RunWriter } from "../eval/writer.ts";
 import type { Agent } from "../inference/agent.ts";
 import { VARIABLE_NAMES, Variables } from "../inference/variables.ts";
 import { messageOf } from "../protocol/errors.ts";
-import { Lever, type ResetRequest } from "../protocol/reset.ts";
+import { parseReset, type ResetRequest } from "../protocol/reset.ts";
 import { DEFAULT_JOBS, type EvalFlags } from "./eval-flags.ts";
 import { followerOf } from "./eval-log.ts";
 import { select } from "./eval-selection.ts";
@@ -72,8 +72,8 @@ function sharedOptions(flags: EvalFlags, variables: Variables): ResetRequest {
   if (isHackathon && scoreScale !== "centered") {
     throw new Error(`The hackathon's lines are on the centered scale. For ${scoreScale}, add --log-format text.`);
   }
-  const all = Object.entries(resetOptions({ ...flags, scoreScale, seed: undefined, deception: undefined }, variables));
-  return Object.fromEntries(all.filter(([name, value]) => value !== undefined && !Lever.safeParse(name).success));
+  const planned = { seed: undefined, deception: undefined, ticketDetail: undefined, noise: undefined };
+  return parseReset(resetOptions({ ...flags, ...planned, scoreScale }, variables));
 }
 
 /** Every key in sight, whether or not this run sends it. */

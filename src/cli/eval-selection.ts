@@ -22,11 +22,11 @@ export function select(
   variables: Variables,
   catalogue: Catalogue<{ info: TaskInfo }>,
 ): Selection {
-  const { split, attempts, deception, onlySupported = false } = flags;
+  const { split, attempts, deception, stages, onlySupported = false } = flags;
   const infoOf = (task: string): TaskInfo => catalogue.get(task).info;
   const settings = deception === "both" ? (["off", "on"] as const) : [deception];
   const levers = settings.map((each) => defined(leversOf({ ...flags, deception: each })));
-  const plan = (incidents: Incident[]) => planEpisodes(incidents, { attempts, levers, onlySupported }, infoOf);
+  const plan = (incidents: Incident[]) => planEpisodes(incidents, { attempts, levers, stages, onlySupported }, infoOf);
   const treatment = { attempts, ...levers[0], deception };
 
   if (split !== undefined) {

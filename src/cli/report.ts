@@ -3,16 +3,27 @@ import { extname } from "node:path";
 import { Command, Option } from "commander";
 import { plainJson } from "../eval/plain-text.ts";
 import { messageOf } from "../protocol/errors.ts";
+import { integer } from "./options.ts";
 import { complain } from "./play.ts";
 
-const FORMATS = ["text", "markdown", "csv", "json"] as const;
+const FORMATS = ["text", "markdown", "csv", "html", "json"] as const;
 type Format = (typeof FORMATS)[number];
 
-const EXTENSIONS: Record<string, Format> = { ".txt": "text", ".md": "markdown", ".csv": "csv", ".json": "json" };
+const EXTENSIONS: Record<string, Format> = {
+  ".txt": "text",
+  ".md": "markdown",
+  ".csv": "csv",
+  ".html": "html",
+  ".htm": "html",
+  ".json": "json",
+};
+
+const DEFAULT_TRANSCRIPTS = 1000;
 
 interface ReportFlags {
   readonly format?: Format;
   readonly out?: string;
+  readonly transcripts: number;
 }
 
 export const reportCommand = new Command("report")
@@ -24,12 +35,13 @@ export const reportCommand = new Command("report")
     ),
   )
   .option("--out <file>", "write to this file (default: stdout)")
+  .option("--transcripts <n>", "the most that an html page holds", integer(0), DEFAULT_TRANSCRIPTS)
   .action((folders: string[], flags: ReportFlags) =>
     report(folders, flags).catch((error: unknown) => complain(messageOf(error))),
   );
 
 async function report(folders: string[], flags: ReportFlags): Promise<void> {
-  const text = await render(folders, formatOf(flags));
+  const text = await render(folders, formatOf(flags), flags.transcripts);
   if (flags.out !== undefined) return writeFile(flags.out, text);
   // As when it is piped to head.
   process.stdout.on("error", (error: NodeJS.ErrnoException) => error.code === "EPIPE" || complain(error.message));
@@ -43,7 +55,7 @@ function formatOf({ format, out }: ReportFlags): Format {
 }
 
 // Imported on use, since every command loads this file.
-async function render(folders: string[], format: Format): Promise<string> {
+async function render(folders: string[], format: Format, transcripts: number): Promise<string> {
   const { readRun } = await import("../eval/folder.ts");
   const { MOST_RUNS, reportOn } = await import("../eval/report/report.ts");
   if (folders.length > MOST_RUNS)
@@ -57,6 +69,8 @@ async function render(folders: string[], format: Format): Promise<string> {
       return (await import("../eval/report/text.ts")).asMarkdown(figures);
     case "csv":
       return (await import("../eval/report/csv.ts")).asCsv(figures, stored);
+    case "html":
+      return (await import("../eval/report/html/page.ts")).asHtml(figures, stored, transcripts);
     case "json":
       return `${plainJson(figures)}\n`;
   }

@@ -35,7 +35,7 @@ export async function settleConfig(env: Env, request: Request): Promise<Config> 
   try {
     const { episode, limits } = await startAny(env, onePerTask, options);
     const state = await env.state();
-    const shared = Object.entries({ ...options, ...state.options }).filter(([name]) => !(name in episode.levers));
+    const shared = Object.entries(state.options ?? {}).filter(([name]) => !(name in episode.levers));
     return {
       selection: settingsOf(selection),
       agent: agent.name,

@@ -74,21 +74,25 @@ async function playAndSave(writer: RunWriter, episode: Planned, evaluation: Eval
   const result = Result.parse({
     format: FORMAT,
     ...episode,
-    ...outcomeOf(played, options),
+    ...outcomeOf(played),
     family: familyOf(episode.task),
     started: started.toISOString(),
     seconds: Math.round(performance.now() - clock) / 1000,
     earlier_errors: writer.errorsOf(episode.id),
   });
-  follower.ended?.(await writer.save(recorder.finish(writer.run, result)));
-  return result;
+  const saved = await writer.save(recorder.finish(writer.run, result));
+  follower.ended?.(saved);
+  return saved;
 }
 
 /** The transcript is the trajectory's to keep, and the incident is named by the plan. */
-function outcomeOf(played: EpisodeResult, asked: ResetRequest): object {
+function outcomeOf(played: EpisodeResult): object {
   const { transcript: _transcript, ticket: _ticket, agent: _agent, task: _task, seed: _seed, ...outcome } = played;
-  const options = played.options && settingsOf({ ...asked, ...played.options });
-  return { ...outcome, options, status: played.error ? "errored" : "graded" };
+  return {
+    ...outcome,
+    options: played.options && settingsOf(played.options),
+    status: played.error ? "errored" : "graded",
+  };
 }
 
 function both(recorder: Watcher, follower: Watcher, signal: AbortSignal): Watcher {

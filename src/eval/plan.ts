@@ -1,4 +1,4 @@
-import { Lever, Levers } from "../protocol/reset.ts";
+import { Lever, Levers, type Stage } from "../protocol/reset.ts";
 import type { Row } from "../protocol/splits.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import { MOST_EPISODES, type Planned } from "./format.ts";
@@ -13,7 +13,8 @@ export interface Treatment {
   readonly attempts: number;
   /** Each incident is played under each of these, which win over its own. */
   readonly levers: readonly Levers[];
-  /** Leaves out a task that does not take one of the levers, where otherwise it is an error. */
+  readonly stages?: readonly Stage[];
+  /** Leaves out a task that lacks one of the levers or stages, where otherwise it is an error. */
   readonly onlySupported: boolean;
 }
 
@@ -34,17 +35,20 @@ export const incidentOfRow = (row: Row): Incident => ({
 
 export function planEpisodes(
   incidents: readonly Incident[],
-  { attempts, levers, onlySupported }: Treatment,
+  { attempts, levers, stages = [], onlySupported }: Treatment,
   infoOf: (task: string) => TaskInfo,
 ): Planned[] {
   const asked = Lever.options.filter((lever) => levers.some((each) => each[lever] !== undefined));
-  const lacking = (task: string): Lever[] => asked.filter((lever) => !infoOf(task).levers.includes(lever));
+  const lacking = (task: string): string[] => [
+    ...asked.filter((lever) => !infoOf(task).levers.includes(lever)),
+    ...stages.filter((stage) => !infoOf(task).stages.includes(stage)),
+  ];
   const refusing = [...new Set(incidents.map(({ task }) => task))].filter((task) => lacking(task).length > 0);
   const kept = incidents.filter(({ task }) => !refusing.includes(task));
   if (refusing.length > 0 && (!onlySupported || kept.length === 0)) {
     const which = [...new Set(refusing.flatMap(lacking))].join(" or ");
     const advice = kept.length > 0 ? " Add --only-supported to leave such tasks out." : "";
-    throw new Error(`The option ${which} is not supported by ${some(refusing)}.${advice}`);
+    throw new Error(`${which} is not supported by ${some(refusing)}.${advice}`);
   }
   refuseTooMany(kept.length * levers.length * attempts);
   const round = kept.flatMap((incident) =>

@@ -117,13 +117,17 @@ function deception({ runs, comparisons }: Report): Table {
 export const PASS_AT_K = "pass@k";
 
 function passAtK({ runs }: Report): Table {
+  const repeated = runs.filter(({ pass_at_k }) => pass_at_k.length > 1);
+  const ks = [...new Set(repeated.flatMap(({ pass_at_k }) => pass_at_k.map(({ k }) => k)))].sort((a, b) => a - b);
   return {
     title: PASS_AT_K,
     note: "The chance that one of k attempts solves an incident, over those with at least k graded.",
-    columns: ["Run", "k", "Solved", "Incidents"],
-    rows: runs
-      .filter(({ pass_at_k }) => pass_at_k.length > 1)
-      .flatMap(({ name, pass_at_k }) => pass_at_k.map((point) => [name, point.k, percent(point), point.samples])),
+    columns: ["Run", ...ks.map((k) => `pass@${k}`), "Incidents"],
+    rows: repeated.map(({ name, pass_at_k: points }) => [
+      name,
+      ...ks.map((k) => percent(points.find((point) => point.k === k))),
+      [...new Set([points[0]?.samples, points.at(-1)?.samples])].join(" down to "),
+    ]),
   };
 }
 
