@@ -54,10 +54,11 @@ describe("a check that runs out of time", () => {
   test.skipIf(availableParallelism() > 8)("is an error if the host is starved", async () => {
     // Machines of a grading's own priority, which is the only load that can crowd one out.
     const { host } = gym();
-    // The limit is absolute, so a fast host takes more of them. These are enough to pass it twice over.
+    // The limit is absolute, so a fast host takes more of them. These pass it four times over, since the
+    // scheduler now and then gives a newcomer twice its share.
     const { cpuMs } = await measurePace((await start()).machine, 16);
     let perCore = Math.ceil(24 / host.slowness);
-    while (perCore < 48 && !isStarved({ cpuMs, elapsedMs: (cpuMs * perCore) / 2 }, host.slowness)) perCore++;
+    while (perCore < 64 && !isStarved({ cpuMs, elapsedMs: (cpuMs * perCore) / 4 }, host.slowness)) perCore++;
     const hogs = await Promise.all(
       Array.from({ length: perCore * availableParallelism() }, () => host.create({ hostname: "hog" })),
     );
