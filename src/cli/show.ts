@@ -10,6 +10,15 @@ function quoted(margin: string, text: string, laterMargin = margin): string {
   return margin + plain(text).replace(/\n$/, "").replaceAll("\n", `\n${laterMargin}`);
 }
 
+const MOST_COMMAND_LINES = 30;
+
+/** A long script would push its own output off the screen. Its end says most about what it does. */
+function folded(command: string): string {
+  const [first, ...rest] = command.split("\n");
+  const excess = rest.length - MOST_COMMAND_LINES;
+  return excess > 1 ? [first, `[${excess} lines left out]`, ...rest.slice(excess)].join("\n") : command;
+}
+
 /** Shows only what is not a step, such as retries. */
 export function noticeWatcher(print: Print): Required<Pick<Watcher, "noticed">> {
   return { noticed: (text) => print(quoted("note: ", text)) };
@@ -24,7 +33,7 @@ export function stepWatcher(print: Print): Watcher {
     moved({ action, message }, step) {
       const prompt = `[${step}] $ `;
       print(
-        `\n${message ? `${quoted("# ", message)}\n` : ""}${quoted(prompt, action.command, "> ".padStart(prompt.length))}`,
+        `\n${message ? `${quoted("# ", message)}\n` : ""}${quoted(prompt, folded(action.command), "> ".padStart(prompt.length))}`,
       );
     },
     answered({ action, output, reward }) {

@@ -4,6 +4,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import type { Gym } from "../../src/episode/gym.ts";
 import { readRun } from "../../src/eval/folder.ts";
 import { asCsv } from "../../src/eval/report/csv.ts";
+import { asHtml } from "../../src/eval/report/html/page.ts";
 import { reportOn } from "../../src/eval/report/report.ts";
 import { asMarkdown } from "../../src/eval/report/text.ts";
 import type { Agent } from "../../src/inference/agent.ts";
@@ -32,7 +33,7 @@ afterAll(async () => {
 
 test("eval keeps its play when judges run out of quota, judges the rest on resuming, and writes no key", async () => {
   const cwd = scratchDirectory();
-  const fine = judges({ mark: 8, reason: `Sent with ${KEY}.` });
+  const fine = judges({ mark: 8, reason: `<b>Sent</b> with ${KEY}.` });
   const { url, requests } = await startEndpoint(
     fine,
     fine,
@@ -56,6 +57,7 @@ test("eval keeps its play when judges run out of quota, judges the rest on resum
   });
   expect(first.stdout).toMatch(/noop +chief, method 1 +0.00 +0.0% +0.44 +1 +0 +1 +330/);
   expect(asMarkdown(report)).toContain("| safety | 0.80 |");
+  expect(asHtml(report, [before], 2)).toMatch(/not collected: no step.*Council 1, chief: &#60;b&#62;Sent.*Unjudged: /s);
   expect(asCsv(report, [before])).toMatch(/not collected,judged,1,0,false,0.44,.*not collected,unjudged,1,,,,/s);
 
   const second = await evaluate("chief");

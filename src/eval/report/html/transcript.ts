@@ -3,6 +3,7 @@ import type { Cause, Diagnosis } from "../../../protocol/diagnosis.ts";
 import type { CheckResult } from "../../../protocol/step.ts";
 import type { Step, Trajectory } from "../../atif.ts";
 import { type Graded, isGraded } from "../../format.ts";
+import { reviewOf } from "../review.ts";
 import { type Content, html, type Markup } from "./markup.ts";
 
 export const MOST_TEXT_CHARS = 4000;
@@ -14,7 +15,7 @@ export function transcriptOf({ steps, extra: { result } }: Trajectory): Markup {
   const turns = steps.map((step, at) => () => (at === 0 && steps[1]?.source === "user" ? prompt(step) : turn(step)));
   const excess = turns.length - MOST_TURNS;
   if (excess > 0) turns.splice(MOST_TURNS / 2, excess, () => html`<p class="aside">${excess} turns are left out.</p>`);
-  return html`${turns.map((draw) => draw())}${isGraded(result) && verdict(result)}`;
+  return html`${turns.map((draw) => draw())}${isGraded(result) && [verdict(result), review(result)]}`;
 }
 
 const prompt = ({ message }: Step): Markup =>
@@ -48,6 +49,11 @@ function verdict({ checks, diagnosis, stage_scores = {}, end_reason }: Graded): 
   const notes = [end_reason === "step_limit" ? "Graded at the step limit" : "Submitted", ...stages];
   return html`<h3>Verdict</h3><p class="note">${notes.join(" · ")}</p>
 <table class="verdict">${checks.map(checkRow)}</table>${diagnosis && diagnosisOf(diagnosis)}`;
+}
+
+function review(result: Graded): Content {
+  const lines = reviewOf(result);
+  return lines.length > 0 && html`<h3>Review</h3>${lines.map((line) => html`<p class="prose">${brief(line)}</p>`)}`;
 }
 
 function checkRow({ id, weight, passed, detail }: CheckResult): Markup {
