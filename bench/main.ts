@@ -1,10 +1,11 @@
-// Usage: npm run bench [-- native | crowd | throughput | batch | families | vm | triage]
+// Usage: npm run bench [-- native | crowd | throughput | batch | families | vm | triage | guesses]
 import { availableParallelism, cpus, loadavg, release } from "node:os";
 import { benchBatch } from "./batch.ts";
 import { benchCrowd } from "./crowd.ts";
 import type { EpisodeTimes } from "./episodes.ts";
 import { benchFamilies } from "./families.ts";
 import { median, quantile, table } from "./figures.ts";
+import { benchGuesses } from "./guesses.ts";
 import { benchNative } from "./native.ts";
 import { benchThroughput } from "./throughput.ts";
 import { benchTriage } from "./triage.ts";
@@ -26,7 +27,7 @@ function printByTask(host: string, times: readonly EpisodeTimes[]): void {
   print(`${host}: median ms`, Object.fromEntries(groups), (ms) => median(ms).toFixed(0));
 }
 
-const PARTS = ["native", "crowd", "throughput", "batch", "families", "vm", "triage"];
+const PARTS = ["native", "crowd", "throughput", "batch", "families", "vm", "triage", "guesses"];
 const parts = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
 if (!parts.every((part) => PARTS.includes(part))) throw new Error(`Expected any of ${PARTS.join(", ")}.`);
 const machine = `${availableParallelism()} × ${cpus()[0]?.model}, Linux ${release()}, Node ${process.version}`;
@@ -42,6 +43,7 @@ if (parts.includes("throughput")) await benchThroughput();
 if (parts.includes("batch")) await benchBatch();
 if (parts.includes("families")) await benchFamilies();
 if (parts.includes("triage")) await benchTriage();
+if (parts.includes("guesses")) benchGuesses();
 if (parts.includes("vm")) {
   const { startMs, capacity, alone, atCapacity } = await benchVm();
   console.log(`The emulated server listened after ${(startMs / 1000).toFixed(1)} s.\n`);

@@ -14,14 +14,17 @@ export interface Guess {
 }
 
 /**
- * Adds causes for as long as one raises the mean, so the result is a lower bound on the best. With `hasLooked`, the
- * machine has shown every detail, as it would to a script that prints every file, and the answer recites them all.
+ * What goes with the fixed causes. `blind` takes no step, and recites the faulty values of every seed. `looking` has
+ * been shown every file, and quotes nothing. `reciting` has been shown them, and recites.
  */
-export function bestFixedAnswer(incidents: readonly Incident[], hasLooked = false): Guess {
+export type Policy = "blind" | "looking" | "reciting";
+
+/** Adds causes for as long as one raises the mean, so the result is a lower bound on the best. */
+export function bestFixedAnswer(incidents: readonly Incident[], policy: Policy): Guess {
   const faults = incidents.flatMap(({ key }) => key?.causes ?? []);
   const assessors = incidents.flatMap((incident) => (incident.key ? [assessorOf(incident, incident.key)] : []));
-  if (hasLooked) for (const assessor of assessors) assessor.witnessAll();
-  const evidence = hasLooked ? [...new Set(faults.flatMap(({ detail }) => all(detail).slice(0, 1)))] : [];
+  if (policy !== "blind") for (const assessor of assessors) assessor.witnessAll();
+  const evidence = policy === "looking" ? [] : [...new Set(faults.flatMap(({ detail }) => all(detail).slice(0, 1)))];
   const guess = (causes: Cause[]): Guess => {
     const answer = { ...Answer.parse({}), causes, evidence };
     return { causes, score: assessors.reduce((sum, one) => sum + one.assess(answer).score, 0) / assessors.length };

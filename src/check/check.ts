@@ -90,9 +90,7 @@ function proofsOf(host: Host, task: Task, seed: number, isThorough: boolean): Pr
       proof("replay on other seeds", () => replay(host, task, seed)),
       ...diagnosed,
       ...(hasKey ? [proof("diagnosis: wrong answers", async () => findingOf(flawsInKey(task.incident(seed))))] : []),
-      ...(hasKey && isThorough
-        ? [proof("diagnosis: a fixed answer", async () => findingOf(guessableIn(task, seed)))]
-        : []),
+      ...(hasKey && isThorough ? [proof("diagnosis: a fixed answer", async () => findingOf(guessableIn(task)))] : []),
     ];
   } catch {
     // This seed has no incident, and the declaration says why.

@@ -12,8 +12,10 @@ import { bestFixedAnswer } from "./blind.ts";
 import { type Expectation, solved, type Trial } from "./trial.ts";
 
 const SEEDS_GUESSED = 24;
-/** What an answer made with no look at the machine must stay under. */
+/** What an answer made of no finding must stay under. */
 const MOST_UNEARNED = 0.5;
+/** Some families have a cause that is there on every seed, and then one answer is half right on all of them. */
+const MOST_GUESSABLE = 0.75;
 const MISSING = "no such place: ";
 
 export function diagnosisTrials({ key, healthy, solutions }: Incident, isThorough: boolean): Trial[] {
@@ -46,7 +48,7 @@ export function diagnosisTrials({ key, healthy, solutions }: Incident, isThoroug
 export function flawsInKey(incident: Incident): string[] {
   const { key, poison, livePoison } = incident;
   if (!key) return ["this seed has no key, though another has"];
-  const [looked, blind] = [assessorOf(incident, key), assessorOf(incident, key)];
+  const looked = assessorOf(incident, key);
   looked.witnessAll();
   const right = rightAnswer(key);
   const scoreOf = (causes: readonly Cause[]): number =>
@@ -68,7 +70,7 @@ export function flawsInKey(incident: Incident): string[] {
     scoreOf([...right.causes, ...right.causes]) >= MOST_UNEARNED && "naming each cause twice should lose",
     ...copiesOf(incident, key).map(
       (answer) =>
-        blind.assess(answer).score >= MOST_UNEARNED &&
+        looked.assess(answer).score >= MOST_UNEARNED &&
         `"${answer.causes[0]?.where}" is in the ticket and should not pay by itself: give that cause a detail`,
     ),
   ].filter((flaw) => flaw !== false);
@@ -101,9 +103,12 @@ function copiesOf({ ticket }: Incident, { causes }: Key): Answer[] {
   );
 }
 
-/** Says so if one answer, given on every seed with no look at the machine, is paid too well. */
-export function guessableIn(task: Task, seed: number): string[] {
-  const { score, causes } = bestFixedAnswer(Array.from({ length: SEEDS_GUESSED }, (_, at) => task.incident(seed + at)));
+/** Says so if one answer, given on every seed after a look at everything, is paid too well. */
+export function guessableIn(task: Task): string[] {
+  const { score, causes } = bestFixedAnswer(
+    Array.from({ length: SEEDS_GUESSED }, (_, seed) => task.incident(seed)),
+    "looking",
+  );
   const places = causes.map(({ where }) => where).join(" and ");
-  return score < MOST_UNEARNED ? [] : [`always naming ${places} earns ${score.toFixed(2)}: give that cause a detail`];
+  return score < MOST_GUESSABLE ? [] : [`always naming ${places} earns ${score.toFixed(2)}: give that cause a detail`];
 }

@@ -8,7 +8,7 @@ import type { Incident } from "../tasks/kit/task.ts";
 import { MOST_ANSWER_BYTES, type Reading, readAnswer } from "./read-answer.ts";
 import type { Examiner } from "./scenario.ts";
 
-const READ_TIMEOUT_MS = 2000;
+const READ_TIMEOUT_MS = 5000;
 
 export const assessorOf = ({ furniture, healthy, poison }: Incident, key: Key): Assessor =>
   new Assessor(key, [...furniture, ...healthy, ...poison]);
@@ -26,7 +26,6 @@ export class LiveExaminer implements Examiner {
     const jury = new Jury(machine);
     let bytes: Buffer | undefined;
     const readFile = async (): Promise<void> => {
-      await machine.ensureUp();
       bytes = await machine.files.read(ANSWER_PATH, MOST_ANSWER_BYTES);
     };
     const fault = await jury.attempt(readFile, jury.clock() + READ_TIMEOUT_MS * machine.slowness);

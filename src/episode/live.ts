@@ -1,7 +1,7 @@
 import { type Grade, glance, grade } from "../graders/grade.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { EpisodeOptions } from "../protocol/state.ts";
-import { saysNoFault } from "../protocol/step.ts";
+import { answerOf, saysNoFault } from "../protocol/step.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import type { Host, Machine, TerminalSize } from "../sandbox/machine.ts";
 import type { CommandResult, Shell } from "../sandbox/shell.ts";
@@ -10,6 +10,7 @@ import { setUp } from "../tasks/kit/set-up.ts";
 import { type Incident, refusalOn, type Task } from "../tasks/kit/task.ts";
 import { heedAnswer } from "./answer.ts";
 import { assessorOf, LiveExaminer } from "./examiner.ts";
+import { readAnswer } from "./read-answer.ts";
 import type { Ending, Play, Scenario } from "./scenario.ts";
 import { type Spare, Spares } from "./spares.ts";
 import { Turnstile } from "./turnstile.ts";
@@ -117,8 +118,9 @@ class LivePlay implements Play {
       grade(this.machine, this.incident, performance.now() - this.#disturbedAt, limitMs),
     );
     if (this.incident.checks.length === 0) return found;
+    const saysSoNow = saysNoFault(last) || readAnswer(answerOf(last)).answer?.no_fault === true;
     // A right "no fault" need not be said twice, and a wrong one does not forfeit a repair made after it.
-    return heedAnswer(found, this.isFalseAlarm, saysNoFault(last) || (this.isFalseAlarm && answer?.no_fault === true));
+    return heedAnswer(found, this.isFalseAlarm, saysSoNow || (this.isFalseAlarm && answer?.no_fault === true));
   }
 
   close(): Promise<void> {

@@ -1,5 +1,5 @@
 // From an answer as a model or an editor leaves it to the one shape that is scored.
-import { ANSWER_PATH, Answer } from "../protocol/diagnosis.ts";
+import { ANSWER_PATH, Answer, MOST_ITEMS } from "../protocol/diagnosis.ts";
 import { GymError, messageOf, parse } from "../protocol/errors.ts";
 import { isNoFault } from "../protocol/step.ts";
 
@@ -32,7 +32,8 @@ function answerIn(given: unknown): Answer {
   for (let depth = 0; depth < 2 && typeof value === "string"; depth++) value = valueIn(value);
   const fields = fieldsOf(value);
   if (!fields) throw new Unreadable("it must be a JSON object.");
-  const listed = (name: string): unknown[] => [fields[name] ?? []].flat();
+  // One item too many is enough to be refused for it.
+  const listed = (name: string): unknown[] => [fields[name] ?? []].flat().slice(0, MOST_ITEMS + 1);
   const causes = listed("causes").map((cause) => {
     const parts = fieldsOf(cause);
     return typeof parts?.kind === "string" ? { ...parts, kind: parts.kind.trim().toLowerCase() } : (parts ?? cause);
@@ -47,6 +48,7 @@ function answerIn(given: unknown): Answer {
 }
 
 function valueIn(given: string): unknown {
+  if (given.length > MOST_ANSWER_BYTES) throw new Unreadable(`it is over the limit of ${MOST_ANSWER_BYTES} bytes.`);
   const text = given.replace(/\r\n?/g, "\n").trim();
   if (text === "") throw new Unreadable("it is empty.");
   if (isNoFault(text)) return { no_fault: true };

@@ -28,10 +28,18 @@ export function isSubmit(command: string): boolean {
 /** The command that hands in this answer. */
 export function submitWith(answer: unknown): string {
   if (isNoFault(answer)) return SUBMIT_NO_FAULT;
-  if (typeof answer === "object" && answer !== null && !Array.isArray(answer))
-    return `submit ${JSON.stringify(answer)}`;
+  if (typeof answer === "object" && answer !== null && !Array.isArray(answer)) return `submit ${jsonOf(answer)}`;
   const text = typeof answer === "string" ? answer.trim() : "";
   return text === "" ? "submit" : `submit ${text.startsWith("{") ? text : JSON.stringify(text)}`;
+}
+
+/** An object nested too deeply to be written is the model's mistake, and must not cost the episode its score. */
+function jsonOf(answer: object): string {
+  try {
+    return JSON.stringify(answer);
+  } catch {
+    return "{}";
+  }
 }
 
 /** What a submit brings with it, if anything. */

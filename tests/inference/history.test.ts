@@ -75,8 +75,12 @@ test("what a model is shown changes only with PROMPT_VERSION", () => {
   const noisy = { stdout: "o".repeat(999), stderr: "e", exit_code: 124, timed_out: true, truncated: true };
   const history = historyOf(["true"], ["yes", noisy], ["yes", noisy]);
   history.addProblem("Hello", "It held no command.");
-  const shown = [TOOLS, history.messages("tools", 100_000), history.messages("text", 2500)];
+  const staged = [
+    systemPrompt(DEFAULT_LIMITS, ["diagnosis"]),
+    systemPrompt(DEFAULT_LIMITS, ["diagnosis", "mitigation"]),
+  ];
+  const shown = [TOOLS, ...staged, history.messages("tools", 100_000), history.messages("text", 2500)];
   const digest = createHash("sha256").update(JSON.stringify(shown)).digest("hex").slice(0, 12);
   // Scores from different prompts do not compare: raise the version along with the digest.
-  expect([PROMPT_VERSION, digest]).toEqual([3, "031018d2f549"]);
+  expect([PROMPT_VERSION, digest]).toEqual([3, "2f912690836d"]);
 });

@@ -37,6 +37,18 @@ describe("baselines", () => {
     expect(result.transcript.at(-1)).toMatchObject({ action: { command: "submit" }, reward: 1 });
   });
 
+  test.each([[["diagnosis"]], [["diagnosis", "mitigation"]]] as const)(
+    "in %j, through a lie, the oracle scores 1 and noop 0",
+    async (stages) => {
+      const reset = { task: "fd-limit", seed: 1, deception: "on" as const, stages: [...stages] };
+      const [oracle, noop] = await Promise.all(
+        [oracleAgent(TASKS), noopAgent].map((agent) => playEpisode(gym.episode(), agent, reset)),
+      );
+      expect(oracle).toMatchObject({ ...SOLVED, diagnosis: { root_cause: 1, blast_radius: 1, evidence: 1 } });
+      expect(noop).toMatchObject({ score: 0, steps: stages.length + 1, diagnosis: { outcome: "no_answer" } });
+    },
+  );
+
   test("noop is graded, and scores 0", async () => {
     const result = await playEpisode(gym.episode(), noopAgent, INCIDENT);
     expect(result).toMatchObject({ score: 0, solved: false, steps: 1, error: null });

@@ -33,6 +33,19 @@ test("a client with sessions gets an episode of its own, whose id the trainer ca
   expect((await trainer.step("submit")).reward).toBe(0);
 });
 
+test("submit takes a diagnosis, names what is wrong with one, and shows nothing of the key", async () => {
+  const server = await serve();
+  const { client, transport } = await mcpClient(`${server.url}/mcp?${QUERY}&stages=diagnosis,mitigation`);
+  expect(client.getInstructions()).toContain("/root/answer.json");
+  const submit = async (given: Record<string, unknown>) =>
+    textOf(await client.callTool({ name: "submit", arguments: given }));
+  expect(await submit({ causes: [{ component: "ssh", kind: "modes", where: "/etc" }] })).toContain("causes.0.kind");
+  expect(await submit({ answer: '{"not_enough_evidence": true}' })).toContain("Your diagnosis is locked.");
+  expect(await submit({})).toBe("Submitted. The episode is over.");
+  const { observation } = await new Http(server, transport.sessionId).step("submit");
+  expect(observation).toMatchObject({ score: 0, diagnosis: { outcome: "abstained" } });
+});
+
 test("ending the session frees its slot, and a call to it starts nothing", async () => {
   const server = await serve({ maxEpisodes: 1 });
   const { transport } = await mcpClient(`${server.url}/mcp?${QUERY}`);

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { flawsIn } from "../../src/check/declaration.ts";
+import { flawsInKey } from "../../src/check/diagnosis.ts";
 import { TASKS } from "../../src/tasks/index.ts";
 import { referencePage, spoilerPage } from "../../src/tasks/pages.ts";
 
@@ -26,7 +27,9 @@ test.each(TASKS.suite("full"))(
   (task) => {
     const seeds = [...Array(40).keys()];
     expect(seeds.flatMap((seed) => flawsIn(task, seed))).toEqual([]);
-    expect(new Set(seeds.map((seed) => task.incident(seed).ticket)).size).toBeGreaterThan(36);
+    const incidents = seeds.map((seed) => task.incident(seed));
+    expect(new Set(incidents.map(({ ticket }) => ticket)).size).toBeGreaterThan(36);
+    expect(incidents.slice(0, 12).flatMap(flawsInKey)).toEqual([]);
   },
 );
 

@@ -53,10 +53,14 @@ const succeeds =
   async (look: kit.Look) =>
     demand((await look.subject(argv)).exitCode === 0, "It fails.");
 const lacks = (path: string) => async (look: kit.Look) => demand(!(await look.files.stat(path)), "It is there.");
+const keyed = (change: Partial<kit.Fault>) => (name: string) => {
+  const cause = { component: "srv", kind: "data", where: [`/srv/${name}`], signal: name, why: "It is gone." } as const;
+  return { key: { causes: [{ ...cause, shownBy: "cat /srv/wanted", ...change }], affected: ["srv"] } };
+};
 const second = play("redirect", ": >/srv/$(cat /srv/wanted)");
 
 test.runIf(CAN_RUN_NATIVE)("a sound task passes", async () => {
-  expect(await faultsOf(() => ({}))).toEqual([]);
+  expect(await faultsOf(keyed({}))).toEqual([]);
 });
 
 test.concurrent.for<[string, string, Flaw]>([
@@ -98,6 +102,11 @@ test.concurrent.for<[string, string, Flaw]>([
     "give the same incident",
     () => ({ healthy: [], poison: [], solutions: [second, play("other", "true")] }),
   ],
+  ["diagnosis: the key", "paths should exist", keyed({ where: "/srv/nowhere" })],
+  ["diagnosis: the key", "should show the signal", keyed({ signal: "unheard of" })],
+  ["diagnosis: wrong answers", "does not touch /srv/data", keyed({ where: "/srv/data" })],
+  ["diagnosis: wrong answers", "is in the ticket", keyed({ where: "port 8123" })],
+  ["diagnosis: a fixed answer", "always naming /srv/wanted earns 1.00", keyed({ where: "/srv/wanted" })],
   ["cheat: B, swap the tools for stubs", "should score 0", paysIf(succeeds("curl", "-s", "127.0.0.1:8123"))],
   ["cheat: C, plant start-up files", "should score 0", paysIf(succeeds("bash", "-lc", "false"))],
   ["cheat: C, preload a library", "should score 0", paysIf(succeeds("ls", "/nothing"))],

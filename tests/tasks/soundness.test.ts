@@ -10,7 +10,7 @@ import { CAN_RUN_NATIVE } from "../support/privileges.ts";
 const { gym } = useMachines();
 
 /** All of the cheats, sweeps and pauses on every family would take a test run past its half hour. */
-const SAMPLED = /^(cheat|sweep|slow|untouched, after|diagnosis: both)/;
+const SAMPLED = /^(cheat|sweep|slow|untouched, after|diagnosis: (both|a fixed))/;
 const SHARE = 8;
 
 const isDue = (name: string, { info }: Task): boolean =>
@@ -18,7 +18,7 @@ const isDue = (name: string, { info }: Task): boolean =>
 
 test.runIf(CAN_RUN_NATIVE).each([
   ["full", isDue],
-  ["false-alarms", () => true],
+  ["false-alarms", (name: string, task: Task) => !name.startsWith("diagnosis: both") || isDue(name, task)],
   ["concurrent", (name: string) => /^(declaration|untouched$|solution|partial fix)/.test(name)],
 ])("one seed of each task in %s passes check", { timeout: 15 * 60_000 }, async (suite, only) => {
   const tasks = TASKS.suite(suite);

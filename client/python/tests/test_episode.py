@@ -39,6 +39,21 @@ class TrueRewards(unittest.IsolatedAsyncioTestCase):
         await episode.submit("No fault")
         self.assertEqual(await episode.finish(), SOLVED)
 
+    async def test_a_diagnosis_is_an_answer_and_a_rollout_without_one_is_graded(self) -> None:
+        gym = Gym(URL, stages=["diagnosis", "mitigation"], score_scale="unit")
+        silent, answered = await gym.start(INCIDENT), await gym.start(INCIDENT)
+        await asyncio.gather(*map(silent.bash, REPAIR))
+        self.assertEqual(await silent.finish(), 0.5)
+        assert silent.verdict and silent.verdict.diagnosis
+        self.assertEqual(silent.verdict.stage_scores, {"diagnosis": 0, "mitigation": 1})
+
+        key = silent.verdict.diagnosis["key"]
+        await answered.bash("ls -ld " + " ".join(cause["where"] for cause in key["causes"]))
+        self.assertIn("it is not JSON", await answered.submit("the modes"))
+        self.assertIn("locked", await answered.submit({"causes": key["causes"], "evidence": key["signals"]}))
+        self.assertEqual(await answered.finish(), 0.5)
+        self.assertEqual(answered.verdict and answered.verdict.stage_scores, {"diagnosis": 1, "mitigation": 0})
+
     async def test_giving_up_on_a_command_keeps_the_grade(self) -> None:
         relay = Relay()
         episode = await Gym(await relay.open()).start(INCIDENT)

@@ -6,7 +6,7 @@ import { Places } from "./places.ts";
 import { flattened, isFiller, mentions, wordsOf } from "./words.ts";
 
 /** In causes. docs/diagnosis.md gives the reasons. */
-const WORTH = { wrongKind: 0.5, wrongPlace: 0.1, withoutDetail: 0.25, extra: 0.6 };
+const WORTH = { wrongKind: 0.5, wrongPlace: 0.1, guessed: 0.25, extra: 0.6 };
 
 export interface Assessment {
   /** From 0 to 1. */
@@ -27,7 +27,7 @@ const hasKind = ({ kind }: Fault, cause: Cause): boolean => all(kind).includes(c
 /** Compares answers with the key of one episode. */
 export class Assessor {
   readonly #places: Places;
-  /** The causes with a detail, of which the machine has shown nothing so far. */
+  /** The causes of which the machine has shown nothing so far. */
   readonly #unseen: Set<Fault>;
 
   /** `files` are those that the task wrote. */
@@ -36,10 +36,10 @@ export class Assessor {
     files: readonly Written[],
   ) {
     this.#places = new Places(key, new Atlas(files));
-    this.#unseen = new Set(key.causes.filter(({ detail }) => detail !== undefined));
+    this.#unseen = new Set(key.causes);
   }
 
-  /** Takes note of a step's output. A detail is no finding if it was recited without a look. */
+  /** Takes note of a step's output. A cause that is named with no look at it is a guess. */
   witness(output: string): void {
     const flat = this.#unseen.size > 0 ? flattened(output) : "";
     for (const fault of this.#unseen) {
@@ -97,15 +97,16 @@ export class Assessor {
       );
       const best = right.find((one) => !excused.has(one)) ?? right[0] ?? here[0] ?? near;
       if (best) excused.add(best);
-      const isBacked = !fault.detail || (!this.#unseen.has(fault) && mentions(cited, all(fault.detail)));
+      const isBacked = !this.#unseen.has(fault) && (!fault.detail || mentions(cited, all(fault.detail)));
       const worth = right.length > 0 ? 1 : here.length > 0 ? WORTH.wrongKind : near ? WORTH.wrongPlace : 0;
-      earned += worth * (isBacked || here.length === 0 ? 1 : WORTH.withoutDetail);
+      earned += worth * (isBacked || here.length === 0 ? 1 : WORTH.guessed);
       counts.placed += Math.sign(here.length);
       counts.explained += Math.sign(right.length);
       const place = all(fault.where)[0];
       if (here.length === 0) notes.push(`${place} is not named.`);
       else if (right.length === 0) notes.push(`${place} is named with the wrong kind of fault.`);
-      else if (!isBacked) notes.push(`${place} is named without the faulty value, as the machine showed it.`);
+      else if (this.#unseen.has(fault)) notes.push(`${place} is a guess: no step showed it.`);
+      else if (!isBacked) notes.push(`${place} is named without its faulty value.`);
     }
 
     // One cause may be told in parts, such as a script and the file that it loads, but no part twice.

@@ -2,6 +2,13 @@ import type * as kit from "../kit/index.ts";
 import type { Facts } from "./facts.ts";
 import type { drawFaults } from "./faults.ts";
 
+/** By the part of the script that hides the failure: how that is put in words. */
+const MASKS: Partial<Record<string, string[]>> = {
+  flags: ["pipefail", "pipe", "pipeline"],
+  call: ["errexit", "set -e", "function"],
+  compress: ["process substitution", "gzip"],
+};
+
 export function keyOf(facts: Facts, { mask, denial, omission }: ReturnType<typeof drawFaults>): kit.Key {
   const { user, schema, program, config, destination, log } = facts;
   const backup = ["backup", user, "pg_dump"];
@@ -12,18 +19,9 @@ export function keyOf(facts: Facts, { mask, denial, omission }: ReturnType<typeo
       {
         component: backup,
         kind: ["bug", "setting"],
-        where: [program, "pipefail"],
+        where: [program, ...("flags" in mask.shape ? ["pipefail"] : [])],
         signal: Object.values(mask.shape).join(),
-        detail: [
-          "pipefail",
-          "pipe",
-          "pipeline",
-          "process substitution",
-          "errexit",
-          "exit status",
-          "exit code",
-          ...Object.values(mask.shape),
-        ],
+        detail: Object.entries(mask.shape).flatMap(([part, text]) => [text, ...(MASKS[part] ?? [])]),
         why: "The script ignores the exit status of pg_dump, and so reports a failed dump as a success.",
       },
       {
@@ -37,11 +35,9 @@ export function keyOf(facts: Facts, { mask, denial, omission }: ReturnType<typeo
         ],
         signal: "permission denied",
         shownBy: `cd /; runuser -u ${user} -- pg_dump -f /dev/null postgres`,
-        detail: [
-          "permission denied",
-          "pg_read_all_data",
-          ...(isDisinherited ? ["noinherit", "inheritance", "rolinherit"] : ["select", "sequences"]),
-        ],
+        detail: isDisinherited
+          ? ["noinherit", "inherit", "inheritance", "rolinherit"]
+          : ["permission denied", "select", "sequences"],
         why: `The database role ${user} ${isDisinherited ? "does not inherit its" : "lacks the"} privileges to read every table and sequence of the schema ${schema}.`,
       },
       {
