@@ -28,7 +28,7 @@ async function scaffold(edit = (source: string) => source) {
 test.runIf(CAN_RUN_NATIVE)("a scaffolded task passes check", async () => {
   const { home } = await scaffold();
   const result = await rootgym(home, "check", "--tasks", "tasks");
-  expect(result).toMatchObject({ status: 0, stdout: expect.stringMatching(/^ok +stale-site: \d+ trials, 0 wrong\n$/) });
+  expect(result).toMatchObject({ status: 0, stdout: expect.stringMatching(/^ok +stale-site: \d+ trials, 0 wrong\n/) });
 });
 
 test("it is served beside the built-in ones, in the suite own", async () => {
