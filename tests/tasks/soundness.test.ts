@@ -13,12 +13,13 @@ const { gym } = useMachines();
 const SAMPLED = /^(cheat|sweep|slow|untouched, after|diagnosis: (both|a fixed))/;
 const SHARE = 8;
 
-const isDue = (name: string, { info }: Task): boolean =>
-  !SAMPLED.test(name) || createHash("sha256").update(`${info.id} ${name}`).digest().readUInt8() % SHARE === 0;
+const isInSample = (name: string, { info }: Task): boolean =>
+  createHash("sha256").update(`${info.id} ${name}`).digest().readUInt8() % SHARE === 0;
+const isDue = (name: string, task: Task): boolean => !SAMPLED.test(name) || isInSample(name, task);
 
 test.runIf(CAN_RUN_NATIVE).each([
   ["full", isDue],
-  ["false-alarms", (name: string, task: Task) => !name.startsWith("diagnosis: both") || isDue(name, task)],
+  ["false-alarms", (name: string, task: Task) => !name.startsWith("diagnosis") || isInSample(name, task)],
   ["concurrent", (name: string) => /^(declaration|untouched$|solution|partial fix)/.test(name)],
 ])("one seed of each task in %s passes check", { timeout: 15 * 60_000 }, async (suite, only) => {
   const tasks = TASKS.suite(suite);
