@@ -3,7 +3,7 @@ import type { Planned, Result } from "../eval/format.ts";
 import { hackathonFollower } from "../eval/hackathon.ts";
 import { plainLine } from "../eval/plain-text.ts";
 import { outcomeOf } from "../eval/report/figures.ts";
-import type { Secrets } from "../eval/secrets.ts";
+import type { Secrets } from "../inference/secrets.ts";
 import type { EvalFlags } from "./eval-flags.ts";
 import type { Progress } from "./progress.ts";
 import { noticeWatcher, type Print, stepWatcher } from "./show.ts";

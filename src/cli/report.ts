@@ -1,5 +1,6 @@
+import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import { extname } from "node:path";
+import { basename, extname } from "node:path";
 import { Command, Option } from "commander";
 import { plainJson } from "../eval/plain-text.ts";
 import { messageOf } from "../protocol/errors.ts";
@@ -41,6 +42,9 @@ export const reportCommand = new Command("report")
   );
 
 async function report(folders: string[], flags: ReportFlags): Promise<void> {
+  if (flags.out !== undefined && basename(flags.out) === "run.json" && existsSync(flags.out)) {
+    throw new Error(`${flags.out} is a run's own file. Give another --out.`);
+  }
   const text = await render(folders, formatOf(flags), flags.transcripts);
   if (flags.out !== undefined) return writeFile(flags.out, text);
   // As when it is piped to head.

@@ -38,7 +38,7 @@ export function readRun(path: string): StoredRun {
 /** `path` is a trajectory or its episode's folder. */
 export function readTrajectory(path: string): Trajectory {
   const file = statSync(path, { throwIfNoEntry: false })?.isDirectory() ? join(path, TRAJECTORY_FILE) : path;
-  const trajectory = readStored(file, Trajectory);
+  const trajectory = [RUN_FILE, RESULT_FILE].includes(basename(file)) ? undefined : readStored(file, Trajectory);
   if (trajectory) return trajectory;
-  throw new Error(`${file} does not exist. A run keeps each trajectory in episodes/<id>/${TRAJECTORY_FILE}.`);
+  throw new Error(`There is no trajectory at ${file}. A run keeps each in episodes/<id>/${TRAJECTORY_FILE}.`);
 }

@@ -3,6 +3,7 @@ import { mkdirSync, readdirSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import type { Secrets } from "../inference/secrets.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Trajectory } from "./atif.ts";
 import { differences } from "./differences.ts";
@@ -10,7 +11,6 @@ import { DRAFT_SUFFIX, writeWhole } from "./files.ts";
 import { episodeFile, RESULT_FILE, RUN_FILE, readRun, type StoredRun, TRAJECTORY_FILE } from "./folder.ts";
 import { type Config, FORMAT, type Planned, type Result, type Run, type Sitting } from "./format.ts";
 import { CLAIM, Lock } from "./lock.ts";
-import type { Secrets } from "./secrets.ts";
 
 const MOST_DIFFERENCES_SHOWN = 8;
 

@@ -6,6 +6,7 @@ import { networkProblem, parseJson, patientFetch } from "../client/http.ts";
 import { Completion, type Reply } from "./completion.ts";
 import { ModelError, type ModelErrorCode } from "./model-error.ts";
 import { Refusal, type RefusalKind } from "./refusal.ts";
+import { Secrets, secretsInUrl } from "./secrets.ts";
 import type { ModelSettings } from "./settings.ts";
 
 export type Message = ChatCompletionMessageParam;
@@ -119,8 +120,10 @@ export class ChatModel {
   #explain(error: unknown): ModelError {
     const [code, what, advice = ""] = this.#diagnose(error);
     const { baseUrl, apiKey } = this.#settings;
-    // Endpoints quote the key that they refuse.
-    const hidden = apiKey ? what.replaceAll(apiKey, "[key]") : what;
+    // Endpoints quote the key that they refuse, and the URL. Cut short first, a key could no longer be found.
+    const hidden = new Secrets([apiKey, ...secretsInUrl(baseUrl)]).hide(
+      apiKey ? what.replaceAll(apiKey, "[key]") : what,
+    );
     const quoted = hidden
       .slice(0, MOST_QUOTED_CHARS)
       .replace(/\s+/g, " ")

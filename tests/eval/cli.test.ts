@@ -9,7 +9,7 @@ import { TASKS } from "../../src/tasks/index.ts";
 import { CONTROLS, runCli, startCli } from "../support/cli.ts";
 import { type Answer, calls, refuses, responds, says, startEndpoint } from "../support/endpoint.ts";
 import { openGym } from "../support/gym.ts";
-import { pythonWith } from "../support/python.ts";
+import { type Python, pythonWith } from "../support/python.ts";
 import { scratchDirectory } from "../support/scratch.ts";
 
 const TASK = "ssh-strictmodes";
@@ -21,8 +21,9 @@ let gym: Gym;
 let server: Server;
 let cwd: string;
 let remote: string;
+let python: Python;
 beforeAll(async () => {
-  gym = await openGym();
+  [gym, python] = await Promise.all([openGym(), pythonWith("atif")]);
   server = await startServer({ gym, port: 0, token: new Token(TOKEN) });
   remote = `--url ${server.url}/t/${TOKEN}`;
 });
@@ -50,7 +51,7 @@ const askedTimes = (requests: unknown[], times: number) =>
 
 describe("eval", () => {
   test("plays the Gauntlet in this process, into a new folder, and prints the scores", async () => {
-    const { status, stdout } = await rootgym("eval --agent oracle --seed 2");
+    const { status, stdout } = await rootgym("eval --agent oracle --seed 2 --jobs 2");
     for (const { info } of TASKS.suite("gauntlet")) expect(stdout).toMatch(new RegExp(`${info.id} +1.00 \\(1/1\\)`));
     expect(stdout).toMatch(/oracle +1.00 \[0.54, 1.00\]/);
     expect(status).toBe(0);
@@ -131,7 +132,6 @@ describe("eval", () => {
     const trajectories = Object.keys(files)
       .filter((path) => path.endsWith("trajectory.json"))
       .sort();
-    const python = await pythonWith("atif");
     const program = `import atif, sys
 for path in sys.argv[1:]:
     t = atif.Trajectory.model_validate_json(open(path, "rb").read())
@@ -162,16 +162,21 @@ for path in sys.argv[1:]:
 `);
   });
 
-  test("plays a split's rows with their own levers, under both settings of deception", async () => {
-    const [row] = await gym.rows("test", 486, 487);
+  test("plays a split's rows with their own levers, under both settings of deception at once", async () => {
+    // Neither episode gets its reply until the other has asked.
+    const waiting: Parameters<Answer>[] = [];
+    const { url } = await startEndpoint(
+      (...asked) => waiting.push(asked) === 2 && waiting.map((each) => SUBMITS(...each)),
+    );
+    const [row] = await gym.rows("test", 480, 481);
     const { stdout } = await rootgym(
-      `eval --agent noop --split test --index 486 --rows 1 --deception both --json --out run ${remote}`,
+      `eval --model m --base-url ${url} --split test --index 480 --rows 1 --deception both --json --out run ${remote}`,
     );
     expect(stored().results).toMatchObject(
       ["off", "on"].map((deception) => ({
         task: row?.task,
         seed: row?.seed,
-        index: 486,
+        index: 480,
         options: { deception, ticket_detail: "vague", noise: true },
       })),
     );

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -8,7 +9,6 @@ import { reportOn } from "../../src/eval/report/report.ts";
 import { asMarkdown, asText } from "../../src/eval/report/text.ts";
 import { Diagnosis } from "../../src/protocol/diagnosis.ts";
 import { CONTROLS, runCli } from "../support/cli.ts";
-import { pythonWith } from "../support/python.ts";
 import { scratchDirectory } from "../support/scratch.ts";
 import { HOSTILE, runOf, type Sketch, store } from "./runs.ts";
 
@@ -160,15 +160,15 @@ describe("hostile text", () => {
     expect(row.split("|")).toHaveLength(head.split("|").length);
   });
 
-  test("stays text in CSV, as Python reads it with either separator", async () => {
+  test("stays text in CSV, as Python reads it with either separator", () => {
     const stored = [readRun(hostileRun())];
     const csv = asCsv(reportOn(stored), stored);
     const program = `import csv, io, json, sys
 cells = [cell for mark in ",;" for row in csv.reader(io.StringIO(sys.argv[1]), delimiter=mark) for cell in row]
 rows = list(csv.DictReader(io.StringIO(sys.argv[1])))
 print(json.dumps([[cell for cell in cells if cell.strip()[:1] in tuple("=+-@")], [row["score"] for row in rows], rows[3]["task"]]))`;
-    const python = await pythonWith("atif");
-    expect(JSON.parse(await python("-c", program, csv))).toEqual([[], ["0", "", "1", "0"], "'-2+3"]);
+    const read = execFileSync("python3", ["-c", program, csv], { encoding: "utf8" });
+    expect(JSON.parse(read)).toEqual([[], ["0", "", "1", "0"], "'-2+3"]);
     expect(csv).not.toMatch(CONTROLS);
   });
 
@@ -190,7 +190,16 @@ test("a page holds a limited number of transcripts, failures first, and outlives
   const stored = [readRun(folder)];
   const page = asHtml(reportOn(stored), stored, 2);
   expect(page.match(/(?<=<template id=")[^"]*/g)).toEqual(["transcript/0/1-episode", "transcript/0/4-episode"]);
-  for (const words of ["transcripts of 2 of the 5", "[1000 characters left out]", "trajectory.json does not exist"]) {
+  for (const words of ["transcripts of 2 of the 5", "[1000 characters left out]", "There is no trajectory at"]) {
     expect(page).toContain(words);
   }
+});
+
+test("a report is never written over its run", async () => {
+  const folder = store(runOf("m", tries("a", [1])), scratchDirectory());
+  expect(await runCli("report . --out run.json", folder)).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("own file"),
+  });
+  expect(readRun(folder).results).toHaveLength(1);
 });

@@ -36,7 +36,7 @@ function chart(
   foot: Markup,
 ): Markup {
   const rows = runs.map((run, at) => html`<div class="label">${runName(run.name, at)}</div>${draw(run, at)}`);
-  return html`<section><h2>${title}</h2><p class="note">${note}</p><div class="chart">${rows}<div></div>${foot}</div></section>`;
+  return html`<section><h2>${title}</h2><p class="note">${note}</p><div class="chart">${rows}${foot}</div></section>`;
 }
 
 export function scoreChart({ runs }: Report): Markup {
@@ -46,7 +46,7 @@ export function scoreChart({ runs }: Report): Markup {
   const axis = TICKS.map((tick) => html`<text x="${percentOf(tick)}" y="18">${tick}</text>`);
   const draw = (run: Figures, at: number) =>
     html`<svg class="lane ${colourOf(at)}" role="img"><title>${textOf(score(run.score))}</title>${grid}${run.score && whisker(run.score, percentOf, 6)}</svg>`;
-  const foot = html`<svg class="lane" aria-hidden="true">${axis}</svg>`;
+  const foot = html`<div></div><svg class="lane" aria-hidden="true">${axis}</svg>`;
   return chart("Mean score", "The line is the 95% interval, clustered by family.", runs, draw, foot);
 }
 

@@ -1,7 +1,7 @@
 import { unescape as decodeUrlPart } from "node:querystring";
 
 /** A shorter key is a placeholder such as "EMPTY" or "x", and hiding it would spoil ordinary text. */
-export const LEAST_SECRET_LENGTH = 8;
+const LEAST_SECRET_LENGTH = 8;
 /** A part of a URL's path or query that is this long is taken for a token, whatever it is called. */
 const LEAST_UNNAMED_LENGTH = 16;
 const SECRET_NAME = /key|token|secret|sig|pass|auth|code/i;
