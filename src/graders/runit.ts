@@ -104,9 +104,10 @@ export function ifUp<T>(finding: Promise<T>): Promise<T | undefined> {
 /** `failures` holds the times at which attempts have been seen to fail during this wait. */
 async function troubleWith(look: Look, service: string, failures: Set<number>): Promise<string | undefined> {
   const pausesUntil = (time: number): number => (time - look.disturbedAt) / (RESTART_PAUSE_MS * look.slowness);
+  if (pausesUntil(look.now()) <= 1) return undefined;
   const status = await serviceStatus(look, service);
   if (status?.pid === 0 && !status.isWantedUp) {
-    if (pausesUntil(look.now()) > 1 && (await isSettled(look, service, status))) return "is stopped";
+    if (await isSettled(look, service, status)) return "is stopped";
   } else if (status?.pid === 0 && !failures.has(status.since)) {
     // An attempt that ended this late began after the last change, and was not a first try racing its neighbours.
     if (pausesUntil(status.since) > 1 && (await isSettled(look, service, status))) {
@@ -116,8 +117,7 @@ async function troubleWith(look: Look, service: string, failures: Set<number>): 
         return "keeps exiting";
     }
   }
-  if (!(await look.files.stat(`/etc/service/${service}`)) && pausesUntil(look.now()) > 1) return "is not a service";
-  return undefined;
+  return (await look.files.stat(`/etc/service/${service}`)) ? undefined : "is not a service";
 }
 
 /**
