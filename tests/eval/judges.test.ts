@@ -199,7 +199,7 @@ describe("settings", () => {
     [{}, undefined],
     [{ JUDGE_API_KEY: "judge-key" }, "Bearer judge-key"],
   ])("an endpoint of the judges' own gets their key or none, and never the agent's", async (own, authorization) => {
-    const { url, requests } = await startEndpoint(judges());
+    const { url, requests } = await startEndpoint(judges({ reason: `With ${authorization}.` }));
     const settings = judgeSettings(
       { judgeModel: "chief" },
       AGENT,

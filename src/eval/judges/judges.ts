@@ -3,6 +3,7 @@ import { ChatModel } from "../../inference/model.ts";
 import { ModelError } from "../../inference/model-error.ts";
 import type { ModelSettings } from "../../inference/settings.ts";
 import type { Diagnosis } from "../../protocol/diagnosis.ts";
+import { Secrets } from "../secrets.ts";
 import { Bench } from "./bench.ts";
 import type { Judgement, Panel } from "./judgement.ts";
 import { METHOD_VERSION } from "./method.ts";
@@ -31,7 +32,10 @@ export class Judges {
     const record = { method_version: METHOD_VERSION, panel: this.panel, usage: bench.usage };
     try {
       const rubric = await applyRubric(bench, played.ticket, diagnosis);
-      return { status: "judged", ...record, rubric, scorecard: await fillScorecard(bench, played, diagnosis) };
+      const scorecard = await fillScorecard(bench, played, diagnosis);
+      // A judge's words are kept, and a proxy may have put the key among them.
+      const marks = new Secrets([this.#connection.apiKey]).hideIn({ rubric, scorecard });
+      return { status: "judged", ...record, ...marks };
     } catch (error) {
       return { status: "unjudged", ...record, error: explain(error) };
     }

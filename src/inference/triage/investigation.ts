@@ -56,7 +56,7 @@ export class Investigation {
 
   async *run(pauseS: number): Steps<Findings> {
     try {
-      const commands = await this.#pick(questions.whichCommands(commandsIn(this.ticket)));
+      const commands = await this.#safeCommands();
       const survey = yield* surveyMachine(this.collector, this.ticket, commands.map(reproductionOf), pauseS);
       this.#findings.seen.push(...questions.overview(survey));
       yield* this.#search(survey);
@@ -70,6 +70,17 @@ export class Investigation {
       this.notice(`The model would not keep to the choices, so the search ends here. ${error.message}`);
     }
     return this.#findings;
+  }
+
+  /** The survey is worth taking even if the model cannot say. */
+  async #safeCommands(): Promise<string[]> {
+    try {
+      return await this.#pick(questions.whichCommands(commandsIn(this.ticket)));
+    } catch (error) {
+      if (!(error instanceof UnusableReply)) throw error;
+      this.notice(`The model would not keep to the choices, so none of the ticket's commands is run. ${error.message}`);
+      return [];
+    }
   }
 
   async *#search(survey: Survey): Steps<void> {

@@ -21,7 +21,8 @@ const ENDINGS = new Map([
 const FOLDER = new URL("probes/", import.meta.url);
 const FUNCTIONS = new Map(
   readdirSync(FOLDER)
-    .flatMap((name) => [...readFileSync(new URL(name, FOLDER), "utf8").matchAll(/^(\w+)\(\) \{\n.*?^\}$/gms)])
+    .map((name) => readFileSync(new URL(name, FOLDER), "utf8").replaceAll("\r", ""))
+    .flatMap((text) => [...text.matchAll(/^(\w+)\(\) \{\n.*?^\}$/gms)])
     .map(([definition, name = ""]) => [name, definition]),
 );
 

@@ -117,8 +117,13 @@ describe("the agent", () => {
     expect(result).toMatchObject({ score: null, error: { source: "model", code: "OUT_OF_QUOTA", fatal: true } });
   });
 
-  test("hands its evidence, and half of the steps, to the free agent", async () => {
-    const script = [picks(), picks(/^- shell/), picks(/undetermined/), calls("touch /srv/{a,b,c}", "submit")];
+  test("hands its evidence, and half of the steps, to the free agent, even after unusable replies", async () => {
+    const script = [
+      ...Array<Answer>(3).fill(says("Run them all!")),
+      picks(/^- shell/),
+      picks(/undetermined/),
+      calls("touch /srv/{a,b,c}", "submit"),
+    ];
     const { result, asked } = await triage(script, { stages: ["mitigation"], max_steps: 4 }, true);
     expect(result).toMatchObject({ agent: "triage+model", steps: 4, solved: true });
     expect(asked.at(-1)).toMatch(/has used 2 of your steps.*\| \/usr\/bin\/tail differs from its package/s);
