@@ -1,9 +1,9 @@
 import { UnusableReply } from "../../inference/ask.ts";
 import { ChatModel } from "../../inference/model.ts";
 import { ModelError } from "../../inference/model-error.ts";
+import { Secrets } from "../../inference/secrets.ts";
 import type { ModelSettings } from "../../inference/settings.ts";
 import type { Diagnosis } from "../../protocol/diagnosis.ts";
-import { Secrets } from "../secrets.ts";
 import { Bench } from "./bench.ts";
 import type { Judgement, Panel } from "./judgement.ts";
 import { METHOD_VERSION } from "./method.ts";
