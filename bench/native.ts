@@ -19,7 +19,7 @@ export async function benchNative(): Promise<EpisodeTimes[]> {
     return [`Grading, ${key}`, spread(ms), peer, ...judged(median(ms) / runcMs, "at most", 10)];
   };
   const rows = [...(await benchResets(server.url, runc)), grading("solved"), grading("untouched")];
-  rows.push(...(await benchSteps(server.url)));
+  rows.push(...(await benchSteps(server)));
   runc.close();
   await server.stop();
   console.log(`${table(TARGET_COLUMNS, rows)}\n`);

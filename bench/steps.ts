@@ -2,22 +2,24 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { availableParallelism } from "node:os";
 import { BareClient } from "./bare-client.ts";
+import { meterProcesses } from "./cpu.ts";
 import { judged, median, spread, timed } from "./figures.ts";
-import { startReference } from "./servers.ts";
+import { type RunningServer, startReference } from "./servers.ts";
 
 const CONNECTIONS = 32;
 const ROUNDS = 5;
 const ROUND_MS = 4000;
 const WARM_UP_MS = 1000;
 const LOOP_TURNS = 4000;
+const LEAST_SHOWN_MS = 0.02;
 
-export interface Load {
+interface Load {
   readonly perSecond: number;
   readonly latencies: number[];
 }
 
 /** Each client sends its next step as soon as the last returns. */
-export async function stepFor(ms: number, clients: readonly BareClient[]): Promise<Load> {
+async function stepFor(ms: number, clients: readonly BareClient[]): Promise<Load> {
   const start = performance.now();
   const latencies: number[] = [];
   const drive = async (client: BareClient): Promise<void> => {
@@ -28,7 +30,7 @@ export async function stepFor(ms: number, clients: readonly BareClient[]): Promi
 }
 
 /** Rows of TARGET_COLUMNS. Ours and the peers take turns, so that a noisy moment falls on all. */
-export async function benchSteps(url: string): Promise<string[][]> {
+export async function benchSteps({ url, pid }: RunningServer): Promise<string[][]> {
   const reference = await startReference();
   const [ours, theirs, loops]: [Load[], Load[], number[]] = [[], [], []];
   for (let turn = 0; turn < ROUNDS; turn++) {
@@ -54,6 +56,7 @@ export async function benchSteps(url: string): Promise<string[][]> {
       `Plain bash loops: ${median(loops).toFixed(0)} a second`,
       ...judged(rate(ours) / median(loops), "at least", 0.6),
     ],
+    ["The CPU of one such step", await profileStep(url, pid), "", "", "", ""],
   ];
 }
 
@@ -64,6 +67,16 @@ async function round(url: string): Promise<Load> {
   const load = await stepFor(ROUND_MS, clients);
   for (const client of clients) client.close();
   return load;
+}
+
+async function profileStep(url: string, server: number): Promise<string> {
+  const clients = await BareClient.playing(url, CONNECTIONS);
+  await stepFor(WARM_UP_MS, clients);
+  const usedSince = meterProcesses(server);
+  const steps = (await stepFor(2 * ROUND_MS, clients)).latencies.length;
+  const used = [...usedSince()].filter(([, ms]) => ms / steps >= LEAST_SHOWN_MS);
+  for (const client of clients) client.close();
+  return used.map(([name, ms]) => `${name} ${(ms / steps).toFixed(2)} ms`).join(", ");
 }
 
 /** One loop for each core, on the host. */

@@ -50,10 +50,10 @@ export class Gym {
     return this.rules.scenarios.all.map((scenario) => scenario.info);
   }
 
-  /** Quickens resets: keeps `count` empty machines booted, and sets up a few more of a seed that is being repeated. */
+  /** Quickens resets: keeps `count` empty machines booted, and sets up as many more of a seed that is being repeated. */
   startAhead(count: number): void {
     if (count > 0) this.host.bootAhead(count);
-    this.spares.most = Math.min(count, this.host.cores);
+    this.spares.most = count;
   }
 
   async rows(split: string, start: number, stop: number): Promise<Row[]> {

@@ -52,11 +52,11 @@ export class Spares<T extends Spare> {
     return group;
   }
 
-  /** A group that has outgrown the others may go on for any length. */
+  /** A group that has outgrown the others is taken to go on for as long again. */
   #stillExpected(group: Group<T>): number {
     let size = this.#lastSize;
     for (const other of this.#groups.values()) if (other !== group) size = Math.max(size, other.asked);
-    return group.asked > size ? this.most : size - group.asked;
+    return Math.abs(size - group.asked);
   }
 
   #end(key: string, group: Group<T>): void {
