@@ -1,5 +1,6 @@
-import { readFileSync } from "node:fs";
-import { childrenOf } from "../tests/server/footprint.ts";
+import { readdirSync, readFileSync } from "node:fs";
+import { descendantsOf } from "../tests/server/footprint.ts";
+import { sum } from "./figures.ts";
 
 const TICK_MS = 10;
 
@@ -44,18 +45,34 @@ function busyTicks(): number {
   return user + nice + system + interrupts + softInterrupts;
 }
 
-/** Like `meterCpu`, by the names of the processes that the server has now. What one has reaped counts as its "children". */
+/**
+ * Like `meterCpu`, but exact and blind to the rest of the host: by the names of the processes that the server has now.
+ * What one has reaped counts as its "children".
+ */
 export function meterProcesses(server: number): () => Map<string, number> {
-  const tree = [server];
-  for (const pid of tree) tree.push(...childrenOf(pid));
-  const start = tree.map(ticksOf);
+  const tree = [server, ...descendantsOf(server).map(({ pid }) => pid)];
+  const start = tree.map(useOf);
   return () => {
     const used = new Map<string, number>();
-    const add = (name: string, ticks: number): unknown => used.set(name, (used.get(name) ?? 0) + ticks * TICK_MS);
-    for (const [at, { name, own, reaped }] of tree.map(ticksOf).entries()) {
-      add(name, own - (start[at]?.own ?? 0));
-      add(`children of ${name}`, reaped - (start[at]?.reaped ?? 0));
+    const add = (name: string, ms: number): unknown => used.set(name, (used.get(name) ?? 0) + ms);
+    for (const [at, now] of tree.map(useOf).entries()) {
+      const before = start[at];
+      if (!now || !before) continue;
+      add(now.name, now.ownMs - before.ownMs);
+      add(`children of ${now.name}`, now.reapedMs - before.reapedMs);
     }
     return used;
   };
+}
+
+/** Undefined if it has ended. */
+function useOf(pid: number): { name: string; ownMs: number; reapedMs: number } | undefined {
+  try {
+    const { name, reaped } = ticksOf(pid);
+    const nanosecondsOf = (thread: string): number =>
+      Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "utf8"), 10);
+    return { name, ownMs: sum(readdirSync(`/proc/${pid}/task`).map(nanosecondsOf)) / 1e6, reapedMs: reaped * TICK_MS };
+  } catch {
+    return undefined;
+  }
 }

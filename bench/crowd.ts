@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BareClient } from "./bare-client.ts";
-import { meterCpu } from "./cpu.ts";
-import { judged, quantile, spread, TARGET_COLUMNS, table, timed } from "./figures.ts";
+import { meterCpu, meterProcesses } from "./cpu.ts";
+import { judged, quantile, spread, sum, TARGET_COLUMNS, table, timed } from "./figures.ts";
 import { startRootgym } from "./servers.ts";
 
 const FEW = 10;
@@ -17,6 +17,7 @@ export async function benchCrowd(): Promise<void> {
   await sleep(SETTLE_MS);
   const available = availableMegabytes();
   const server = await startRootgym("--sandbox", "native", "--max-episodes", String(MANY));
+  const empty = await idleShares(server.pid);
   const few = await BareClient.playing(server.url, FEW);
   await stepInTurn(few);
   const amongFew = await stepInTurn(few);
@@ -24,15 +25,13 @@ export async function benchCrowd(): Promise<void> {
 
   const many = await BareClient.playing(server.url, MANY);
   await sleep(SETTLE_MS);
-  const cpuSince = meterCpu(server.pid);
-  await sleep(IDLE_MS);
-  const idle = cpuSince();
+  const idle = await idleShares(server.pid);
   const megabytes = available - availableMegabytes();
   const amongMany = await stepInTurn(many);
   for (const client of many) client.close();
   await server.stop();
 
-  const percent = (ms: number): string => `${((100 * ms) / IDLE_MS).toFixed(1)}%`;
+  const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
   const rows = [
     [
       `Memory of ${MANY} live episodes`,
@@ -40,12 +39,8 @@ export async function benchCrowd(): Promise<void> {
       "24 GB",
       ...judged(megabytes / 24_000, "at most", 1),
     ],
-    [
-      "Their CPU when idle",
-      `${percent(idle.machines)} of a core in machines, ${percent(idle.server)} in the server`,
-      "One core",
-      ...judged((idle.machines + idle.server) / IDLE_MS, "at most", 0.1),
-    ],
+    ["Their CPU when idle", percent(idle.own), "One core", ...judged(idle.own, "at most", 0.1)],
+    ["The whole host's meanwhile", percent(idle.host), `With no episode: ${percent(empty.host)}`, "", "", ""],
     [
       "A step among them, by its p99",
       spread(amongMany),
@@ -54,6 +49,14 @@ export async function benchCrowd(): Promise<void> {
     ],
   ];
   console.log(`${table(TARGET_COLUMNS, rows)}\n`);
+}
+
+/** Of one core: for the server and all below it, and for the whole host, which includes the kernel's own threads. */
+async function idleShares(server: number): Promise<Record<"own" | "host", number>> {
+  const [ownSince, hostSince] = [meterProcesses(server), meterCpu(server)];
+  await sleep(IDLE_MS);
+  const host = sum(Object.values(hostSince())) / IDLE_MS;
+  return { own: sum([...ownSince().values()]) / IDLE_MS, host };
 }
 
 /** One step at a time, going round all the episodes. */

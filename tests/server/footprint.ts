@@ -12,9 +12,7 @@ export interface Footprint {
 }
 
 export function footprintOf(server: number): Footprint {
-  const all = liveProcesses();
-  const family = all.filter(({ parent }) => parent === server);
-  for (const member of family) family.push(...all.filter(({ parent }) => parent === member.pid));
+  const family = descendantsOf(server);
   const pids = family.map(({ pid }) => pid);
   const overlays = new Set(
     pids.flatMap((pid) => mountsOf(pid)).flatMap(({ type, device }) => (type === "overlay" ? [device] : [])),
@@ -36,6 +34,13 @@ export function remainsOf({ processes, cgroups, mounts }: Footprint): string[] {
     ...cgroups.filter((path) => existsSync(path)),
     ...mounts.filter((point) => mounted.has(point)),
   ];
+}
+
+export function descendantsOf(ancestor: number): { pid: number; name: string }[] {
+  const all = liveProcesses();
+  const family = all.filter(({ parent }) => parent === ancestor);
+  for (const member of family) family.push(...all.filter(({ parent }) => parent === member.pid));
+  return family;
 }
 
 export function childrenOf(pid: number): number[] {

@@ -1,7 +1,7 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from json import JSONDecodeError
 from typing import Any
 
@@ -31,20 +31,27 @@ class Connection:
             websocket_ping_interval_s=None,
             mode="simulation",
         )
+        self._turnstile = server.turnstile(patience.burst)
+        self._steps_left = 0
         self._is_open = True
         server.episodes += 1
 
     async def reset(self, options: Mapping[str, object]) -> Observation:
-        await self._ask(self._client.connect())
-        first: Observation = (await self._ask(self._client.reset(**options))).observation
+        async with self._turnstile:
+            await self._ask(self._client.connect())
+            first: Observation = (await self._ask(self._client.reset(**options))).observation
         if "ticket" not in first:
             raise GymError("NOT_FOUND", f"{self.server} is not a rootgym server: its reset gave no ticket")
         limits = first["limits"]
         self._reply_s = limits["command_timeout_s"] + limits["grading_timeout_s"] + self._patience.slack_s
+        self._steps_left = first["steps_left"]
         return first
 
     async def step(self, command: str) -> Observation:
-        observation: Observation = (await self._ask(self._client.step({"command": command}))).observation
+        may_grade = self._steps_left == 1 or command.lstrip().lower().startswith("submit")
+        async with self._turnstile if may_grade else nullcontext():
+            observation: Observation = (await self._ask(self._client.step({"command": command}))).observation
+        self._steps_left = observation["steps_left"]
         return observation
 
     async def touch(self) -> None:

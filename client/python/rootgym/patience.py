@@ -1,6 +1,8 @@
 import random
 from dataclasses import dataclass, fields
 
+_LEAST_COUNTS = {"retries": 0, "burst": 1}
+
 
 @dataclass(frozen=True)
 class Patience:
@@ -18,13 +20,15 @@ class Patience:
     longest_backoff_s: float = 15
     #: Between signs of life, or a third of the server's idle limit if that is less.
     heartbeat_s: float = 60
+    #: Resets and gradings sent to one server at once. It has a minute for each, so the rest wait here.
+    burst: int = 64
 
     def __post_init__(self) -> None:
         for field in fields(self):
             value = getattr(self, field.name)
-            if field.name == "retries":
-                if not isinstance(value, int) or value < 0:
-                    raise ValueError(f"retries must be a whole number from 0, not {value!r}")
+            if (least := _LEAST_COUNTS.get(field.name)) is not None:
+                if not isinstance(value, int) or value < least:
+                    raise ValueError(f"{field.name} must be a whole number from {least}, not {value!r}")
             elif not isinstance(value, int | float) or not value > 0:
                 raise ValueError(f"{field.name} must be a positive number of seconds, not {value!r}")
 

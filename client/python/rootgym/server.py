@@ -1,3 +1,4 @@
+import asyncio
 import json
 import re
 import time
@@ -7,6 +8,7 @@ from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
+from weakref import WeakKeyDictionary
 
 from .errors import GymError
 
@@ -32,12 +34,17 @@ class Server:
         self._origin = f"{parts.scheme}://{parts.netloc}"
         self._is_loopback = bool(re.fullmatch(r"localhost|127(\.\d+){3}|::1", parts.hostname or ""))
         self._shunned_until = 0.0
+        self._turnstiles: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
 
     def __repr__(self) -> str:
         return self._origin
 
     def shun(self) -> None:
         self._shunned_until = time.monotonic() + _SHUNNED_S
+
+    def turnstile(self, places: int) -> asyncio.Semaphore:
+        """One for each event loop, since a semaphore cannot serve two."""
+        return self._turnstiles.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(places))
 
     def rank(self) -> tuple[bool, int]:
         """The lowest gets the next episode."""

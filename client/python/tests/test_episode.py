@@ -34,6 +34,14 @@ class TrueRewards(unittest.IsolatedAsyncioTestCase):
         self.assertEqual(await episode.submit(), OVER)
         self.assertEqual(await episode.finish(), 0)
 
+    async def test_gradings_beyond_a_burst_wait_their_turn(self) -> None:
+        gym = Gym(URL, patience=Patience(burst=1))
+        slow, quick = await asyncio.gather(gym.start({**INCIDENT, "max_steps": 1}), gym.start(INCIDENT))
+        last_step = asyncio.gather(slow.bash("sleep 1"))
+        self.assertEqual(await asyncio.create_task(quick.finish()), IDLE)
+        self.assertTrue(slow.done)
+        await last_step
+
     async def test_no_fault_is_an_answer(self) -> None:
         episode = await Gym(URL).start({**INCIDENT, "task": "ssh-strictmodes.false-alarm"})
         await episode.submit("No fault")
