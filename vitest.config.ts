@@ -13,7 +13,8 @@ export default defineConfig({
   test: {
     globalSetup: "tests/support/build-image.ts",
     hookTimeout: 600_000,
-    env: { ROOTGYM_NO_KVM: "1" },
+    // No test may see the worlds that a developer has recorded.
+    env: { ROOTGYM_NO_KVM: "1", ROOTGYM_WORLDS: "/nonexistent/worlds" },
     projects: [
       {
         extends: true,

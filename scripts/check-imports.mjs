@@ -12,6 +12,7 @@ const LAYERS = [
   "inference",
   "client",
   "episode",
+  "recorded",
   "tasks",
   "graders",
   "sandbox",
@@ -19,7 +20,7 @@ const LAYERS = [
 ];
 // The triage agent knows Linux and not the tasks, so it reaches none of these, even through another file.
 const TRIAGE = join("inference", "triage", sep);
-const SPOILERS = ["episode", "tasks", "graders"];
+const SPOILERS = ["episode", "recorded", "tasks", "graders"];
 const RELATIVE_IMPORT = /(?:\bfrom|\bimport)\s*\(?\s*["'](\.[^"']*)["']/g;
 
 const source = process.argv[2] ?? join(ROOT, "src");

@@ -2,9 +2,11 @@ import { Command } from "commander";
 import type { Outcome } from "../check/check.ts";
 import { describeOutcome } from "../check/report.ts";
 import { plain } from "../eval/plain-text.ts";
+import type { RecordedTask } from "../recorded/worlds.ts";
 import { type Catalogue, packagesOf } from "../tasks/catalogue.ts";
 import { refusalOn, type Task } from "../tasks/kit/task.ts";
-import { loadTasks } from "./catalogue.ts";
+import { loadRecorded, loadTasks } from "./catalogue.ts";
+import { checkRecorded } from "./check-recorded.ts";
 import { type HostFlags, hostOptions, integer, withHostFlags } from "./options.ts";
 
 interface CheckFlags extends HostFlags {
@@ -33,7 +35,10 @@ export const checkCommand = withHostFlags(new Command("check"))
 
 async function check(names: string[], flags: CheckFlags): Promise<void> {
   const catalogue = await loadTasks(flags);
-  const tasks = await chooseTasks(names, catalogue, flags);
+  const chosen = await chooseTasks(names, catalogue.with(await loadRecorded(flags)), flags);
+  await checkRecorded(chosen.filter((task) => "cut" in task));
+  const tasks = chosen.filter((task): task is Task => !("cut" in task));
+  if (tasks.length === 0) return;
   const [{ openHost }, { checkTasks }] = await Promise.all([
     import("../sandbox/hosts.ts"),
     import("../check/check.ts"),
@@ -62,9 +67,9 @@ async function check(names: string[], flags: CheckFlags): Promise<void> {
 
 async function chooseTasks(
   names: readonly string[],
-  catalogue: Catalogue<Task>,
+  catalogue: Catalogue<Task | RecordedTask>,
   flags: CheckFlags,
-): Promise<readonly Task[]> {
+): Promise<readonly (Task | RecordedTask)[]> {
   const chosen = [...names.map((name) => catalogue.get(name)), ...(flags.suite ? catalogue.suite(flags.suite) : [])];
   if (chosen.length > 0) return [...new Set(chosen)];
   return flags.tasks === undefined ? catalogue.all : catalogue.suite((await import("../tasks/folder.ts")).OWN_SUITE);

@@ -8,6 +8,7 @@ import { evalCommand } from "./eval.ts";
 import { mcpCommand } from "./mcp.ts";
 import { newTaskCommand } from "./new-task.ts";
 import { heedSignalsAsPidOne } from "./pid-one.ts";
+import { recordCommand } from "./record.ts";
 import { replayCommand } from "./replay.ts";
 import { reportCommand } from "./report.ts";
 import { runTaskCommand } from "./run-task.ts";
@@ -29,6 +30,7 @@ for (const command of [
   tasksCommand,
   checkCommand,
   newTaskCommand,
+  recordCommand,
   buildCommand,
   doctorCommand,
 ]) {

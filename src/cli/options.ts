@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { expectation, numberIn, type Range } from "../inference/variables.ts";
 import { type HostOptions, SANDBOXES } from "../sandbox/hosts.ts";
 import { LEAST_VM_MEGABYTES } from "../sandbox/vm.ts";
-import { TASKS_FLAG, type TasksFlag } from "./catalogue.ts";
+import { TASKS_FLAG, type TasksFlag, WORLDS_FLAG } from "./catalogue.ts";
 
 /** A parser for a flag that takes a whole number. */
 export function integer(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
@@ -23,6 +23,7 @@ export function withHostFlags(command: Command): Command {
     .addOption(new Option("--sandbox <host>", "where machines run").choices(SANDBOXES).default("auto"))
     .addOption(CACHE_DIR_FLAG)
     .addOption(TASKS_FLAG)
+    .addOption(WORLDS_FLAG)
     .option("--vm-cpus <n>", "the guest's cores (default: all that this process may use)", integer(1, 255))
     .option(
       "--vm-memory <mb>",

@@ -11,7 +11,7 @@ import type { Row } from "../protocol/splits.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import type { Host } from "../sandbox/machine.ts";
 import { Catalogue } from "../tasks/catalogue.ts";
-import { loadTasks } from "./catalogue.ts";
+import { loadRecorded, loadTasks } from "./catalogue.ts";
 import { leversOf } from "./levers.ts";
 import { type HostFlags, hostOptions } from "./options.ts";
 import type { EpisodeFlags, PlayFlags } from "./play-flags.ts";
@@ -22,7 +22,7 @@ import { noticeWatcher } from "./show.ts";
 export async function chooseAgent(flags: PlayFlags, variables: Variables): Promise<Agent> {
   if (flags.agent === "noop" || flags.agent === "oracle") {
     const { noopAgent, oracleAgent } = await import("../inference/baselines.ts");
-    return flags.agent === "noop" ? noopAgent : oracleAgent(await loadTasks(flags));
+    return flags.agent === "noop" ? noopAgent : oracleAgent(await loadTasks(flags), await loadRecorded(flags));
   }
   const settings = modelSettings({ ...flags, timeoutS: flags.modelTimeout }, variables);
   if (flags.agent === "model") {
@@ -71,10 +71,10 @@ export async function openVenue<Choice>(
     );
     return [gym, choose(listed)];
   }
-  const tasks = await loadTasks(flags);
-  const choice = choose(tasks);
+  const [tasks, recorded] = [await loadTasks(flags), await loadRecorded(flags)];
+  const choice = choose(tasks.with(recorded));
   const { Gym } = await import("../episode/gym.ts");
-  return [await Gym.open({ ...hostOptions(flags), tasks }), choice];
+  return [await Gym.open({ ...hostOptions(flags), tasks, recorded }), choice];
 }
 
 /** Prints a failure, which may quote a server or an endpoint, and makes the command exit with 1. */

@@ -3,7 +3,7 @@ import { DEFAULT_LIMITS } from "../protocol/limits.ts";
 import { parseReset, ResetRequest } from "../protocol/reset.ts";
 import { DEFAULT_KEEPALIVE_S } from "../server/limits.ts";
 import { UrlFile } from "../server/url-file.ts";
-import { loadTasks } from "./catalogue.ts";
+import { loadRecorded, loadTasks } from "./catalogue.ts";
 import { leverOptions, stagesOption } from "./levers.ts";
 import { type HostFlags, hostOptions, integer, withHostFlags } from "./options.ts";
 import { ACCESS_FLAGS, type AccessFlags, accessOptions, describeAccess } from "./serve-access.ts";
@@ -82,7 +82,13 @@ async function serve(flags: ServeFlags): Promise<void> {
     command_timeout_s: flags.commandTimeout,
     max_command_bytes: flags.maxCommandBytes,
   };
-  const gym = await Gym.open({ ...hostOptions(flags), tasks: await loadTasks(flags), limits, defaults });
+  const gym = await Gym.open({
+    ...hostOptions(flags),
+    tasks: await loadTasks(flags),
+    recorded: await loadRecorded(flags),
+    limits,
+    defaults,
+  });
   try {
     if (flags.public && gym.host.kind === "native") {
       console.error(

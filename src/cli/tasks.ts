@@ -2,7 +2,7 @@ import { Command, Option } from "commander";
 import { plain, plainJson } from "../eval/plain-text.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import { referencePage, spoilerPage } from "../tasks/pages.ts";
-import { loadTasks, TASKS_FLAG, type TasksFlag } from "./catalogue.ts";
+import { loadRecorded, loadTasks, TASKS_FLAG, type TasksFlag, WORLDS_FLAG } from "./catalogue.ts";
 
 const PAGES = { reference: referencePage, spoilers: spoilerPage };
 
@@ -15,7 +15,8 @@ interface TasksFlags extends TasksFlag {
 export const tasksCommand = new Command("tasks")
   .description("list the tasks")
   .addOption(TASKS_FLAG)
-  .addOption(new Option("--url <url>", "list those of this rootgym server").conflicts("tasks"))
+  .addOption(WORLDS_FLAG)
+  .addOption(new Option("--url <url>", "list those of this rootgym server").conflicts(["tasks", "worlds"]))
   .option("--json", "print a JSON list, as GET /tasks does")
   .addOption(
     new Option("--page <page>", "print a Markdown page").choices(Object.keys(PAGES)).conflicts(["url", "json"]),
@@ -26,8 +27,8 @@ export const tasksCommand = new Command("tasks")
     console.log(flags.json ? plainJson(tasks) : plain(table(tasks)));
   });
 
-async function listTasks({ url, tasks }: TasksFlags): Promise<readonly TaskInfo[]> {
-  if (url === undefined) return (await loadTasks({ tasks })).all.map(({ info }) => info);
+async function listTasks({ url, ...flags }: TasksFlags): Promise<readonly TaskInfo[]> {
+  if (url === undefined) return (await loadTasks(flags)).with(await loadRecorded(flags)).all.map(({ info }) => info);
   const gym = await (await import("../client/remote-gym.ts")).RemoteGym.open(url);
   await gym.close();
   return gym.tasks;

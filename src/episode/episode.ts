@@ -46,7 +46,7 @@ export class Episode implements Env {
       const game = { plan, play, diagnosis, steps: 0, paid: 0 };
       this.#game = game;
       const briefing = { ticket: play.ticket, system_prompt: systemPrompt(plan.limits, stages), limits: plan.limits };
-      return { observation: { ...observe(game), ...briefing }, reward: null, done: false };
+      return { observation: { ...observe(game), ...briefing, ...play.briefing }, reward: null, done: false };
     });
   }
 

@@ -5,13 +5,35 @@ import { ANSWER_PATH, type Answer } from "../protocol/diagnosis.ts";
 import { Refusal } from "../sandbox/failures.ts";
 import type { Machine } from "../sandbox/machine.ts";
 import type { Incident } from "../tasks/kit/task.ts";
-import { MOST_ANSWER_BYTES, type Reading, readAnswer } from "./read-answer.ts";
+import { type AnswerForm, MOST_ANSWER_BYTES, type Reading, readAnswer } from "./read-answer.ts";
 import type { Examiner } from "./scenario.ts";
 
 const READ_TIMEOUT_MS = 5000;
 
 export const assessorOf = ({ furniture, healthy, poison }: Incident, key: Key): Assessor =>
   new Assessor(key, [...furniture, ...healthy, ...poison]);
+
+/** A file that the agent may have written, or why it cannot be had. */
+export async function fileOn(machine: Machine, path: string): Promise<{ bytes?: Buffer } | { problem: string }> {
+  const jury = new Jury(machine);
+  let bytes: Buffer | undefined;
+  const readFile = async (): Promise<void> => {
+    bytes = await machine.files.read(path, MOST_ANSWER_BYTES);
+  };
+  const fault = await jury.attempt(readFile, jury.clock() + READ_TIMEOUT_MS * machine.slowness);
+  if (fault instanceof Refusal && fault.code === "EFBIG")
+    return { problem: `${path} is over the limit of ${MOST_ANSWER_BYTES} bytes.` };
+  return fault ? { problem: `${path} cannot be read: ${fault.message}.` } : { bytes };
+}
+
+/** What came with the submit, or else what is in the file. */
+export async function answerOn(machine: Machine, given: unknown, form?: AnswerForm): Promise<Reading> {
+  if (given !== undefined) return readAnswer(given, form);
+  const file = await fileOn(machine, ANSWER_PATH);
+  if ("problem" in file) return file;
+  if (!file.bytes) return { problem: `No answer came with submit, and there is no ${ANSWER_PATH}.` };
+  return readAnswer(file.bytes, form);
+}
 
 /** The diagnosis stage of a task on a running machine. */
 export class LiveExaminer implements Examiner {
@@ -20,19 +42,8 @@ export class LiveExaminer implements Examiner {
     readonly assessor: Assessor,
   ) {}
 
-  async read(given: unknown): Promise<Reading> {
-    if (given !== undefined) return readAnswer(given);
-    const { machine } = this;
-    const jury = new Jury(machine);
-    let bytes: Buffer | undefined;
-    const readFile = async (): Promise<void> => {
-      bytes = await machine.files.read(ANSWER_PATH, MOST_ANSWER_BYTES);
-    };
-    const fault = await jury.attempt(readFile, jury.clock() + READ_TIMEOUT_MS * machine.slowness);
-    if (fault instanceof Refusal && fault.code === "EFBIG")
-      return { problem: `${ANSWER_PATH} is over the limit of ${MOST_ANSWER_BYTES} bytes.` };
-    if (fault) return { problem: `The answer cannot be read: ${fault.message}.` };
-    return bytes ? readAnswer(bytes) : { problem: `No answer came with submit, and there is no ${ANSWER_PATH}.` };
+  read(given: unknown): Promise<Reading> {
+    return answerOn(this.machine, given);
   }
 
   assess(answer: Answer | null): Assessment {

@@ -1,5 +1,6 @@
 // From an answer as a model or an editor leaves it to the one shape that is scored.
-import { ANSWER_PATH, Answer, MOST_ITEMS } from "../protocol/diagnosis.ts";
+import type { z } from "zod";
+import { ANSWER_PATH, type Answer, LiveAnswer, MOST_ITEMS } from "../protocol/diagnosis.ts";
 import { GymError, messageOf, parse } from "../protocol/errors.ts";
 import { isNoFault } from "../protocol/step.ts";
 
@@ -8,13 +9,15 @@ export const MOST_ANSWER_BYTES = 256 * 1024;
 /** An answer, or why there is none, in words for the agent. */
 export type Reading = { readonly answer: Answer } | { readonly answer?: undefined; readonly problem: string };
 
+export type AnswerForm = z.ZodType<Answer>;
+
 class Unreadable extends Error {}
 
 /** `given` is an object, JSON text, or the bytes of a file. */
-export function readAnswer(given: unknown): Reading {
+export function readAnswer(given: unknown, form: AnswerForm = LiveAnswer): Reading {
   const isFile = given instanceof Uint8Array;
   try {
-    return { answer: answerIn(isFile ? decoded(given) : given) };
+    return { answer: answerIn(isFile ? decoded(given) : given, form) };
   } catch (error) {
     if (!(error instanceof Unreadable || error instanceof GymError)) throw error;
     return { problem: `${isFile ? ANSWER_PATH : "The answer"} cannot be used: ${error.message}`.toWellFormed() };
@@ -26,7 +29,7 @@ function decoded(bytes: Uint8Array): string {
   return new TextDecoder({ fffe: "utf-16le", feff: "utf-16be" }[mark] ?? "utf-8").decode(bytes);
 }
 
-function answerIn(given: unknown): Answer {
+function answerIn(given: unknown, form: AnswerForm): Answer {
   let value = given;
   // Tool calls quote JSON once more.
   for (let depth = 0; depth < 2 && typeof value === "string"; depth++) value = valueIn(value);
@@ -38,7 +41,7 @@ function answerIn(given: unknown): Answer {
     const parts = fieldsOf(cause);
     return typeof parts?.kind === "string" ? { ...parts, kind: parts.kind.trim().toLowerCase() } : (parts ?? cause);
   });
-  const answer = parse(Answer, { ...fields, causes, affected: listed("affected"), evidence: listed("evidence") }, "it");
+  const answer = parse(form, { ...fields, causes, affected: listed("affected"), evidence: listed("evidence") }, "it");
   const stances = [answer.causes.length > 0, answer.no_fault, answer.not_enough_evidence].filter(Boolean).length;
   if (stances !== 1) {
     const choice = '"causes" with a cause in it, "no_fault": true, and "not_enough_evidence": true';

@@ -3,8 +3,9 @@ import type { Grade } from "../graders/grade.ts";
 import type { Answer } from "../protocol/diagnosis.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { EpisodeOptions } from "../protocol/state.ts";
-import type { Action } from "../protocol/step.ts";
+import type { Action, Briefing } from "../protocol/step.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
+import type { Desk } from "../recorded/desk/desk.ts";
 import type { TerminalSize } from "../sandbox/machine.ts";
 import type { CommandResult } from "../sandbox/shell.ts";
 import type { Tunnel } from "../sandbox/tunnel.ts";
@@ -17,6 +18,8 @@ export interface Scenario {
   readonly image: string;
   /** Why it cannot be played here. */
   readonly refusal?: string;
+  /** The records that come with it, if any. */
+  readonly desk?: Desk;
   start(seed: number, limits: Limits, options: EpisodeOptions): Promise<Play>;
 }
 
@@ -37,6 +40,9 @@ export interface Ending {
 export interface Play {
   readonly ticket: string;
   readonly cwd: string;
+  /** In place of the usual rules, and beside the usual tools. */
+  readonly briefing?: Pick<Briefing, "system_prompt" | "tools">;
+  readonly desk?: Desk;
   /** There if a diagnosis is among the stages. */
   readonly examiner?: Examiner;
   run(command: string, timeoutMs: number): Promise<CommandResult>;

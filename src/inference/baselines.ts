@@ -1,4 +1,6 @@
 import { rightAnswer, surveyOf } from "../graders/diagnosis/key.ts";
+import { rightAnswer as rightRecordedAnswer } from "../recorded/answer.ts";
+import type { RecordedTask } from "../recorded/worlds.ts";
 import type { Catalogue } from "../tasks/catalogue.ts";
 import type { Task } from "../tasks/kit/task.ts";
 import type { Agent } from "./agent.ts";
@@ -11,11 +13,18 @@ export const noopAgent: Agent = {
 };
 
 /** The ceiling: looks at each cause and hands in the key, and types the first reference solution, as ordinary steps. */
-export function oracleAgent(tasks: Catalogue<Task>): Agent {
+export function oracleAgent(tasks: Catalogue<Task>, recorded: readonly RecordedTask[] = []): Agent {
   return {
     name: "oracle",
     config: {},
     async *play({ incident: { task: id, task_version, seed }, stages = ["mitigation"] }) {
+      const { cut } = recorded.find(({ info }) => info.id === id && info.version === task_version) ?? {};
+      if (cut) {
+        for (const { hash } of cut.causes)
+          yield { action: { command: `desk ${hash ? `show_commit ${hash}` : "list_errors"}` } };
+        yield { action: { command: "submit", answer: rightRecordedAnswer(cut) } };
+        return;
+      }
       // A server may have other tasks than this copy, and a stale solution's 0 would pass for a broken task.
       const isKnown = id.split("+").every((half) => tasks.all.some(({ info }) => info.id === half));
       const task = isKnown ? tasks.get(id) : undefined;

@@ -27,21 +27,36 @@ export const MOST_ITEMS = 20;
 const name = z.string().max(255);
 const prose = z.string().max(8000);
 
-export const Cause = z.object({
+const LiveCause = z.object({
   component: name.describe("The service, program or subsystem in which the fault lies"),
   kind: FaultKind,
   where: name.describe("The file or the setting"),
 });
+
+/** That of a recorded incident has kinds of its own, a commit for its place, and times. */
+export const Cause = LiveCause.extend({
+  kind: z.enum([...FaultKind.options, "release", "outage", "flood"]),
+  start: name.optional().describe("In a recorded incident: ISO 8601"),
+  end: name.optional().describe('In a recorded incident: ISO 8601, or "ongoing"'),
+});
 export type Cause = z.infer<typeof Cause>;
 
-/** What an agent hands in at the diagnosis stage. */
-export const Answer = z.object({
-  causes: z.array(Cause).max(MOST_ITEMS).default([]),
+/** What an agent hands in at the diagnosis stage of a live task. */
+export const LiveAnswer = z.object({
+  causes: z.array(LiveCause).max(MOST_ITEMS).default([]),
   affected: z.array(name).max(MOST_ITEMS).default([]).describe("The services that suffer"),
   evidence: z.array(prose).max(MOST_ITEMS).default([]).describe("What the machine showed, quoted"),
   explanation: prose.default("").describe("How the causes lead to the complaint, and what to do about it"),
   not_enough_evidence: z.boolean().default(false).describe("Abstains"),
   no_fault: z.boolean().optional().describe("Says that nothing was wrong"),
+});
+
+export const MOST_REPORT_CHARACTERS = 32_000;
+
+/** An answer of either kind, as a verdict holds it. */
+export const Answer = LiveAnswer.extend({
+  causes: z.array(Cause).max(MOST_ITEMS).default([]),
+  report: z.string().max(MOST_REPORT_CHARACTERS).optional().describe("In a recorded incident: report.md"),
 });
 export type Answer = z.infer<typeof Answer>;
 

@@ -61,8 +61,22 @@ export const CheckResult = z.object({
 });
 export type CheckResult = z.infer<typeof CheckResult>;
 
+/** A command on the machine that is offered as a tool too. A call is that command, with its arguments as one word of JSON. */
+export const ShellTool = z.object({
+  name: z.string(),
+  description: z.string(),
+  parameters: z.record(z.string(), z.unknown()).describe("JSON Schema"),
+  command: z.string(),
+});
+export type ShellTool = z.infer<typeof ShellTool>;
+
 /** What only the first observation holds. */
-export const Briefing = z.object({ ticket: z.string(), system_prompt: z.string(), limits: Limits });
+export const Briefing = z.object({
+  ticket: z.string(),
+  system_prompt: z.string(),
+  limits: Limits,
+  tools: z.array(ShellTool).optional().describe("Those that the task adds to bash and submit"),
+});
 export type Briefing = z.infer<typeof Briefing>;
 
 /** What only the last observation holds. */

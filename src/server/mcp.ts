@@ -1,10 +1,11 @@
 import { type ErrorCode, GymError, invalid, messageOf, parse } from "../protocol/errors.ts";
 import { CallParams, RPC_CODES, RpcId, RpcRequest, type RpcResponse, SessionParams } from "../protocol/mcp.ts";
+import type { Observation } from "../protocol/step.ts";
 import type { Client } from "./client.ts";
 import type { Context } from "./context.ts";
 import { asGymError } from "./failures.ts";
 import type { Session } from "./session.ts";
-import { actionFor, TOOLS, toolResult } from "./tools.ts";
+import { actionFor, toolResult, toolsOf } from "./tools.ts";
 
 /** Whose episode a request without `session_id` acts on: the socket's, or the one that HTTP's headers select. */
 export type Caller =
@@ -88,16 +89,27 @@ async function closeSession(params: unknown, caller: Caller, context: Context): 
   return { session_id: session.id, closed: true };
 }
 
-async function listTools(params: unknown, _caller: Caller, context: Context): Promise<unknown> {
-  // The list is the same for all, but a client should learn early that its session is gone.
-  namedSession(params, context);
-  return { tools: TOOLS };
+/** Tools may be listed before there is an episode, and a bad call is refused before the lack of one is. */
+function openingOf(params: unknown, caller: Caller, context: Context): Observation | undefined {
+  const named = namedSession(params, context);
+  try {
+    return (named ?? ownSession(caller)).opening;
+  } catch (error) {
+    if (error instanceof GymError) return undefined;
+    throw error;
+  }
+}
+
+const ownSession = (caller: Caller): Session =>
+  "socketSession" in caller ? caller.socketSession : caller.httpSession();
+
+async function listTools(params: unknown, caller: Caller, context: Context): Promise<unknown> {
+  return { tools: toolsOf(openingOf(params, caller, context)) };
 }
 
 async function callTool(params: unknown, caller: Caller, context: Context): Promise<unknown> {
   const call = parse(CallParams, params, "params");
-  const action = actionFor(call.name, call.arguments);
-  const session =
-    namedSession(params, context) ?? ("socketSession" in caller ? caller.socketSession : caller.httpSession());
+  const action = actionFor(call.name, call.arguments, openingOf(params, caller, context));
+  const session = namedSession(params, context) ?? ownSession(caller);
   return toolResult(await session.stepForTool(action, "tools/call"));
 }

@@ -37,7 +37,7 @@ export const SPLIT_ROUTES: readonly Route[] = [
     path: `/${ENV}/splits`,
     summary: "The dataset's splits",
     reply: z.array(SplitInfo),
-    handle: (_request, { gym }): SplitInfo[] => (gym.rules.splits ?? []).map(({ name }) => ({ name, type: name })),
+    handle: (_request, { gym }): SplitInfo[] => (gym.rules.splits ?? []).map(({ name, type }) => ({ name, type })),
   },
   splitRoute(
     {

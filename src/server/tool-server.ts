@@ -3,7 +3,7 @@ import { GymError } from "../protocol/errors.ts";
 import { type Action, Briefing, type Observation } from "../protocol/step.ts";
 import { METADATA } from "./info-routes.ts";
 import type { ToolStep } from "./session.ts";
-import { actionFor, TOOLS, toolResult } from "./tools.ts";
+import { actionFor, toolResult, toolsOf } from "./tools.ts";
 
 /** Standard MCP over one episode, for any transport. `opening` is the observation of its reset. */
 export function toolServer(opening: Observation | undefined, step: (action: Action) => Promise<ToolStep>): Server {
@@ -15,11 +15,11 @@ export function toolServer(opening: Observation | undefined, step: (action: Acti
       instructions: briefing && `${briefing.system_prompt}\n\nTicket:\n${briefing.ticket}`,
     },
   );
-  server.setRequestHandler("tools/list", () => ({ tools: JSON.parse(JSON.stringify(TOOLS)) }));
+  server.setRequestHandler("tools/list", () => ({ tools: JSON.parse(JSON.stringify(toolsOf(opening))) }));
   server.setRequestHandler("tools/call", async ({ params }) => {
     try {
       // Text alone: given structured content too, some hosts show a model only that.
-      return { content: toolResult(await step(actionFor(params.name, params.arguments))).content };
+      return { content: toolResult(await step(actionFor(params.name, params.arguments, opening))).content };
     } catch (error) {
       if (!(error instanceof GymError)) throw error;
       return { content: [{ type: "text", text: error.message }], isError: true };

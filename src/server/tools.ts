@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Output } from "../inference/agent.ts";
 import { renderOutput } from "../inference/render.ts";
 import { invalid, parse } from "../protocol/errors.ts";
@@ -9,23 +10,41 @@ import type { ToolStep } from "./session.ts";
 /** The tools that our own inference loop offers a model, in MCP's spelling. */
 export const TOOLS = MODEL_TOOLS.map(({ parameters, ...tool }) => ({ ...tool, inputSchema: parameters }));
 
+/** `opening` is the observation of a reset, whose task may bring more. */
+export function toolsOf(opening: Observation | undefined) {
+  const more = (opening?.tools ?? []).map(({ name, description, parameters }) => ({
+    name,
+    description,
+    inputSchema: parameters,
+  }));
+  return [...TOOLS, ...more];
+}
+
+const FlatArguments = z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()]));
 const BashArguments = Action.pick({ command: true, timeout_s: true });
 const SubmitArguments = Action.pick({ answer: true }).loose();
 
-export function isTool(name: string): boolean {
-  return TOOLS.some((tool) => tool.name === name);
+export function isTool(name: string, opening?: Observation): boolean {
+  return toolsOf(opening).some((tool) => tool.name === name);
 }
 
-export function actionFor(tool: string, given: unknown): Action {
+export function actionFor(tool: string, given: unknown, opening?: Observation): Action {
   if (tool === "bash") return parse(BashArguments, given ?? {}, "arguments");
   if (tool === "submit") {
     const values = parse(SubmitArguments, given ?? {}, "arguments");
     // A model may also give a diagnosis as the arguments themselves.
     return { command: "submit", answer: "causes" in values ? values : values.answer };
   }
+  const { command } = opening?.tools?.find(({ name }) => name === tool) ?? {};
+  if (command) {
+    const json = JSON.stringify(parse(FlatArguments, given ?? {}, "arguments"));
+    return { command: `${command} '${json.replaceAll("'", "\\u0027")}'` };
+  }
   throw invalid(
     "name",
-    `there is no tool ${JSON.stringify(tool)}. There are: ${TOOLS.map(({ name }) => name).join(", ")}`,
+    `there is no tool ${JSON.stringify(tool)}. There are: ${toolsOf(opening)
+      .map(({ name }) => name)
+      .join(", ")}`,
   );
 }
 

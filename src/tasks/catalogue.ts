@@ -3,6 +3,16 @@ import type { TaskInfo } from "../protocol/task-info.ts";
 import type { Task } from "./kit/task.ts";
 import { pairOf } from "./pair.ts";
 
+/** The suite of recorded incidents. Their ids, and their other suites and splits, begin with it. */
+export const RECORDED = "recorded";
+
+/** Refuses a name that only a recorded world could have brought. */
+export function refuseIfRecorded(field: string, name: string): void {
+  if (name !== RECORDED && !name.startsWith(`${RECORDED}-`)) return;
+  const remedy = "Make worlds with `rootgym record`, or give --worlds a folder with a copy of one, and start again";
+  throw invalid(field, `no recorded world here has ${JSON.stringify(name)}. ${remedy}.`);
+}
+
 /** Tasks by id, alias and suite. An unknown name is a VALIDATION_ERROR that lists the near matches. */
 export class Catalogue<Entry extends { readonly info: TaskInfo }> {
   readonly #byName = new Map<string, Entry>();
@@ -25,6 +35,7 @@ export class Catalogue<Entry extends { readonly info: TaskInfo }> {
     const entry = this.#byName.get(name);
     if (entry) return entry;
     if (this.pair && name.includes("+")) return this.#pairNamed(name, this.pair);
+    refuseIfRecorded("task", name);
     const near = nearMatches(name, [...this.#byName.keys()]);
     const hint = near.length > 0 ? `Did you mean ${near.join(", ")}?` : `There are: ${ids(this.all).join(", ")}`;
     throw invalid("task", `there is no task ${JSON.stringify(name)}. ${hint}`);
@@ -42,6 +53,7 @@ export class Catalogue<Entry extends { readonly info: TaskInfo }> {
   suite(name: string): Entry[] {
     const members = this.all.filter(({ info }) => info.suites.includes(name));
     if (members.length > 0) return members;
+    refuseIfRecorded("suite", name);
     const suites = new Set(this.all.flatMap(({ info }) => info.suites));
     throw invalid("suite", `there is no suite ${JSON.stringify(name)}. There are: ${[...suites].join(", ")}`);
   }
@@ -50,6 +62,10 @@ export class Catalogue<Entry extends { readonly info: TaskInfo }> {
   pick(suite: string, seed: number): Entry {
     const members = this.suite(suite);
     return members[seed % members.length] as Entry;
+  }
+
+  with<Other extends { readonly info: TaskInfo }>(more: readonly Other[]): Catalogue<Entry | Other> {
+    return new Catalogue<Entry | Other>([...this.all, ...more], this.pair);
   }
 
   map<Other extends { readonly info: TaskInfo }>(convert: (entry: Entry) => Other): Catalogue<Other> {

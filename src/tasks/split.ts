@@ -1,6 +1,7 @@
 import { invalid } from "../protocol/errors.ts";
 import type { Levers } from "../protocol/reset.ts";
 import type { Row, SplitInfo } from "../protocol/splits.ts";
+import { refuseIfRecorded } from "./catalogue.ts";
 import { nth } from "./kit/random.ts";
 
 /** Rows that go round these tasks, with the next seed on each round. */
@@ -17,8 +18,9 @@ export class Split {
   readonly tasks: ReadonlySet<string>;
 
   constructor(
-    readonly name: SplitInfo["type"],
+    readonly type: SplitInfo["type"],
     private readonly blocks: readonly Block[],
+    readonly name: string = type,
   ) {
     this.tasks = new Set(blocks.flatMap(({ tasks }) => tasks));
     this.size = blocks.reduce((sum, block) => sum + sizeOf(block), 0);
@@ -50,6 +52,7 @@ const sizeOf = ({ tasks, seeds }: Block): number => tasks.length * seeds;
 export function splitNamed(splits: readonly Split[], name: string): Split {
   const split = splits.find((split) => split.name === name);
   if (split) return split;
+  refuseIfRecorded("split", name);
   const names = splits.map((split) => split.name).join(", ");
   throw invalid(
     "split",

@@ -22,7 +22,7 @@ interface Marks {
 }
 
 const rounded = (share: number): number => Math.round(share * 1e6) / 1e6;
-const hasKind = ({ kind }: Fault, cause: Cause): boolean => all(kind).includes(cause.kind);
+const hasKind = ({ kind }: Fault, cause: Cause): boolean => all(kind).some((fair) => fair === cause.kind);
 
 /** Compares answers with the key of one episode. */
 export class Assessor {

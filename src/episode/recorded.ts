@@ -1,0 +1,111 @@
+import type { Grade } from "../graders/grade.ts";
+import { type Answer, MOST_REPORT_CHARACTERS } from "../protocol/diagnosis.ts";
+import type { Limits } from "../protocol/limits.ts";
+import type { TaskInfo } from "../protocol/task-info.ts";
+import { assess, RecordedAnswer } from "../recorded/answer.ts";
+import { Desk, deskTools } from "../recorded/desk/desk.ts";
+import { DeskLine, deskProgram } from "../recorded/desk/line.ts";
+import { REPORT_PATH, recordedPrompt } from "../recorded/prompt.ts";
+import type { Cut } from "../recorded/world.ts";
+import type { RecordedTask } from "../recorded/worlds.ts";
+import type { Host, Machine, TerminalSize } from "../sandbox/machine.ts";
+import type { CommandResult, Shell } from "../sandbox/shell.ts";
+import type { Tunnel } from "../sandbox/tunnel.ts";
+import { answerOn, fileOn } from "./examiner.ts";
+import type { Reading } from "./read-answer.ts";
+import type { Examiner, Play, Scenario } from "./scenario.ts";
+
+/** The workstation is the agent's to wreck, so it has no guards. */
+const UNGUARDED: Grade = { score: 0, solved: true, harm: false, isVoid: false, reasoning: "", checks: [] };
+
+/** A cut of a recorded world, played on a bare workstation that has the `desk` command. The seed changes nothing. */
+export class RecordedScenario implements Scenario {
+  readonly info: TaskInfo;
+  readonly image: string;
+  readonly desk: Desk;
+
+  constructor(
+    private readonly task: RecordedTask,
+    private readonly host: Host,
+  ) {
+    this.info = task.info;
+    this.image = host.image;
+    this.desk = new Desk(task.world.path, task.cut);
+  }
+
+  async start(_seed: number, limits: Limits): Promise<Play> {
+    const machine = await this.host.create({ hostname: "on-call" });
+    try {
+      await machine.install([deskProgram()]);
+      return new RecordedPlay(machine, this.task.cut, this.desk, limits);
+    } catch (error) {
+      await machine.destroy();
+      throw error;
+    }
+  }
+}
+
+class RecordedPlay implements Play, Examiner {
+  readonly ticket: string;
+  readonly briefing: Play["briefing"];
+  readonly examiner = this;
+  readonly #shell: Shell;
+  readonly #line: DeskLine;
+
+  constructor(
+    private readonly machine: Machine,
+    private readonly cut: Cut,
+    readonly desk: Desk,
+    limits: Limits,
+  ) {
+    this.ticket = cut.ticket;
+    this.briefing = { system_prompt: recordedPrompt(limits), tools: deskTools() };
+    this.#line = new DeskLine(machine, desk);
+    this.#shell = machine.openShell(limits.max_output_bytes);
+    this.#shell.warmUp();
+  }
+
+  get cwd(): string {
+    return this.#shell.cwd;
+  }
+
+  async run(command: string, timeoutMs: number): Promise<CommandResult> {
+    await this.#line.ensureOpen();
+    const result = await this.#shell.run(command, timeoutMs);
+    this.#line.assertSound();
+    return result;
+  }
+
+  async openTerminal(size: TerminalSize): Promise<Tunnel> {
+    await this.#line.ensureOpen();
+    return this.machine.openTerminal(size);
+  }
+
+  async read(given: unknown): Promise<Reading> {
+    const reading = await answerOn(this.machine, given, RecordedAnswer);
+    if (!reading.answer) return reading;
+    const file = await fileOn(this.machine, REPORT_PATH);
+    // The report earns nothing, so one that cannot be read costs no step.
+    const text = "problem" in file ? `[${file.problem}]` : file.bytes?.toString();
+    const report = text?.slice(0, MOST_REPORT_CHARACTERS).toWellFormed();
+    return report ? { answer: { ...reading.answer, report } } : reading;
+  }
+
+  assess(answer: Answer | null) {
+    return assess(answer, this.cut);
+  }
+
+  async glance(): Promise<number> {
+    return 0;
+  }
+
+  async grade(): Promise<Grade> {
+    this.#line.assertSound();
+    return UNGUARDED;
+  }
+
+  close(): Promise<void> {
+    this.#line.close();
+    return this.machine.destroy();
+  }
+}

@@ -1,0 +1,133 @@
+// Tasks are cuts of a world. A ticket is drawn first, and its key is whatever harmed shoppers in the way that it says.
+import { nth, type Random } from "../tasks/kit/random.ts";
+import { BLIND_RULES, type Release } from "./blind.ts";
+import { mark } from "./marks.ts";
+import { fits, ticketOf } from "./ticket.ts";
+import { DAY, floorTo, HOUR, MINUTE } from "./time.ts";
+import { type Complaint, type Cut, type Database, type Fault, type Harm, type KeyCause, rowsOf } from "./world.ts";
+
+export const LEAST_HARMS = 3;
+const MOST_CAUSES = 3;
+const DELAYS = [15 * MINUTE, 30 * MINUTE, HOUR, 2 * HOUR, 4 * HOUR, 9 * HOUR, DAY];
+const MARGIN = 30 * MINUTE;
+const DRAWS = 60;
+/** A task is passed over if it would lift a blind rule's mean above this. */
+const MOST_BLIND_MEAN = 0.16;
+
+export interface History {
+  readonly faults: readonly Fault[];
+  readonly harms: readonly Harm[];
+  readonly releases: readonly Release[];
+}
+
+export const historyOf = (db: Database): History => ({
+  faults: rowsOf(db, "SELECT * FROM faults"),
+  harms: rowsOf(db, "SELECT * FROM harms ORDER BY at_us"),
+  releases: rowsOf(db, "SELECT releases.*, message FROM releases JOIN commits USING (hash) ORDER BY releases.at_us"),
+});
+
+/** What tasks are sought for in turn, since chance alone gives few of the first two. */
+const WISHES: ((cut: Cut) => boolean)[] = [
+  ({ causes }) => causes.length > 1,
+  ({ has_later_outage }) => has_later_outage,
+  ({ causes }) => causes.length === 1,
+  () => true,
+];
+
+/** Up to `count`, in an order that says nothing of them. */
+export function cutsOf(history: History, closesUs: number, count: number, random: Random): Cut[] {
+  const harmsByFault = history.faults.map(({ id }) => history.harms.filter(({ fault }) => fault === id));
+  const subjects = random.shuffle(harmsByFault.filter((harms) => harms.length >= LEAST_HARMS));
+  const cuts = new Map<string, Cut>();
+  let blindSums = BLIND_RULES.map(() => 0);
+  for (let turn = 0; cuts.size < count && turn < 4 * count && subjects.length > 0; turn++) {
+    const [harms, wish] = [nth(subjects, turn % subjects.length), random.pick(WISHES)];
+    for (let draw = 0; draw < DRAWS; draw++) {
+      const cut = drawCut(history, random.pick(harms), closesUs, random);
+      if (!cut || (draw < DRAWS / 2 && !wish(cut))) continue;
+      const likeness = JSON.stringify([cut.causes.map(({ fault }) => fault), cut.detail, cut.time]);
+      const sums = BLIND_RULES.map(
+        ({ guess }, at) => nth(blindSums, at) + mark(guess(cut, history.releases), cut).score,
+      );
+      if (cuts.has(likeness) || sums.some((sum) => sum / (cuts.size + 1) > MOST_BLIND_MEAN)) continue;
+      cuts.set(likeness, cut);
+      blindSums = sums;
+      break;
+    }
+  }
+  return random.shuffle([...cuts.values()]);
+}
+
+function drawCut(
+  { faults, harms: allHarms }: History,
+  anchor: Harm,
+  closesUs: number,
+  random: Random,
+): Cut | undefined {
+  const detail = random.pick(["specific", "area", "vague"]);
+  const time = random.pick(["exact", "range", "day"]);
+  const [from, until] = windowAround(anchor.at_us, time, random);
+  const cut_us = (time === "range" ? until : floorTo(anchor.at_us + MINUTE, MINUTE)) + random.pick(DELAYS);
+  if (cut_us > closesUs) return undefined;
+  const window: Cut["window"] = [from, Math.min(until, cut_us)];
+  const harms = allHarms.filter(({ at_us }) => at_us <= cut_us);
+  const inWindow = harms.filter(({ at_us }) => at_us >= from && at_us <= until);
+
+  const complaintOf = ({ area, symptom }: Harm): Complaint =>
+    ({ specific: { area, symptom }, area: { area }, vague: {} })[detail];
+  const others = inWindow.filter((harm) => harm.fault !== anchor.fault && !fits(harm, [complaintOf(anchor)]));
+  const witnesses = random.shuffle(
+    others.length > 0 && random.int(0, 2) === 0 ? [anchor, random.pick(others)] : [anchor],
+  );
+  const complaints = witnesses.map(complaintOf);
+
+  const didSo = (among: readonly Harm[], { id }: Fault): boolean =>
+    among.some((harm) => harm.fault === id && fits(harm, complaints));
+  const guilty = faults.filter((fault) => didSo(inWindow, fault));
+  const isNear = ({ start_us, end_us }: Fault): boolean =>
+    start_us <= until + MARGIN && (end_us ?? cut_us) >= from - MARGIN;
+  const borderline = faults.filter((fault) => !guilty.includes(fault) && isNear(fault) && didSo(harms, fault));
+  const harmsOf = ({ id }: Fault): Harm[] => harms.filter(({ fault }) => fault === id);
+  if (guilty.length > MOST_CAUSES || guilty.some((fault) => harmsOf(fault).length < LEAST_HARMS)) return undefined;
+
+  const causeOf = (fault: Fault): KeyCause => keyCauseOf(fault, harmsOf(fault), cut_us);
+  const asked = { cut_us, window, complaints, detail, time };
+  return {
+    ticket: ticketOf(asked, witnesses),
+    ...asked,
+    hides_releases: random.int(0, 2) === 0,
+    has_later_outage: faults.some(
+      (fault) => fault.kind === "outage" && fault.start_us > until + MARGIN && harmsOf(fault).length > 0,
+    ),
+    causes: guilty.map(causeOf),
+    borderline: borderline.map(causeOf),
+  };
+}
+
+function windowAround(at: number, time: Cut["time"], random: Random): [number, number] {
+  if (time === "day") return [floorTo(at, DAY), floorTo(at, DAY) + DAY];
+  if (time === "exact") return [floorTo(at, MINUTE) - 10 * MINUTE, floorTo(at, MINUTE) + 10 * MINUTE];
+  const hours = random.int(1, 3);
+  const from = floorTo(at, HOUR) - random.int(0, hours - 1) * HOUR;
+  return [from, from + hours * HOUR];
+}
+
+/** A fault may be dated by what was done to the shop or by what shoppers met, so any time between the two is right. */
+function keyCauseOf(
+  { id, kind, component, hash, start_us, end_us, why }: Fault,
+  harms: Harm[],
+  cutUs: number,
+): KeyCause {
+  const [first, last] = [nth(harms, 0), nth(harms, harms.length - 1)];
+  return {
+    fault: id,
+    kind,
+    component,
+    hash,
+    start: [start_us, first.at_us],
+    end: end_us === null || end_us > cutUs ? null : [Math.min(last.at_us, end_us), Math.max(last.at_us, end_us)],
+    why,
+    signal: hash?.slice(0, 7) ?? first.signal.replace(/^\[.*\] /, ""),
+    affected: [...new Set(harms.flatMap(({ failing }) => failing.split(",")))].sort(),
+  };
+}

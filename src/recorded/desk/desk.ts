@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { invalid } from "../../protocol/errors.ts";
+import type { ShellTool } from "../../protocol/step.ts";
+import { CODE_TOOLS } from "./code-tools.ts";
+import { METRIC_TOOLS } from "./metric-tools.ts";
+import { Records, type Sight } from "./records.ts";
+import type { DeskResult, DeskTool } from "./tool.ts";
+import { TRACE_TOOLS } from "./trace-tools.ts";
+
+export const DESK_TOOLS: readonly DeskTool[] = [...METRIC_TOOLS, ...TRACE_TOOLS, ...CODE_TOOLS];
+
+export function toolNamed(name: string): DeskTool {
+  const found = DESK_TOOLS.find((tool) => tool.name === name.replaceAll("-", "_"));
+  if (found) return found;
+  const names = DESK_TOOLS.map((tool) => tool.name).join(", ");
+  throw invalid("tool", `there is no tool ${JSON.stringify(name.slice(0, 80))}. There are: ${names}`);
+}
+
+let shellTools: ShellTool[] | undefined;
+
+/** The tools as a briefing offers them. */
+export function deskTools(): ShellTool[] {
+  shellTools ??= DESK_TOOLS.map(({ name, description, parameters }) => {
+    const { $schema: _dialect, ...schema } = z.toJSONSchema(parameters, { io: "input" });
+    return { name, description, parameters: schema, command: `desk ${name}` };
+  });
+  return shellTools;
+}
+
+/** The read-only tools over one world, as it stood at one time. It holds no key. */
+export class Desk {
+  /** In microseconds since 1970. Nothing later exists. */
+  readonly nowUs: number;
+  readonly #records: Records;
+
+  constructor(path: string, { cut_us, hides_releases }: Sight) {
+    this.nowUs = cut_us;
+    this.#records = new Records(path, { cut_us, hides_releases });
+  }
+
+  /** Rejects with a GymError if the question is at fault. */
+  async ask(tool: string, given: unknown = {}): Promise<DeskResult> {
+    return toolNamed(tool).run(this.#records, given);
+  }
+}

@@ -1,0 +1,73 @@
+import { createHash } from "node:crypto";
+import { mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Host } from "../sandbox/machine.ts";
+import { Random } from "../tasks/kit/random.ts";
+import { cutsOf, historyOf } from "./cuts.ts";
+import { monitor } from "./monitoring.ts";
+import { runShop } from "./run-shop.ts";
+import { isRenamed, type Schedule, scheduleOf, type WorldSpec } from "./schedule.ts";
+import { Scribe } from "./scribe.ts";
+import { SECOND } from "./time.ts";
+import { type About, type Database, INDEXES, openDatabase, openWorld, SCHEMA, type World } from "./world.ts";
+import { folderOf, WORLD_FILE } from "./worlds.ts";
+
+const TASKS_AN_HOUR = 0.75;
+const SPLITS = ["train", "train", "train", "train", "validation", "test"] as const;
+
+/** The share of the shop's time that has passed. */
+export type OnProgress = (share: number) => void;
+
+/** The world appears in `directory` whole or not at all. */
+export async function recordWorld(host: Host, spec: WorldSpec, directory: string, onProgress?: OnProgress) {
+  mkdirSync(directory, { recursive: true });
+  const draft = mkdtempSync(join(directory, ".recording-"));
+  try {
+    const [schedule, path] = [scheduleOf(spec), join(draft, WORLD_FILE)];
+    const db = openDatabase(path, false);
+    try {
+      const digest = await writeRecords(db, host, schedule, onProgress);
+      writeTasks(db, schedule, digest, Math.ceil(spec.hours * TASKS_AN_HOUR));
+    } finally {
+      db.close();
+    }
+    const folder = folderOf(directory, spec);
+    mkdirSync(folder, { recursive: true });
+    renameSync(path, join(folder, WORLD_FILE));
+    return openWorld(join(folder, WORLD_FILE)) satisfies World;
+  } finally {
+    rmSync(draft, { recursive: true, force: true });
+  }
+}
+
+/** Gives a digest of all that was recorded. */
+export async function writeRecords(db: Database, host: Host, schedule: Schedule, onProgress?: OnProgress) {
+  db.exec(`PRAGMA journal_mode = MEMORY; ${SCHEMA} BEGIN;`);
+  const [scribe, hash] = [new Scribe(db, schedule), createHash("sha256")];
+  const { opens, closes } = schedule;
+  for await (const record of runShop(host, schedule)) {
+    scribe.write(record);
+    hash.update(JSON.stringify(record));
+    if (record.type === "step") onProgress?.(Math.max(0, record.at_us / SECOND - opens) / (closes - opens));
+  }
+  scribe.finish();
+  monitor(db, closes * SECOND);
+  db.exec(`${INDEXES} COMMIT;`);
+  return hash.digest("hex");
+}
+
+function writeTasks(db: Database, { seed, opens, closes }: Schedule, digest: string, count: number): void {
+  const [opens_us, closes_us] = [opens * SECOND, closes * SECOND];
+  const cuts = cutsOf(historyOf(db), closes_us, count, new Random(`cuts ${seed}`)).map((cut) => JSON.stringify(cut));
+  if (cuts.length === 0) throw new Error(`Too little went wrong in the world of seed ${seed}. Record more hours.`);
+  const hash = createHash("sha256")
+    .update([digest, ...cuts].join("\n"))
+    .digest("hex")
+    .slice(0, 12);
+  const split = SPLITS[seed % SPLITS.length] ?? "train";
+  const about: About = { hash, seed, split, is_renamed: isRenamed(seed), opens_us, closes_us };
+  db.exec("BEGIN");
+  for (const [number, json] of cuts.entries()) db.prepare("INSERT INTO tasks VALUES (?, ?)").run(number, json);
+  db.prepare("INSERT INTO about VALUES (?)").run(JSON.stringify(about));
+  db.exec("COMMIT");
+}
