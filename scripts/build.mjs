@@ -16,6 +16,7 @@ export function buildDist() {
   // Types are the linter's business. A start should not wait for them.
   if (!run([process.execPath, TSC, "--noCheck", "--outDir", fresh])) fail("The source does not compile.");
   cpSync(SOURCE, fresh, { recursive: true, filter: (path) => !path.endsWith(".ts") });
+  if (!run([process.execPath, "scripts/bundle.mjs", join(fresh, "web")])) fail("The web console does not compile.");
   chmodSync(join(fresh, "cli/main.js"), 0o755);
   writeFileSync(join(fresh, ".stamp"), stamp);
   if (existsSync(DIST)) renameSync(DIST, old);
@@ -24,7 +25,9 @@ export function buildDist() {
 }
 
 function sourceHash() {
-  const hash = createHash("sha256").update(readFileSync(join(ROOT, "tsconfig.json")));
+  const hash = createHash("sha256");
+  // The console's bundle holds packages.
+  for (const name of ["tsconfig.json", "package-lock.json"]) hash.update(readFileSync(join(ROOT, name)));
   const visit = (/** @type {string} */ directory) => {
     for (const entry of readdirSync(directory, { withFileTypes: true })) {
       const path = join(directory, entry.name);

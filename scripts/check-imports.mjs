@@ -4,6 +4,7 @@ import { dirname, join, sep } from "node:path";
 import { ROOT } from "./commands.mjs";
 
 const LAYERS = [
+  "web",
   "cli",
   "api",
   "server",

@@ -23,6 +23,8 @@ export const FOR_QEMU =
     : { "qemu-system-x86": "/usr/bin/qemu-system-x86_64" };
 export const FOR_VM = { ...FOR_QEMU, ...FOR_DISK };
 export const FOR_PYTHON = { "python3-venv": "/var/lib/dpkg/info/python3-venv.list" };
+/** @type {Packages} */
+export const FOR_BROWSER = process.env.CHROMIUM ? {} : { chromium: "/usr/bin/chromium" };
 
 /** @param {Packages} packages */
 export function missingFrom(packages) {

@@ -2,8 +2,15 @@ import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { ROOT } from "./commands.mjs";
 import { setUp } from "./setup.mjs";
-import { FOR_MACHINES, FOR_PYTHON, FOR_VM } from "./system-packages.mjs";
+import { FOR_BROWSER, FOR_MACHINES, FOR_PYTHON, FOR_VM } from "./system-packages.mjs";
 
-await setUp({ ...FOR_MACHINES, ...FOR_VM, ...FOR_PYTHON, git: "/usr/bin/git", haproxy: "/usr/sbin/haproxy" });
+await setUp({
+  ...FOR_MACHINES,
+  ...FOR_VM,
+  ...FOR_PYTHON,
+  ...FOR_BROWSER,
+  git: "/usr/bin/git",
+  haproxy: "/usr/sbin/haproxy",
+});
 const vitest = [join(ROOT, "node_modules/vitest/vitest.mjs"), "run", ...process.argv.slice(2)];
 process.exitCode = spawnSync(process.execPath, vitest, { cwd: ROOT, stdio: "inherit" }).status ?? 1;

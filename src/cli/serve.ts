@@ -20,6 +20,7 @@ interface ServeFlags extends HostFlags, AccessFlags {
   readonly drain: number;
   readonly logFormat: LogFormat;
   readonly urlFile?: string;
+  readonly spoilers?: boolean;
 }
 
 /** OpenEnv's launcher kills a container 10 s after asking it to stop. */
@@ -57,6 +58,7 @@ export const serveCommand = withHostFlags(
     .option("--idle-timeout <s>", "discard an episode left this long", seconds(0.1), DEFAULT_LIMITS.idle_timeout_s)
     .option("--command-timeout <s>", "longest that a command may run", seconds(0.1), DEFAULT_LIMITS.command_timeout_s)
     .option("--max-command-bytes <n>", "longest command", integer(16, 2 ** 24), DEFAULT_LIMITS.max_command_bytes)
+    .option("--spoilers", "let the web console show reference solutions")
     .option("--drain <s>", "on SIGTERM, give episodes under way this long to end", integer(0, WEEK_S), 0)
     .addOption(new Option("--log-format <format>", "json logs every episode too").choices(LOG_FORMATS).default("text"))
     .option("--keepalive <s>", "time between WebSocket pings; 0 sends none", integer(0, WEEK_S), DEFAULT_KEEPALIVE_S),
@@ -82,13 +84,9 @@ async function serve(flags: ServeFlags): Promise<void> {
     command_timeout_s: flags.commandTimeout,
     max_command_bytes: flags.maxCommandBytes,
   };
-  const gym = await Gym.open({
-    ...hostOptions(flags),
-    tasks: await loadTasks(flags),
-    recorded: await loadRecorded(flags),
-    limits,
-    defaults,
-  });
+  const [tasks, recorded] = [await loadTasks(flags), await loadRecorded(flags)];
+  const oracle = flags.spoilers ? (await import("../inference/baselines.ts")).oracleAgent(tasks, recorded) : undefined;
+  const gym = await Gym.open({ ...hostOptions(flags), tasks, recorded, limits, defaults });
   try {
     if (flags.public && gym.host.kind === "native") {
       console.error(
@@ -103,6 +101,7 @@ async function serve(flags: ServeFlags): Promise<void> {
       port,
       maxEpisodes,
       keepaliveS: keepalive,
+      oracle,
       ...loggers(flags.logFormat),
       ...access,
     });

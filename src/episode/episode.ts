@@ -3,6 +3,7 @@ import { GymError, invalid, messageOf, parse } from "../protocol/errors.ts";
 import { systemPrompt } from "../protocol/prompt.ts";
 import { NO_EPISODE, type State } from "../protocol/state.ts";
 import { Action, isSubmit, type Observation, type StepResult } from "../protocol/step.ts";
+import type { Files } from "../sandbox/files.ts";
 import type { TerminalSize } from "../sandbox/machine.ts";
 import type { CommandResult } from "../sandbox/shell.ts";
 import type { Tunnel } from "../sandbox/tunnel.ts";
@@ -86,6 +87,11 @@ export class Episode implements Env {
   /** A terminal on the machine, for a person. What is typed there takes no steps. */
   openTerminal(size: TerminalSize): Promise<Tunnel> {
     return this.#inTurn(() => this.#gameUnderWay().play.openTerminal(size));
+  }
+
+  /** The machine's files as a grader reads them, for whoever reviews the episode. */
+  files(): Promise<Files | undefined> {
+    return this.#inTurn(async () => this.#gameUnderWay().play.files);
   }
 
   /** Does not wait its turn: a running command is cut short. */

@@ -3,6 +3,7 @@ import type { Limits } from "../protocol/limits.ts";
 import type { EpisodeOptions } from "../protocol/state.ts";
 import { answerOf, saysNoFault } from "../protocol/step.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
+import type { Files } from "../sandbox/files.ts";
 import type { Host, Machine, TerminalSize } from "../sandbox/machine.ts";
 import type { CommandResult, Shell } from "../sandbox/shell.ts";
 import type { Tunnel } from "../sandbox/tunnel.ts";
@@ -87,6 +88,10 @@ class LivePlay implements Play {
 
   get isUp(): boolean {
     return this.machine.isUp;
+  }
+
+  get files(): Files {
+    return this.machine.files;
   }
 
   get cwd(): string {

@@ -6,6 +6,7 @@ import type { EpisodeOptions } from "../protocol/state.ts";
 import type { Action, Briefing } from "../protocol/step.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import type { Desk } from "../recorded/desk/desk.ts";
+import type { Files } from "../sandbox/files.ts";
 import type { TerminalSize } from "../sandbox/machine.ts";
 import type { CommandResult } from "../sandbox/shell.ts";
 import type { Tunnel } from "../sandbox/tunnel.ts";
@@ -45,6 +46,8 @@ export interface Play {
   readonly desk?: Desk;
   /** There if a diagnosis is among the stages. */
   readonly examiner?: Examiner;
+  /** There if what is done to them matters. */
+  readonly files?: Files;
   run(command: string, timeoutMs: number): Promise<CommandResult>;
   /** For a person, in place of steps. */
   openTerminal(size: TerminalSize): Promise<Tunnel>;

@@ -8,13 +8,23 @@ type Callback = (error?: Error | null) => void;
 export class Tunnel extends Duplex {
   /** Of a terminal's program, once the stream has ended. */
   exitCode: number | undefined;
+  #lastSize: TerminalSize | undefined;
 
   constructor(private readonly channel: Channel) {
     super({ allowHalfOpen: false });
   }
 
-  resize({ rows, columns }: TerminalSize): void {
-    this.channel.send(["resize", rows, columns]);
+  /** Of the sizes that wait behind input which the machine does not read, only the last is kept. */
+  resize(size: TerminalSize): void {
+    const isWaiting = this.#lastSize !== undefined;
+    this.#lastSize = size;
+    if (isWaiting) return;
+    this.channel.send(["resize", size.rows, size.columns]);
+    void this.channel.flushed().then(() => {
+      const last = this.#lastSize;
+      this.#lastSize = undefined;
+      if (last && last !== size) this.resize(last);
+    });
   }
 
   override _read(): void {

@@ -3,6 +3,7 @@ import websocket from "@fastify/websocket";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import { GymError, invalid, messageOf } from "../protocol/errors.ts";
 import { readBody } from "./body.ts";
+import { addConsole } from "./console/routes.ts";
 import type { Context } from "./context.ts";
 import { DOCS_POLICY, docsPage } from "./docs-page.ts";
 import { EPISODE_ROUTES } from "./episode-routes.ts";
@@ -48,6 +49,7 @@ export async function buildApp(context: Context, gate: Gate): Promise<FastifyIns
   app.delete("/mcp", (request, reply) => endStandardMcp(request, reply, context));
   addDocs(app, context);
   addSockets(app, context, gate);
+  addConsole(app, context, gate);
   return app;
 }
 
@@ -81,7 +83,6 @@ function addDocs(app: FastifyInstance, { gym }: Context): void {
   app.get("/docs", (_request, reply) =>
     reply.type("text/html; charset=utf-8").header("content-security-policy", DOCS_POLICY).send(page),
   );
-  app.get("/", (_request, reply) => reply.redirect("docs"));
 }
 
 function addSockets(app: FastifyInstance, context: Context, gate: Gate): void {

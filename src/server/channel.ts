@@ -1,9 +1,7 @@
 import type { WebSocket } from "ws";
+import { CLOSE_NORMAL } from "../protocol/close-codes.ts";
 import type { Context } from "./context.ts";
 import { MOST_UNSENT_BYTES, MOST_WAITING_REQUESTS } from "./limits.ts";
-
-export const CLOSE_NORMAL = 1000;
-export const CLOSE_GOING_AWAY = 1001;
 
 export interface Frame {
   readonly bytes: Buffer;
@@ -12,6 +10,20 @@ export interface Frame {
 
 /** Gives the reply as a JSON value, or undefined to hang up. Never rejects. */
 export type Answer = (frame: Frame) => Promise<unknown>;
+
+const isBackedUp = (socket: WebSocket): boolean => socket.bufferedAmount > MOST_UNSENT_BYTES;
+
+/** Pings keep proxies from cutting a quiet socket. Pongs are not awaited: a trainer busy generating sends none. */
+export function keepAlive(socket: WebSocket, everyS: number): void {
+  socket.on("ping", (payload) => {
+    if (!isBackedUp(socket)) socket.pong(payload);
+  });
+  if (everyS === 0) return;
+  const timer = setInterval(() => {
+    if (!isBackedUp(socket)) socket.ping();
+  }, everyS * 1000).unref();
+  socket.once("close", () => clearInterval(timer));
+}
 
 /**
  * Answers a WebSocket's frames one at a time, each exactly once and in order: they carry no ids, so a client takes
@@ -29,10 +41,7 @@ export class Channel {
     private readonly context: Context,
   ) {
     socket.on("message", (bytes: Buffer, isBinary) => this.#receive({ bytes, isBinary }));
-    socket.on("ping", (payload) => {
-      if (!this.#isBackedUp) socket.pong(payload);
-    });
-    if (context.keepaliveS > 0) this.#keepAlive();
+    keepAlive(socket, context.keepaliveS);
   }
 
   /** Hangs up once the frames already received have been answered. */
@@ -41,20 +50,8 @@ export class Channel {
     if (!this.#answering) this.#hangUp(this.#closeCode);
   }
 
-  /** Pings keep proxies from cutting a quiet socket. Pongs are not awaited: a trainer busy generating sends none. */
-  #keepAlive(): void {
-    const timer = setInterval(() => {
-      if (!this.#isBackedUp) this.socket.ping();
-    }, this.context.keepaliveS * 1000).unref();
-    this.socket.once("close", () => clearInterval(timer));
-  }
-
   get #isOpen(): boolean {
     return this.socket.readyState === this.socket.OPEN;
-  }
-
-  get #isBackedUp(): boolean {
-    return this.socket.bufferedAmount > MOST_UNSENT_BYTES;
   }
 
   get #isFull(): boolean {
@@ -76,7 +73,8 @@ export class Channel {
       if (this.socket.isPaused && !this.#isFull) this.socket.resume();
       const reply = await this.answer(frame);
       if (reply === undefined) this.#hangUp(CLOSE_NORMAL);
-      else if (this.#isBackedUp) await new Promise((flushed) => this.socket.send(JSON.stringify(reply), flushed));
+      else if (isBackedUp(this.socket))
+        await new Promise((flushed) => this.socket.send(JSON.stringify(reply), flushed));
       else this.socket.send(JSON.stringify(reply));
     }
     this.#answering = false;

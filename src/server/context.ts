@@ -1,7 +1,9 @@
 import type { Gym } from "../episode/gym.ts";
+import type { Agent } from "../inference/agent.ts";
 import type { Capacity } from "./capacity.ts";
 import type { Monitor } from "./monitor.ts";
 import type { Sessions } from "./sessions.ts";
+import type { Watch } from "./watch.ts";
 
 /** What the transports of one server share. */
 export interface Context {
@@ -9,6 +11,9 @@ export interface Context {
   readonly sessions: Sessions;
   readonly capacity: Capacity;
   readonly monitor: Monitor;
+  readonly watch: Watch;
+  /** There only if the console may show solutions. */
+  readonly oracle: Agent | undefined;
   /** Whether its clients are strangers to each other. */
   readonly isPublic: boolean;
   /** 0 sends no pings. */

@@ -35,6 +35,15 @@ export class Gate {
     this.#visitors = rules.quota && new VisitorConnections(rules.quota);
   }
 
+  /** Whether nobody gets in without the token. */
+  get isLocked(): boolean {
+    return this.rules.token !== undefined && !this.rules.quota;
+  }
+
+  get allowedOrigins(): string[] {
+    return this.rules.origins.allowed;
+  }
+
   accept(connection: Socket): void {
     if (!this.rules.proxies.includes(connection.remoteAddress ?? "")) this.#visitors?.accept(connection);
   }

@@ -1,12 +1,8 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import { OUTCOMES, type Outcome } from "../protocol/console.ts";
 import type { State } from "../protocol/state.ts";
 import type { Observation } from "../protocol/step.ts";
 import type { Capacity } from "./capacity.ts";
-
-const OUTCOMES = ["solved", "unsolved", "harm", "ungraded", "lost"] as const;
-
-/** `ungraded`: its client reset, closed, hung up or idled before a verdict. `lost`: the failure was ours. */
-export type Outcome = (typeof OUTCOMES)[number];
 
 export interface Ending extends Pick<State, "episode_id" | "task_name" | "task_version" | "seed"> {
   readonly outcome: Outcome;

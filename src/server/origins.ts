@@ -24,6 +24,10 @@ export class Origins {
     this.#hostnames = new Set(["localhost", loopbackName.toLowerCase(), ...allowedNames]);
   }
 
+  get allowed(): string[] {
+    return [...this.#allowed];
+  }
+
   /** Whether the operator has let this foreign origin in. */
   allows(origin: string | undefined): origin is string {
     return origin !== undefined && this.#allowed.has(origin);

@@ -3,6 +3,7 @@ import { type AddressInfo, isIPv6, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { FastifyInstance } from "fastify";
 import type { Gym } from "../episode/gym.ts";
+import type { Agent } from "../inference/agent.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { LOOPBACK } from "./addresses.ts";
 import { buildApp } from "./app.ts";
@@ -21,6 +22,7 @@ import { Origins } from "./origins.ts";
 import { Proxies, type ProxyTrust } from "./proxies.ts";
 import { Sessions } from "./sessions.ts";
 import type { Token } from "./token.ts";
+import { Watch } from "./watch.ts";
 
 export interface AccessOptions {
   /** Every request needs it, unless the server is public. There it lifts the quota. */
@@ -43,6 +45,8 @@ export interface ServerOptions extends AccessOptions {
   readonly maxSessions?: number;
   /** Seconds between WebSocket pings; 0 sends none. */
   readonly keepaliveS?: number;
+  /** Gives the console reference solutions to show. */
+  readonly oracle?: Agent;
   /** Is told of lost and reclaimed episodes, and of our own bugs. */
   readonly log?: (line: string) => void;
   readonly onEnding?: (ending: Ending) => void;
@@ -65,6 +69,7 @@ export async function startServer({
   keepaliveS = DEFAULT_KEEPALIVE_S,
   log = console.error,
   onEnding = () => {},
+  oracle,
   token,
   quota,
   trustProxy,
@@ -80,7 +85,8 @@ export async function startServer({
   const { idle_timeout_s, max_command_bytes } = gym.rules.limits;
   const capacity = new Capacity(maxEpisodes);
   const monitor = new Monitor(capacity, onEnding);
-  const rules = { capacity, monitor, idleTimeoutS: idle_timeout_s, log };
+  const watch = new Watch(capacity);
+  const rules = { capacity, monitor, watch, idleTimeoutS: idle_timeout_s, log };
   const sessions = new Sessions(gym, rules, maxSessions);
   const isPublic = quota !== undefined;
   const app = await buildApp(
@@ -89,6 +95,8 @@ export async function startServer({
       sessions,
       capacity,
       monitor,
+      watch,
+      oracle,
       isPublic,
       keepaliveS,
       maxMessageBytes: maxMessageBytes(max_command_bytes, isPublic),

@@ -16,11 +16,16 @@ export function isNameable(id: string): boolean {
 }
 
 /** Whoever knows a session's id has its shell, so among strangers the id must be a secret. */
-export function chosenSessionId(header: unknown, isPublic: boolean): string {
-  const id = parse(SessionId, header, "X-Session-Id");
+export function chosenSessionId(given: unknown, isPublic: boolean, field = "X-Session-Id"): string {
+  const id = parse(SessionId, given, field);
   if (!isPublic || !isGuessable(id)) return id;
   const advice = `Use ${LEAST_PUBLIC_ID_LENGTH} or more random characters, such as a UUID`;
-  throw invalid("X-Session-Id", `is too easy to guess for a public server. ${advice}`);
+  throw invalid(field, `is too easy to guess for a public server. ${advice}`);
+}
+
+/** Only the console can name it, so no step or reset reaches a machine behind the back of the person at it. */
+export function consoleSessionId(given: unknown): string {
+  return `console ${chosenSessionId(given, true, "session_id")}`;
 }
 
 function isGuessable(id: string): boolean {

@@ -1,17 +1,23 @@
 import type { Episode } from "../episode/episode.ts";
+import type { Outcome } from "../protocol/console.ts";
 import { GymError, messageOf } from "../protocol/errors.ts";
 import type { State } from "../protocol/state.ts";
 import { Action, isSubmit, type Observation, type StepResult } from "../protocol/step.ts";
+import type { Files } from "../sandbox/files.ts";
+import type { TerminalSize } from "../sandbox/machine.ts";
+import type { Tunnel } from "../sandbox/tunnel.ts";
 import type { Capacity } from "./capacity.ts";
 import type { Client } from "./client.ts";
 import { Ledger, type Via } from "./ledger.ts";
 import { MOST_WAITING_REQUESTS } from "./limits.ts";
-import { type Monitor, type Outcome, outcomeOf } from "./monitor.ts";
+import { type Monitor, outcomeOf } from "./monitor.ts";
 import { Replays } from "./replays.ts";
+import type { Watch, Watched } from "./watch.ts";
 
 export interface SessionRules {
   readonly capacity: Capacity;
   readonly monitor: Monitor;
+  readonly watch: Watch;
   readonly idleTimeoutS: number;
   readonly log: (line: string) => void;
 }
@@ -27,6 +33,8 @@ export class Session {
   lastUsed = performance.now();
   /** What the last reset showed. */
   opening: Observation | undefined;
+  /** Hears that the episode is about to be discarded for idling. */
+  onReclaimed: (reason: GymError) => void = () => {};
 
   readonly #closing = new AbortController();
   readonly #idleTimer: NodeJS.Timeout;
@@ -36,6 +44,7 @@ export class Session {
   #untoldTicket: string | undefined;
   /** The episode whose end the monitor is still to hear of. */
   #unended: State | undefined;
+  #watched: Watched | undefined;
   #reclaimed = false;
   #startsItself = false;
 
@@ -54,8 +63,12 @@ export class Session {
     return this.#closing.signal;
   }
 
+  get hasSlot(): boolean {
+    return this.rules.capacity.isHeldBy(this);
+  }
+
   get isDormant(): boolean {
-    return this.#waiting === 0 && !this.rules.capacity.isHeldBy(this);
+    return this.#waiting === 0 && !this.hasSlot;
   }
 
   /** MCP has no reset, so a session made for it starts its first episode, and no other, on the first tool call. */
@@ -99,6 +112,22 @@ export class Session {
     return this.#serve(() => this.episode.state());
   }
 
+  /** Is no sign of life, since a machine that keeps rebooting has its terminal opened again and again. */
+  openTerminal(size: TerminalSize): Promise<Tunnel> {
+    if (this.#watched) this.#watched.isAtTerminal = true;
+    return this.#inTurn(() => this.episode.openTerminal(size));
+  }
+
+  files(): Promise<Files | undefined> {
+    return this.#serve(() => this.episode.files());
+  }
+
+  /** Starts the idle time afresh. */
+  touch(): void {
+    this.lastUsed = performance.now();
+    if (!this.closed.aborted) this.#idleTimer.refresh();
+  }
+
   /** Does not wait its turn: a running command is cut short, and gets `reason`. Never rejects. */
   close(reason = new GymError("EXECUTION_ERROR", "The session was closed.")): Promise<void> {
     clearTimeout(this.#idleTimer);
@@ -122,7 +151,7 @@ export class Session {
       this.rules.monitor.took("reset", start);
       this.#forgetEpisode();
       this.#end("ungraded");
-      this.#unended = await this.episode.state();
+      this.#begin(await this.episode.state());
       if (this.closed.aborted) this.#end("ungraded");
       this.opening = result.observation;
       this.#untoldTicket = result.observation.ticket;
@@ -136,19 +165,19 @@ export class Session {
   }
 
   async #step(action: unknown, via: Via): Promise<StepResult> {
-    if (this.#reclaimed) {
-      const message = `The episode was discarded after ${this.rules.idleTimeoutS} s idle, and has no score.`;
-      throw new GymError("EPISODE_LOST", `${message} Reset to start another.`);
-    }
+    if (this.#reclaimed) throw new GymError("EPISODE_LOST", `${this.#whyReclaimed} Reset to start another.`);
     const start = performance.now();
+    const tellWatch = this.#watched && this.rules.watch.stepping(this.#watched, action);
     try {
       const result = await this.episode.step(action);
+      tellWatch?.(result.observation);
       this.rules.monitor.took(result.done ? "grading" : "step", start);
       if (this.#unended) this.#unended = { ...this.#unended, step_count: result.observation.step };
       if (result.done) this.#end(outcomeOf(result.observation), result.observation.score);
       if (result.done && !this.closed.aborted) this.rules.capacity.release(this);
       return this.#ledger.record(result, via);
     } catch (error) {
+      tellWatch?.();
       return this.#fail(error);
     }
   }
@@ -158,7 +187,7 @@ export class Session {
     const code = error instanceof GymError ? error.code : "INTERNAL_ERROR";
     this.rules.monitor.failed(code);
     if (code === "EPISODE_LOST") this.#end("lost");
-    if (!this.closed.aborted && this.rules.capacity.isHeldBy(this) && !(await this.#hasMachine())) {
+    if (!this.closed.aborted && this.hasSlot && !(await this.#hasMachine())) {
       this.rules.capacity.release(this);
       if (error instanceof GymError && error.retryable) this.rules.log(error.message);
     }
@@ -170,7 +199,19 @@ export class Session {
     return episode_id !== null && !done;
   }
 
+  get #whyReclaimed(): string {
+    return `The episode was discarded after ${this.rules.idleTimeoutS} s idle, and has no score.`;
+  }
+
+  #begin(state: State): void {
+    const { task_name: task, seed, options } = state;
+    this.#unended = state;
+    if (task !== null && seed !== null && options) this.#watched = this.rules.watch.began({ task, seed, options });
+  }
+
   #end(outcome: Outcome, score: number | null = null): void {
+    if (this.#watched) this.rules.watch.ended(this.#watched, outcome, score);
+    this.#watched = undefined;
     if (!this.#unended) return;
     const { episode_id, task_name, task_version, seed, step_count } = this.#unended;
     this.#unended = undefined;
@@ -187,10 +228,11 @@ export class Session {
     // The request under way will restart the timer.
     if (this.#waiting > 0) return;
     this.replays.forget();
-    if (!this.rules.capacity.isHeldBy(this)) return;
+    if (!this.hasSlot) return;
     void this.#inTurn(async () => {
       if (await this.#hasMachine()) {
         this.#reclaimed = true;
+        this.onReclaimed(new GymError("EPISODE_LOST", this.#whyReclaimed));
         this.#end("ungraded");
         this.rules.log(`Discarded an episode that was idle for ${this.rules.idleTimeoutS} s.`);
       }
@@ -222,8 +264,7 @@ export class Session {
       throw this.closed.aborted ? this.closed.reason : error;
     } finally {
       this.#waiting -= 1;
-      this.lastUsed = performance.now();
-      if (!this.closed.aborted) this.#idleTimer.refresh();
+      this.touch();
     }
   }
 

@@ -1,8 +1,9 @@
 import type { WebSocket } from "ws";
+import { CLOSE_GOING_AWAY, CLOSE_NORMAL } from "../protocol/close-codes.ts";
 import { GymError, parse } from "../protocol/errors.ts";
 import { type ReplyFrame, RequestFrame } from "../protocol/frames.ts";
 import { SessionParams } from "../protocol/mcp.ts";
-import { type Answer, Channel, CLOSE_GOING_AWAY, CLOSE_NORMAL, type Frame } from "./channel.ts";
+import { type Answer, Channel, type Frame } from "./channel.ts";
 import type { Client } from "./client.ts";
 import type { Context } from "./context.ts";
 import { asGymError, parseJson } from "./failures.ts";
@@ -44,7 +45,7 @@ export function serveMcpSocket(socket: WebSocket, client: Client, context: Conte
   }
 }
 
-function ownSession(socket: WebSocket, client: Client, { sessions }: Context): Session {
+export function ownSession(socket: WebSocket, client: Client, { sessions }: Context): Session {
   const session = sessions.open(client);
   socket.once("close", () => void session.close());
   return session;
@@ -59,14 +60,18 @@ function borrowSession(id: string, { sessions }: Context): Session {
   return session;
 }
 
-function converse(socket: WebSocket, { closed }: Session, answer: Answer, context: Context): void {
+export function converse(socket: WebSocket, { closed }: Session, answer: Answer, context: Context): void {
   const channel = new Channel(socket, answer, context);
-  const end = () => channel.end(closed.reason.code === "EPISODE_LOST" ? CLOSE_GOING_AWAY : CLOSE_NORMAL);
+  const end = () => channel.end(closeCodeOf(closed.reason));
   closed.addEventListener("abort", end);
   socket.once("close", () => closed.removeEventListener("abort", end));
 }
 
-function refuse(socket: WebSocket, reply: unknown): void {
+export function closeCodeOf(reason: GymError): number {
+  return reason.code === "EPISODE_LOST" ? CLOSE_GOING_AWAY : CLOSE_NORMAL;
+}
+
+export function refuse(socket: WebSocket, reply: unknown): void {
   socket.send(JSON.stringify(reply));
   socket.close(CLOSE_NORMAL);
 }

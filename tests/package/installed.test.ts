@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { recipeHash } from "../../src/sandbox/cache.ts";
+import { Player } from "../console/pages.ts";
 import { CHECKOUT, freshClone } from "../support/export.ts";
 import { INCIDENT, ServeProcess } from "../support/server.ts";
 import { pathWithOnly, preloading, run } from "./programs.ts";
@@ -74,6 +75,14 @@ describe.each(Object.entries(SOURCES))("installed from %s on a bare system", (na
     const { url } = await serve();
     const { stdout } = await run([rootgym, ...ORACLE, "--url", url], project, mac);
     expect(JSON.parse(stdout)).toMatchObject({ score: 1, solved: true });
+  });
+
+  test("`rootgym serve` has the console, whose terminal does without node-pty", async () => {
+    const server = await serve();
+    expect((await fetch(`${server.url}/web/main.js`)).status).toBe(200);
+    const player = await Player.playing(server);
+    player.type("submit\r");
+    await player.stands({ phase: "graded" });
   });
 
   test("a strictly typed program plays its own task in process, and ours through the client", async () => {

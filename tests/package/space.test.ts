@@ -47,6 +47,8 @@ test("its sources compile, and its command serves the public from a vm, telling 
   expect(server.stdout).toMatch(/public.*vm sandbox/s);
   const episodes = Number(/up to (\d+) episodes/.exec(server.stdout)?.[1]);
   expect(episodes).toBeLessThanOrEqual(guestSize({ vmCpus: 2, vmMemory: 4096 }, false).capacity);
+  expect(await (await fetch(url)).text()).toContain('src="web/main.js"');
+  expect(await (await fetch(`${url}/web/info`)).json()).toMatchObject({ spoilers: true, isPublic: true });
 
   const from = (visitor: string) => ({ "x-forwarded-for": `${visitor}, 10.1.2.3`, "content-type": "application/json" });
   await fetch(`${url}/reset`, { method: "POST", headers: from("203.0.113.1"), body: JSON.stringify(INCIDENT) });

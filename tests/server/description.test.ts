@@ -65,8 +65,7 @@ test("each route in /openapi.json answers as it is described", async () => {
 
 describe("/docs", () => {
   test("shows routes, fields and tasks, and loads nothing from elsewhere", async () => {
-    const response = await fetch((await serve()).url);
-    expect(new URL(response.url).pathname).toBe("/docs");
+    const response = await fetch(`${(await serve()).url}/docs`);
     expect(response.headers.get("content-security-policy")).toContain("default-src 'none'");
     const page = await response.text();
     for (const text of ["POST /step", "action.command", "observation.checks[].weight", INCIDENT.task]) {

@@ -37,7 +37,17 @@ test.each([
 
 test("only /health and /ready are open, and a refusal says how to get in", async () => {
   const server = await serve();
-  const pages = ["/", "/docs", "/openapi.json", "/metrics", "/nowhere"].map((path) => ({ method: "GET", path }));
+  const pages = [
+    "/",
+    "/docs",
+    "/openapi.json",
+    "/metrics",
+    "/nowhere",
+    "/web",
+    "/web/main.js",
+    "/web/info",
+    "/web/watch",
+  ].map((path) => ({ method: "GET", path }));
   for (const { method, path } of [...EPISODE_ROUTES, ...INFO_ROUTES, ...pages]) {
     expect((await knock(server, path, { method })).status, path).toBe(["/health", "/ready"].includes(path) ? 200 : 401);
   }
@@ -56,7 +66,7 @@ test("both ways of giving it reach one default episode", async () => {
 test("a browser stays under the prefix, and is told not to pass it on", async () => {
   const { url } = await serve();
   const page = await fetch(`${url}${PREFIX}/`);
-  expect([page.url, page.status]).toEqual([`${url}${PREFIX}/docs`, 200]);
+  expect([page.url, page.status]).toEqual([`${url}${PREFIX}/web`, 200]);
   expect(page.headers.get("referrer-policy")).toBe("same-origin");
 });
 

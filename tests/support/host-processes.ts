@@ -8,13 +8,20 @@ export function childrenNamed(parent: number, name: string): number[] {
   });
 }
 
+/** Those whose command line holds this text. */
+export function childrenRunning(parent: number, text: string): number[] {
+  return childrenNamed(parent, "").filter((pid) => fileOf(pid, "cmdline").includes(text));
+}
+
 export function isRunning(pid: number): boolean {
   return /\nState:\t[^ZX]/.test(statusOf(pid));
 }
 
-function statusOf(pid: number | string): string {
+const statusOf = (pid: number | string): string => fileOf(pid, "status");
+
+function fileOf(pid: number | string, name: string): string {
   try {
-    return /^\d+$/.test(String(pid)) ? readFileSync(`/proc/${pid}/status`, "utf8") : "";
+    return /^\d+$/.test(String(pid)) ? readFileSync(`/proc/${pid}/${name}`, "utf8") : "";
   } catch {
     return "";
   }

@@ -1,0 +1,98 @@
+import type { ConsoleInfo } from "../../protocol/console.ts";
+import { button, field, fill, form, h, select } from "../dom.ts";
+import { notice } from "../parts.ts";
+import { titleOf } from "../play/brief.ts";
+import { messageOf } from "../server.ts";
+import type { View } from "../view.ts";
+import { Stepper } from "./stepper.ts";
+import { type Subject, solutionOf } from "./subject.ts";
+
+export class ReviewView implements View {
+  readonly element = h("div", "review");
+  readonly #trouble = h("div");
+  readonly #start: HTMLElement;
+  #stepper: Stepper | undefined;
+
+  constructor(private readonly info: ConsoleInfo) {
+    const picker = h("input", { type: "file", accept: ".json,application/json", hidden: true });
+    picker.addEventListener("change", () =>
+      this.#read(picker.files?.[0]).finally(() => Object.assign(picker, { value: "" })),
+    );
+    this.element.addEventListener("dragover", (event) => event.preventDefault());
+    this.element.addEventListener("drop", (event) => {
+      event.preventDefault();
+      void this.#read(event.dataTransfer?.files[0]);
+    });
+    const drop = h(
+      "section",
+      "card drop",
+      h("h2", {}, "A trajectory"),
+      h(
+        "p",
+        "soft",
+        "Drop a run's ",
+        h("code", {}, "episodes/<id>/trajectory.json"),
+        " here. It is read in your browser, and only a replay sends its commands to the server.",
+      ),
+      button("Choose a file", () => picker.click(), "primary"),
+      picker,
+    );
+    this.#start = h(
+      "div",
+      "page",
+      h("h1", {}, "Review an episode"),
+      h(
+        "p",
+        "lead",
+        "Go through it step by step, and replay it on a fresh machine to see what each command did to the files.",
+      ),
+      this.#trouble,
+      h("div", "sources", drop, info.spoilers && this.#solutions()),
+    );
+    this.#close();
+  }
+
+  show(): void {
+    this.#stepper?.focus();
+  }
+
+  open(subject: Subject): void {
+    this.#stepper?.stop();
+    this.#stepper = new Stepper(subject, () => this.#close());
+    fill(this.element, this.#stepper.element);
+    this.show();
+  }
+
+  #close(): void {
+    this.#stepper?.stop();
+    this.#stepper = undefined;
+    fill(this.#trouble);
+    fill(this.element, this.#start);
+  }
+
+  async #read(file: File | undefined): Promise<void> {
+    if (!file) return;
+    try {
+      this.open(await (await import("./trajectory.ts")).readTrajectory(file));
+    } catch (error) {
+      this.#close();
+      fill(this.#trouble, notice("bad", `${file.name} cannot be opened: ${messageOf(error)}`));
+    }
+  }
+
+  #solutions(): HTMLElement {
+    const task = select(
+      Object.fromEntries(this.info.tasks.filter(({ refusal }) => !refusal).map(({ id }) => [id, id])),
+    );
+    const seed = h("input", { type: "number", min: 0, max: Number.MAX_SAFE_INTEGER, value: 7, required: true });
+    const run = (): void =>
+      this.open(solutionOf(titleOf(this.info, task.value), { task: task.value, seed: seed.valueAsNumber }));
+    return form(
+      "card",
+      run,
+      h("h2", {}, "A reference solution"),
+      h("p", "soft", "Watch it run on a fresh machine. It gives the task away."),
+      h("div", "row", field("Task", task), field("Seed", seed), h("button", {}, "Run")),
+    );
+  }
+}

@@ -1,0 +1,54 @@
+import { plainLine } from "../../eval/plain-text.ts";
+import type { WatchedEpisode } from "../../protocol/console.ts";
+import { h, setText } from "../dom.ts";
+import { count, duration } from "../parts.ts";
+import { addressOf } from "../view.ts";
+
+/** A list of episodes that changes in place, so that an update takes neither the focus nor a click away. */
+export class EpisodeList {
+  readonly element: HTMLElement;
+  readonly #list = h("ul", "episodes");
+  readonly #heading = h("h2", "label");
+  readonly #none: HTMLElement;
+  readonly #rows = new Map<number, Row>();
+
+  constructor(none: string) {
+    this.#none = h("p", "soft", none);
+    this.element = h("section", "card", this.#heading, this.#none, this.#list);
+  }
+
+  update(heading: string, episodes: readonly WatchedEpisode[], chosen: number | undefined): void {
+    setText(this.#heading, heading);
+    this.#none.hidden = episodes.length > 0;
+    const serials = new Set(episodes.map(({ serial }) => serial));
+    for (const [serial, row] of this.#rows) if (!serials.has(serial) && this.#rows.delete(serial)) row.element.remove();
+    for (const [at, episode] of episodes.entries()) {
+      const row = this.#rows.get(episode.serial) ?? new Row(episode);
+      this.#rows.set(episode.serial, row);
+      row.update(episode, episode.serial === chosen);
+      if (this.#list.children[at] !== row.element)
+        this.#list.insertBefore(row.element, this.#list.children[at] ?? null);
+    }
+  }
+}
+
+class Row {
+  readonly element: HTMLElement;
+  readonly #link: HTMLElement;
+  readonly #tally = h("span", "tally");
+  readonly #latest = h("code", "latest");
+
+  constructor({ serial, task, seed, outcome, score }: WatchedEpisode) {
+    const name = h("span", "name", h("b", {}, task), h("span", "soft", ` seed ${seed}`));
+    const ending = outcome && h("span", `badge ${outcome}`, outcome, score != null && ` ${score.toFixed(2)}`);
+    const href = addressOf("watch", { episode: String(serial) });
+    this.#link = h("a", { href }, name, this.#tally, ending ?? this.#latest);
+    this.element = h("li", {}, this.#link);
+  }
+
+  update({ steps, seconds, lastCommand = "", isAtTerminal }: WatchedEpisode, isChosen: boolean): void {
+    this.#link.ariaCurrent = isChosen ? "true" : null;
+    setText(this.#tally, `${count(steps, "step")} · ${duration(seconds)}`);
+    setText(this.#latest, isAtTerminal ? "somebody is at its terminal" : lastCommand && `# ${plainLine(lastCommand)}`);
+  }
+}

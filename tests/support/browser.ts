@@ -1,0 +1,130 @@
+import { once } from "node:events";
+import { createServer, type Server as HttpServer, request } from "node:http";
+import { type AddressInfo, connect, type Socket } from "node:net";
+import { type Browser, chromium, type FrameLocator, type Page } from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+
+const PATIENCE_MS = 100_000;
+
+/** Starts Chromium for the enclosing suite. The function returned opens a page, which fails the test if it throws. */
+export function useBrowser(): () => Promise<Page> {
+  let browser: Browser;
+  beforeAll(async () => {
+    const executablePath = process.env.CHROMIUM ?? "/usr/bin/chromium";
+    browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"], timeout: 0 });
+  });
+  afterAll(() => browser?.close());
+  return async () => {
+    const context = await browser.newContext({ viewport: { width: 1280, height: 760 }, reducedMotion: "reduce" });
+    context.setDefaultTimeout(PATIENCE_MS);
+    const complaints: string[] = [];
+    context.on("weberror", (error) => complaints.push(String(error.error())));
+    context.on("console", (message) => {
+      if (/Content Security Policy|TrustedHTML/.test(message.text())) complaints.push(message.text());
+    });
+    onTestFinished(async () => {
+      await context.close();
+      expect(complaints).toEqual([]);
+    });
+    return context.newPage();
+  };
+}
+
+/** The console's terminal, as a person sees it. */
+export class Typist {
+  #commands = 0;
+
+  constructor(
+    private readonly page: Page,
+    private readonly frame: Page | FrameLocator = page,
+  ) {}
+
+  sees(text: string | RegExp): Promise<void> {
+    return this.frame.locator(".xterm-rows > div").filter({ hasText: text }).first().waitFor();
+  }
+
+  /** Waits until the terminal takes keys, and gives it the focus. */
+  async ready(): Promise<void> {
+    await this.frame.getByRole("status").getByText("Connected").waitFor();
+    await this.frame.locator('.screen[aria-busy="false"]').waitFor();
+    await this.sees(/root@\S+#/);
+    await this.frame.getByRole("textbox", { name: "Terminal input" }).focus();
+  }
+
+  async enter(line: string): Promise<void> {
+    await this.page.keyboard.insertText(line);
+    await this.page.keyboard.press("Enter");
+  }
+
+  /** Waits for the command's end. */
+  async run(command: string): Promise<void> {
+    const number = ++this.#commands;
+    await this.enter(`{ ${command}; } </dev/null; echo ended-$((${number}))`);
+    await this.sees(`ended-${number}`);
+  }
+}
+
+async function listening(server: HttpServer): Promise<number> {
+  onTestFinished(() => {
+    server.closeAllConnections();
+    server.close();
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return (server.address() as AddressInfo).port;
+}
+
+export interface Proxy {
+  readonly url: string;
+  /** Paths that were asked for outside the prefix. */
+  readonly strays: string[];
+  /** Breaks every WebSocket and refuses new ones, until the function returned is called. */
+  cut(): () => void;
+}
+
+/** Serves `target` under a path prefix, which it takes off. */
+export async function proxyAt(prefix: string, target: { url: string }): Promise<Proxy> {
+  const { hostname, port } = new URL(target.url);
+  const [strays, sockets] = [[] as string[], new Set<Socket>()];
+  let isCut = false;
+  const inside = (url = ""): string | undefined => {
+    if (url.startsWith(`${prefix}/`)) return url.slice(prefix.length);
+    strays.push(url);
+  };
+  const server = createServer(({ url, method, headers }, response) => {
+    const path = inside(url);
+    if (!path) return void response.writeHead(404).end();
+    request({ hostname, port, path, method, headers }, (reply) =>
+      reply.pipe(response.writeHead(reply.statusCode ?? 502, reply.headers)),
+    )
+      .on("error", () => response.destroy())
+      .end();
+  });
+  server.on("upgrade", ({ url, headers }, browser: Socket) => {
+    const path = inside(url);
+    if (!path || isCut) return void browser.destroy();
+    const upstream = connect(Number(port), hostname);
+    const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
+    upstream.write(`GET ${path} HTTP/1.1\r\n${lines.join("")}\r\n`);
+    browser.pipe(upstream).pipe(browser);
+    for (const socket of [browser, upstream]) sockets.add(socket.on("error", () => {}));
+  });
+  const cut = (): (() => void) => {
+    isCut = true;
+    for (const socket of sockets) socket.destroy();
+    return () => {
+      isCut = false;
+    };
+  };
+  onTestFinished(() => void cut());
+  return { url: `http://127.0.0.1:${await listening(server)}${prefix}`, strays, cut };
+}
+
+/** The address of another site, whose page holds `url` in a sandboxed frame. */
+export async function siteFraming(url: string): Promise<string> {
+  const page = `<!doctype html><body style="margin: 0"><iframe src="${url}" style="width: 100%; height: 98vh; border: 0"
+    sandbox="allow-forms allow-same-origin allow-scripts"></iframe>`;
+  const server = createServer((_request, response) =>
+    response.writeHead(200, { "content-type": "text/html" }).end(page),
+  );
+  return `http://localhost:${await listening(server)}/`;
+}
