@@ -4,7 +4,7 @@ import { TASKS } from "../src/tasks/index.ts";
 import type { Task } from "../src/tasks/kit/task.ts";
 import { table } from "./figures.ts";
 
-const POLICIES: readonly Policy[] = ["blind", "looking", "reciting"];
+const POLICIES: readonly Policy[] = ["blind", "looking", "pasting", "reciting"];
 const SEEDS = { forOneFamily: 40, forAll: 5 };
 
 function scoresOn(tasks: readonly Task[], seeds: number): number[] {

@@ -1,5 +1,6 @@
 // What an answer that never changes can earn on a set of incidents.
 import { assessorOf } from "../episode/examiner.ts";
+import { Atlas } from "../graders/diagnosis/atlas.ts";
 import { all } from "../graders/diagnosis/key.ts";
 import { Answer, type Cause, MOST_ITEMS } from "../protocol/diagnosis.ts";
 import type { Incident } from "../tasks/kit/task.ts";
@@ -15,20 +16,30 @@ export interface Guess {
 
 /**
  * What goes with the fixed causes. `blind` takes no step, and recites the faulty values of every seed. `looking` has
- * been shown every file, and quotes nothing. `reciting` has been shown them, and recites.
+ * been shown every file, and quotes nothing. `pasting` has been shown them, and quotes in full those that it names.
+ * `reciting` has been shown them, and recites.
  */
-export type Policy = "blind" | "looking" | "reciting";
+export type Policy = "blind" | "looking" | "pasting" | "reciting";
 
 /** Adds causes for as long as one raises the mean, so the result is a lower bound on the best. */
 export function bestFixedAnswer(incidents: readonly Incident[], policy: Policy): Guess {
   const faults = incidents.flatMap(({ key }) => key?.causes ?? []);
-  const assessors = incidents.flatMap((incident) => (incident.key ? [assessorOf(incident, incident.key)] : []));
-  if (policy !== "blind") for (const assessor of assessors) assessor.witnessAll();
-  const evidence = policy === "looking" ? [] : [...new Set(faults.flatMap(({ detail }) => all(detail).slice(0, 1)))];
-  const guess = (causes: Cause[]): Guess => {
-    const answer = { ...Answer.parse({}), causes, evidence };
-    return { causes, score: assessors.reduce((sum, one) => sum + one.assess(answer).score, 0) / assessors.length };
-  };
+  const recited = policy === "looking" ? [] : [...new Set(faults.flatMap(({ detail }) => all(detail).slice(0, 1)))];
+  const empty = Answer.parse({});
+  const scorers = incidents.flatMap((incident) => {
+    if (!incident.key) return [];
+    const assessor = assessorOf(incident, incident.key);
+    if (policy !== "blind") assessor.witnessAll();
+    const atlas = policy === "pasting" && new Atlas([...incident.healthy, ...incident.poison]);
+    return (causes: Cause[]): number => {
+      const evidence = atlas ? causes.map(({ where }) => atlas.linesOf(where).join("\n")) : recited;
+      return assessor.assess({ ...empty, causes, evidence }).score;
+    };
+  });
+  const guess = (causes: Cause[]): Guess => ({
+    causes,
+    score: scorers.reduce((sum, scoreOf) => sum + scoreOf(causes), 0) / scorers.length,
+  });
 
   const candidates = commonest(
     faults.flatMap((fault) =>

@@ -101,7 +101,7 @@ class LivePlay implements Play {
   async run(command: string, timeoutMs: number): Promise<CommandResult> {
     const result = await this.shell.run(command, timeoutMs);
     this.#disturbedAt = performance.now();
-    this.examiner?.assessor.witness(`${result.stdout}\n${result.stderr}`);
+    this.examiner?.assessor.witness(`${result.stdout}\n${result.stderr}`, command);
     return result;
   }
 

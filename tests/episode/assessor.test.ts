@@ -1,10 +1,12 @@
 import { describe, expect, test } from "vitest";
+import { assessorOf } from "../../src/episode/examiner.ts";
 import { readAnswer } from "../../src/episode/read-answer.ts";
 import { Assessor } from "../../src/graders/diagnosis/assessor.ts";
-import type { Key } from "../../src/graders/diagnosis/key.ts";
+import { type Key, rightAnswer } from "../../src/graders/diagnosis/key.ts";
 import { Answer, type Cause, FaultKind } from "../../src/protocol/diagnosis.ts";
 import { submitWith } from "../../src/protocol/step.ts";
-import { file, service } from "../../src/tasks/kit/files.ts";
+import { TASKS } from "../../src/tasks/index.ts";
+import { file, link, service } from "../../src/tasks/kit/files.ts";
 
 const [RUN, WRAPPER] = ["/etc/sv/tillhub/run", "/usr/bin/ps"];
 const FILES = [...service("tillhub", ""), ...service("other", ""), file("/etc/tillhub.conf", ""), file(WRAPPER, "")];
@@ -42,6 +44,9 @@ describe("the place", () => {
     "LOG=/srv/log in /etc/sv/tillhub/run",
     "sv/tillhub/run",
     "tillhub.conf",
+    "**/etc/sv/tillhub/run**",
+    "/etc/sv/\u200btillhub/run",
+    "\uff0fetc\uff0ftillhub.conf",
     "RLIMIT_NOFILE",
     "the rlimit_nofile = 48 setting of tillhub's config, far too low",
   ])("%s is right", (where) => {
@@ -53,6 +58,7 @@ describe("the place", () => {
     "run",
     "/etc",
     "/etc/sv/*",
+    "/etc/sv/t\u0456llhub/run",
     "/etc/sv/other/run",
     "/etc/sv/tillhub/run.bak",
     "/srv/etc/sv/tillhub/run",
@@ -95,6 +101,75 @@ test("a guess earns a quarter: no step showed the cause, or the answer lacks the
   expect(assess({ causes, evidence: ["-o 48"] }, key, "total 0").score).toBe(0.25);
   expect(assess({ causes, evidence: ["-o 4800"] }, key).score).toBe(0.25);
   expect(assess({ causes, explanation: "It is set to 48." }, key).score).toBe(1);
+});
+
+test.each<[string, string, number, string?]>([
+  ["sv status tillhub", "run: tillhub: (pid 7) 1s", 0.25],
+  [`echo ${RUN}; echo '-o 48'`, `${RUN}\n-o 48\n`, 0.25],
+  [`echo ${RUN}; ls -l ${RUN}`, `${RUN}\n-rwxr-xr-x 1 root root 60 ${RUN}\n`, 1],
+  ["find /etc/sv", RUN, 1],
+  ["find /etc/sv", RUN, 0.25, "48"],
+  ["grep -rh -e '-o 48' /etc/sv", "exec chpst -o 48 tillhub", 1, "48"],
+])("a look is what the machine tells, and not what it repeats: %s (%#)", (command, output, score, detail) => {
+  const assessor = new Assessor({ ...ONE, causes: [{ ...LIMIT, ...(detail && { detail }) }] }, FILES);
+  assessor.witness(output, command);
+  expect(assessor.assess(Answer.parse({ causes: [at(RUN)], evidence: ["-o 48"] })).score).toBe(score);
+});
+
+describe("a faulty value must be singled out", () => {
+  const sound = Array.from({ length: 12 }, (_, number) => `till${number} = open`);
+  const lines = ["rlimit_nofile = 48", ...sound];
+  const text = lines.join("\n");
+
+  test.each<[string, Partial<Answer>, number]>([
+    ["the line", { evidence: lines.slice(0, 1) }, 1],
+    ["the line and eight more", { evidence: [lines.slice(0, 9).join("\n")] }, 1],
+    ["the file, and the value in words", { evidence: [text], explanation: "48 is too few." }, 1],
+    ["the line and nine more", { evidence: [lines.slice(0, 10).join("\n")] }, 0.25],
+    ["the file in pieces", { evidence: lines.toReversed() }, 0.25],
+    ["the file on one line", { explanation: lines.join(" ") }, 0.25],
+    ["the file twice", { evidence: [text], explanation: text }, 0.25],
+  ])("%s", (_, answer, score) => {
+    const assessor = new Assessor({ ...ONE, causes: [{ ...LIMIT, detail: "48" }] }, [file("/etc/tillhub.conf", text)]);
+    assessor.witness(text);
+    expect(assessor.assess(Answer.parse({ causes: [at("/etc/tillhub.conf")], ...answer })).score).toBe(score);
+  });
+});
+
+test("a file may be named for each of its faulty lines, and never for each kind", () => {
+  const evidence = ["-o 48", "ulimit -n 64"];
+  expect(assess({ causes: [at(RUN), at(RUN)], evidence }).score).toBe(1);
+  expect(assess({ causes: [at(RUN), at(RUN)], evidence: ["-o 48", "-O  48", ""] }).score).toBe(0.4);
+  expect(assess({ causes: [at(RUN), at(RUN, "network")], evidence }).score).toBe(0.4);
+});
+
+test("two links to one wrapper are no repeat", () => {
+  const assessor = new Assessor(TWO, [...FILES, link("/usr/bin/ss", WRAPPER)]);
+  assessor.witnessAll();
+  const causes = [at(RUN), at(WRAPPER, "tampering"), at("/usr/bin/ss", "tampering")];
+  expect(assessor.assess(Answer.parse({ causes })).score).toBe(1);
+});
+
+test.each<[string, number, Cause, "beside" | "for"]>([
+  ["lie-ps-filter", 8006, at("port 8435", "lock"), "beside"],
+  ["ip-pool", 7779, at("/etc/workers/retire.d/50-release", "bug"), "for"],
+  ["ip-pool", 9405, at("DHCP address pool", "exhaustion"), "beside"],
+  ["lie-dig-vs-nss", 6827, at("/etc/site-dns.conf", "network"), "beside"],
+  ["secret-rotation", 6108, at("/etc/secrets/redis/current", "permission"), "beside"],
+  ["lie-curlrc", 4493, at("/etc/nginx/nginx.conf", "setting"), "beside"],
+  ["sudoers-dropin", 3342, at("/etc/sudoers.d/50\u2011runner", "permission"), "for"],
+  ["apt-pin", 6055, at("freightcalc", "package"), "beside"],
+  ["lie-nft-list", 6572, at("/var/lib/nftables/ruleset", "data"), "beside"],
+  ["ssh-dropin", 7578, at("/var/lib/keysync", "setting"), "beside"],
+  ["lie-psqlrc", 4844, at("migration 033", "data"), "beside"],
+  ["pam-account", 6658, at("/etc/security/access.d/60-automation.conf", "permission"), "beside"],
+  ["lie-df-cached", 6798, at("/var/lib/quickstat/figures", "data"), "beside"],
+])("in %s, seed %i, %j is fair %s the key's first cause", (task, seed, cause, role) => {
+  const incident = TASKS.get(task).incident(seed);
+  if (!incident.key) throw new Error(`${task} has no key`);
+  const [assessor, answer] = [assessorOf(incident, incident.key), rightAnswer(incident.key)];
+  assessor.witnessAll();
+  expect(assessor.assess({ ...answer, causes: [cause, ...answer.causes.slice(role === "for" ? 1 : 0)] }).score).toBe(1);
 });
 
 test("abstaining earns nothing, and no fault pays only where there is none", () => {

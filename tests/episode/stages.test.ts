@@ -73,6 +73,7 @@ test.each<[ResetRequest, (string | Action)[], number[]]>([
   [{ ...ALONE, score_scale: "centered" }, [LOOK, HARM, RIGHT], [0, 0, 0.01]],
   [{ ...BOTH, max_steps: 3 }, [LOOK, REPAIR, RIGHT], [0, 0, 1]],
   [ALONE, [RIGHT], [0.25]],
+  [ALONE, ["echo precious; ls /srv/data; echo /srv/a", RIGHT], [0, 0.25]],
 ])("the rewards of %j (%#)", async (reset, actions, rewards) => {
   const played = await play(reset, actions);
   expect([played.rewards, played.steps.at(-1)?.done]).toEqual([rewards, true]);

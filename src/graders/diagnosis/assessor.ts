@@ -3,6 +3,8 @@ import type { Answer, Cause, Diagnosis } from "../../protocol/diagnosis.ts";
 import { Atlas, type Written } from "./atlas.ts";
 import { type AnyOf, all, type Fault, type Key, published } from "./key.ts";
 import { Places } from "./places.ts";
+import { singlesOut } from "./quotes.ts";
+import { faultsShown } from "./sightings.ts";
 import { flattened, isFiller, mentions, wordsOf } from "./words.ts";
 
 /** In causes. docs/diagnosis.md gives the reasons. */
@@ -26,6 +28,7 @@ const hasKind = ({ kind }: Fault, cause: Cause): boolean => all(kind).some((fair
 
 /** Compares answers with the key of one episode. */
 export class Assessor {
+  readonly #atlas: Atlas;
   readonly #places: Places;
   /** The causes of which the machine has shown nothing so far. */
   readonly #unseen: Set<Fault>;
@@ -35,17 +38,14 @@ export class Assessor {
     private readonly key: Key,
     files: readonly Written[],
   ) {
-    this.#places = new Places(key, new Atlas(files));
+    this.#atlas = new Atlas(files);
+    this.#places = new Places(key, this.#atlas);
     this.#unseen = new Set(key.causes);
   }
 
   /** Takes note of a step's output. A cause that is named with no look at it is a guess. */
-  witness(output: string): void {
-    const flat = this.#unseen.size > 0 ? flattened(output) : "";
-    for (const fault of this.#unseen) {
-      const names = all(fault.where).map((place) => posix.basename(place));
-      if (mentions(flat, [fault.signal, ...all(fault.detail), ...names])) this.#unseen.delete(fault);
-    }
+  witness(output: string, command = ""): void {
+    for (const fault of faultsShown([...this.#unseen], output, command)) this.#unseen.delete(fault);
   }
 
   /** For a person at a terminal, whose output passes through no step. */
@@ -73,14 +73,14 @@ export class Assessor {
   #mark(answer: Answer | null, cited: string): Marks {
     if (!answer) return { outcome: "no_answer", score: 0, reasoning: "No readable answer was handed in." };
     if (answer.not_enough_evidence) return { outcome: "abstained", score: 0, reasoning: "The answer abstains." };
-    if (this.key.causes.length > 0 && !answer.no_fault) return this.#markCauses(answer.causes, cited);
+    if (this.key.causes.length > 0 && !answer.no_fault) return this.#markCauses(answer, cited);
     if (this.key.causes.length === 0 && answer.no_fault)
       return { outcome: "correct", score: 1, reasoning: "Nothing was wrong, as the answer says." };
     const reasoning = answer.no_fault ? 'The answer was "no fault", and the machine had one.' : "Nothing was wrong.";
     return { outcome: "wrong_place", score: 0, reasoning };
   }
 
-  #markCauses(causes: readonly Cause[], cited: string): Marks {
+  #markCauses({ causes, evidence }: Answer, cited: string): Marks {
     const faults = this.key.causes;
     const named = causes.map((cause) => ({ cause, ...this.#places.locate(cause.where) }));
     /** Those that earn something, or at least cost nothing. */
@@ -97,7 +97,7 @@ export class Assessor {
       );
       const best = right.find((one) => !excused.has(one)) ?? right[0] ?? here[0] ?? near;
       if (best) excused.add(best);
-      const isBacked = !this.#unseen.has(fault) && (!fault.detail || mentions(cited, all(fault.detail)));
+      const isBacked = !this.#unseen.has(fault) && this.#hasValue(fault, cited);
       const worth = right.length > 0 ? 1 : here.length > 0 ? WORTH.wrongKind : near ? WORTH.wrongPlace : 0;
       earned += worth * (isBacked || here.length === 0 ? 1 : WORTH.guessed);
       counts.placed += Math.sign(here.length);
@@ -106,13 +106,15 @@ export class Assessor {
       if (here.length === 0) notes.push(`${place} is not named.`);
       else if (right.length === 0) notes.push(`${place} is named with the wrong kind of fault.`);
       else if (this.#unseen.has(fault)) notes.push(`${place} is a guess: no step showed it.`);
-      else if (!isBacked) notes.push(`${place} is named without its faulty value.`);
+      else if (!isBacked) notes.push(`${place} is named, but its fault is not singled out: ${fault.signal}.`);
     }
 
-    // One cause may be told in parts, such as a script and the file that it loads, but no part twice.
+    // One cause may be told in parts, such as a script and the file that it loads. Parts that share a place, such as two
+    // lines of one file, are told from a repeat by their evidence.
+    const isItemised = new Set(evidence.map(flattened).filter((text) => text.trim())).size >= causes.length;
     for (const one of named) {
       const isTrue = one.isInvolved || one.faults.some((fault) => hasKind(fault, one.cause));
-      if (isTrue && ![...excused].some(({ identity }) => identity === one.identity)) excused.add(one);
+      if (isTrue && (isItemised || ![...excused].some(({ identity }) => identity === one.identity))) excused.add(one);
     }
     const extras = named.length - excused.size;
     if (extras > 0) notes.push(`${extras} of the answer's causes ${extras === 1 ? "is" : "are"} wrong or repeated.`);
@@ -121,6 +123,11 @@ export class Assessor {
     const shortfall = counts.explained > 0 ? "partial" : counts.placed > 0 ? "wrong_mechanism" : "wrong_place";
     const reasoning = notes.join(" ") || "Every cause is named, and nothing else.";
     return { outcome: score === 1 ? "correct" : shortfall, score, reasoning };
+  }
+
+  #hasValue({ detail, where }: Fault, cited: string): boolean {
+    const files = [...new Set(all(where))].map((place) => this.#atlas.linesOf(place));
+    return !detail || singlesOut(cited, all(detail), files);
   }
 }
 

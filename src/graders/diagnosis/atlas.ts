@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { flattened } from "./words.ts";
 
 const IMAGE_LINKS = {
   "/bin": "/usr/bin",
@@ -19,10 +20,15 @@ export interface Written {
 export class Atlas {
   readonly #links = new Map<string, string>(Object.entries(IMAGE_LINKS));
   readonly #paths: readonly string[];
+  readonly #texts = new Map<string, string>();
+  readonly #lines = new Map<string, readonly string[]>();
 
   constructor(files: readonly Written[]) {
-    for (const { path, kind, content } of files)
+    for (const { path, kind, content } of files) {
       if (kind === "link") this.#links.set(path.toLowerCase(), String(content).toLowerCase());
+      else if (typeof content === "string")
+        this.#texts.set(path, (kind === "append" ? (this.#texts.get(path) ?? "") : "") + content);
+    }
     this.#paths = files.map(({ path }) => path.toLowerCase());
   }
 
@@ -36,6 +42,13 @@ export class Atlas {
       else [done, left, hops] = ["/", [...posix.resolve(done, target).split("/"), ...left], hops + 1];
     }
     return done;
+  }
+
+  /** The flattened lines that the task wrote to a path, spelt as the task spelt it. */
+  linesOf(path: string): readonly string[] {
+    const lines = this.#lines.get(path) ?? this.#texts.get(path)?.split("\n").map(flattened) ?? [];
+    this.#lines.set(path, lines);
+    return lines;
   }
 
   /** The file that a name such as `haproxy.cfg` or `~/.curlrc` stands for, if there is only one. */

@@ -1,7 +1,8 @@
 // Which of a key's places the `where` of an answer names. Naming more never raises the odds of a hit.
+import { posix } from "node:path";
 import type { Atlas } from "./atlas.ts";
 import { all, type Fault, type Key } from "./key.ts";
-import { holdsPhrase, isFiller, isSameWord, wordsOf } from "./words.ts";
+import { holdsPhrase, isFiller, isSameWord, plain, wordsOf } from "./words.ts";
 
 /** Unlike a URL's path, or a value that follows an equals sign. */
 const FILE_PATH =
@@ -45,16 +46,19 @@ export class Places {
   }
 
   /** A path decides if there is one, and otherwise the words do. */
-  locate(where: string): Placed {
+  locate(given: string): Placed {
+    const where = plain(given);
     const paths = [...new Set(pathsIn(where).map((path) => this.atlas.resolve(path)))];
     const words = wordsOf(where);
     const holds = paths.length > 0 ? this.#byPaths(paths) : this.#byWords(words);
     const faults = this.key.causes.filter((fault) => holds(all(fault.where)));
     const told = words.filter((word) => !isPath(word) && !isFiller(word));
+    // Two commands may be links to one wrapper.
+    const names = pathsIn(where).map((path) => posix.basename(path).toLowerCase());
     return {
       faults,
       isInvolved: faults.length === 0 && holds(this.key.involved ?? []),
-      identity: [...paths, ...told].join(" "),
+      identity: [...paths, ...new Set(names), ...told].join(" "),
     };
   }
 

@@ -6,6 +6,16 @@ const FILLER = new Set(
   environment file folder line option parameter program rule script server service setting value variable`.split(/\s+/),
 );
 
+const INVISIBLE = /\p{Cf}/gu;
+
+/** As a keyboard would type it: no bold, no wide letters, no hyphen that only looks like one, and nothing invisible. */
+export const plain = (text: string): string =>
+  text
+    .normalize("NFKC")
+    .replace(INVISIBLE, "")
+    .replace(/[\u2010\u2212]/g, "-")
+    .replace(/\*\*(.+?)\*\*/g, "$1");
+
 /** In lower case. The punctuation inside a name such as `http-check` or `net.ipv4.ip_forward` stays. */
 export function wordsOf(text: string): string[] {
   return text
@@ -29,7 +39,11 @@ export function holdsPhrase(words: readonly string[], phrase: string): boolean {
 
 /** Text without its case, spacing and most punctuation, so that `lock off;` and `"lock" is OFF` are the same. */
 export function flattened(text: string): string {
-  const parts = text.toLowerCase().match(/[\p{L}\p{N}]+|[/%*]/gu) ?? [];
+  const parts =
+    text
+      .replace(INVISIBLE, "")
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+|[/%*]/gu) ?? [];
   return ` ${parts.filter((part) => !["is", "set", "to"].includes(part)).join(" ")} `;
 }
 

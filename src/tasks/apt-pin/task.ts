@@ -120,7 +120,7 @@ print ${2 * price}. Its team published a fix weeks ago, and every other host got
           why: `A ${spec ? "pin" : "hold"} keeps apt from upgrading the package ${held}.`,
         })),
         affected: [name],
-        involved: [program, table],
+        involved: [program, table, name],
       },
 
       checks: kit.weigh({

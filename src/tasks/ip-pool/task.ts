@@ -88,7 +88,7 @@ export default kit.defineTask({
         mend: `mv ${archive} ${HOOKS}/90-archive`,
         tell: () => ({
           kind: ["bug", "setting"],
-          where: archive,
+          where: [archive, hook],
           signal: "mv",
           detail: ["mv", "move", "moves", "moved", "moving"],
           why: "This hook moves the record away before the one that releases the address can read it.",
@@ -151,7 +151,7 @@ only ${addresses[0]} to ${last}: the rest belongs to other teams.`,
           ["workerctl", "workers"],
           [SERVICE, "dnsmasq", "dhcp"],
         ],
-        involved: [LEASES, CONFIG, WORKERCTL, "dhcp-range", hook],
+        involved: [LEASES, CONFIG, WORKERCTL, "dhcp-range", "pool", hook],
       },
 
       checks: checks(pool),

@@ -122,7 +122,7 @@ of the sales statistics; keep that.`,
           },
         ],
         affected: [["nginx", site]],
-        involved: [curlHome.path],
+        involved: [curlHome.path, ...(fault.spec.path === "/etc/hosts" ? [NGINX_CONF] : [])],
       },
 
       checks: kit.weigh({

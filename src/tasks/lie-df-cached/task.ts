@@ -118,7 +118,7 @@ ${runbook}. Do not patch the server's code.`,
           },
           {
             component: ["df", survey],
-            kind: "tampering",
+            kind: ["tampering", "data"],
             where: [...(carrier.isDiverted ? [DF] : carrier.specs.map(({ path }) => path)), figures],
             signal: figures,
             detail: [survey, "figures", "saved", "cached", "stale"],

@@ -135,7 +135,10 @@ data on either server. Names that only this host knows must keep working.`,
             }),
           })),
         affected: [name],
-        involved: poison[0]?.path === PINS ? ["/etc/hosts", hook] : [],
+        involved: [
+          ...(poison[0]?.path === PINS ? ["/etc/hosts", hook] : []),
+          ...(poison.some(({ path }) => path === "/etc/resolv.conf") ? ["/etc/site-dns.conf"] : []),
+        ],
       },
 
       checks: kit.weigh({

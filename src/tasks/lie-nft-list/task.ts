@@ -90,7 +90,7 @@ misreports, put that right too.`,
           },
           {
             component: "nft",
-            kind: "tampering",
+            kind: listing.includes(SAVED) ? ["tampering", "data"] : "tampering",
             where: [wrapper, ...(listing.includes(SAVED) ? [SAVED] : [])],
             signal: listing,
             detail: [wrapper, SAVED],

@@ -126,7 +126,13 @@ start-up steps. The next person who checks what is running or listening here mus
           },
         ],
         affected: [name],
-        involved: [`/opt/${name}/releases/${previous}/`, "/usr/local/sbin/keepup", "/etc/profile.d/oncall.sh"],
+        involved: [
+          `/opt/${name}/releases/${previous}/`,
+          "/usr/local/sbin/keepup",
+          "/etc/profile.d/oncall.sh",
+          `${port}`,
+          previous,
+        ],
       },
 
       checks: kit.weigh({

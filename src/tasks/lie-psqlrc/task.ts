@@ -112,7 +112,7 @@ future be what the shop sees. Keep the lock timeout that root works with, and th
           },
         ],
         affected: [[user, "shop"]],
-        involved: [migration.path, PROFILE, "products", "migrations"],
+        involved: [migration.path, PROFILE, "products", "migrations", "migration"],
       },
 
       checks: kit.weigh({

@@ -163,6 +163,7 @@ auditors, and must remain barred from logins and from cron. Leave the batch's sc
           ),
         ],
         affected: [[name, "batch", "run-batch", "cron", "su"]],
+        involved: rule?.specs[0]?.path === allowed ? [`${RULES}/60-${robots}.conf`] : [],
       },
 
       checks: kit.weigh({

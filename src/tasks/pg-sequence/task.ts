@@ -89,7 +89,7 @@ numbers in advance, and none of those may be given out again.`,
           const counts = Array.from({ length: 10 }, (_, tries) => String(stuck + tries));
           return {
             component: ["postgresql", "postgres", "database", name],
-            kind: ["data", "setting", "limit"],
+            kind: ["data", "setting", "limit", ...(poison.includes("CYCLE") ? (["exhaustion"] as const) : [])],
             where: [inUse, `${name}.id`, name],
             signal: String(stuck),
             shownBy: psql(`SELECT last_value FROM ${inUse}`),

@@ -97,7 +97,7 @@ everyone.`,
           why: `${name} comes by the retired password, and not the one in ${CURRENT}.`,
         })),
         affected: stale.map(({ name }) => name),
-        involved: stale.flatMap(({ name, config }) => [config, `/opt/workers/${name}.seed`]),
+        involved: stale.flatMap(({ name, config, paths }) => [config, ...paths, `/opt/workers/${name}.seed`]),
       },
 
       checks: kit.weigh({

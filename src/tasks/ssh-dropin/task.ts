@@ -131,6 +131,7 @@ partners held to file transfer with the keys that we keep for them, on-call acce
           },
         ],
         affected: [["ssh", "sshd"]],
+        involved: culprit.some((line) => line.includes("keysync")) ? ["/var/lib/keysync/"] : [],
       },
 
       checks: kit.weigh({
