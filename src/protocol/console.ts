@@ -7,7 +7,7 @@ import type { TaskInfo } from "./task-info.ts";
 
 /** GET /web/info */
 export interface ConsoleInfo {
-  readonly tasks: readonly (TaskInfo & { readonly refusal?: string })[];
+  readonly tasks: readonly (TaskInfo & { readonly refusal?: string; readonly hasRecords: boolean })[];
   readonly sandbox: "native" | "vm";
   readonly spoilers: boolean;
   readonly isPublic: boolean;
@@ -87,6 +87,16 @@ export interface ReplayReplies {
   readonly reset: { readonly briefing: Briefing; readonly state: State };
   readonly step: StepResult & { readonly changes: FileChanges };
   readonly solution: readonly Action[];
+}
+
+/** GET /web/desk: what one of the desk's tools gave. */
+export interface DeskReply {
+  readonly rows: readonly Readonly<Record<string, string | number | null>>[];
+  readonly text?: string;
+  readonly note?: string;
+  readonly next_page?: number;
+  /** The cut, in milliseconds since 1970. */
+  readonly now: number;
 }
 
 /** `ungraded`: its client reset, closed, hung up or idled before a verdict. `lost`: the failure was ours. */

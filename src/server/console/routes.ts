@@ -5,6 +5,7 @@ import { GymError, parse } from "../../protocol/errors.ts";
 import type { Context } from "../context.ts";
 import type { Gate } from "../gate.ts";
 import { consoleAssets } from "./assets.ts";
+import { DeskRoute } from "./desk-route.ts";
 import { servePlaySocket } from "./play-socket.ts";
 import { serveReplaySocket } from "./replay-socket.ts";
 
@@ -40,6 +41,11 @@ export function addConsole(app: FastifyInstance, context: Context, gate: Gate): 
     if (gate.clientOf(request).quota) throw new GymError("UNAUTHORIZED", "On a public server, Watch needs the token.");
     return uncached(reply).send(context.watch.look(parse(WatchQuery, request.query, "query").episode));
   });
+  const desk = new DeskRoute(context.gym);
+  app.get("/web/desk", async (request, reply) => {
+    const answer = await desk.answer(request.query, gate.clientOf(request), () => !request.socket.destroyed);
+    return uncached(reply).send(answer);
+  });
   app.route({
     method: "GET",
     url: "/web/play",
@@ -55,7 +61,11 @@ export function addConsole(app: FastifyInstance, context: Context, gate: Gate): 
 }
 
 function infoOf({ gym, isPublic, oracle }: Context, gate: Gate): ConsoleInfo {
-  const tasks = gym.rules.scenarios.all.map(({ info, refusal }) => ({ ...info, refusal }));
+  const tasks = gym.rules.scenarios.all.map(({ info, refusal, desk }) => ({
+    ...info,
+    refusal,
+    hasRecords: desk !== undefined,
+  }));
   return { tasks, sandbox: gym.host.kind, spoilers: oracle !== undefined, isPublic, isLocked: gate.isLocked };
 }
 

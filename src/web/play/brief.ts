@@ -1,6 +1,7 @@
 import type { ConsoleInfo, Incident, Standing } from "../../protocol/console.ts";
 import { button, type Child, h } from "../dom.ts";
 import { copy, incidentBadges, modal, ticketText, verbatim, verdictCard } from "../parts.ts";
+import { recordsLink } from "../records/link.ts";
 import { SHAREABLE_BASE } from "../server.ts";
 import { addressOfChoice, type Choice, choiceOf, randomSeed } from "./choice.ts";
 
@@ -38,6 +39,7 @@ export function brief(info: ConsoleInfo, standing: Under, isConnected: boolean, 
       h("div", "badges", incidentBadges(incident)),
       standing.phase === "graded" && [verdictCard(standing.verdict), h("h2", "label", "Ticket")],
       ticketText(briefing.ticket),
+      recordsLink(info, incident.task),
       h(
         "details",
         { open: needsAnswer && !isOver },

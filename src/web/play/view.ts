@@ -57,7 +57,8 @@ export class PlayView implements View, Moves {
     );
     this.#catalogue = catalogue(info, (choice) => this.start(choice));
     this.#desk = h("div", "desk", this.#brief, pane);
-    this.element = h("div", "play", this.#catalogue, this.#desk);
+    // Until it is shown, the address is not its to rewrite.
+    this.element = h("div", { class: "play", hidden: true }, this.#catalogue, this.#desk);
     this.#isRestoring = this.#line.hasSession;
     if (this.#isRestoring) this.#line.open();
     setInterval(() => this.#warnOfIdling(), 1000);

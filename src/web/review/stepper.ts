@@ -25,6 +25,7 @@ export class Stepper {
 
   constructor(
     private readonly subject: Subject,
+    link: Child,
     close: () => void,
   ) {
     const { title, player, reset } = subject;
@@ -34,7 +35,7 @@ export class Stepper {
       badge(plainLine(player), "note"),
       incidentBadges({ seed: reset.seed ?? 0, options: { ...reset, stages: reset.stages?.slice() } }),
     );
-    const controls = h("div", "row", this.#progress, this.#toggle, button("Close", close));
+    const controls = h("div", "row", this.#progress, link, this.#toggle, button("Close", close));
     const heading = h("header", "heading", h("div", {}, h("h1", {}, plainLine(title)), badges), controls);
     this.element = h("div", "page", heading, this.#trouble, h("div", "stepper", this.#list, this.#page));
     this.#list.addEventListener("keydown", (event) => {

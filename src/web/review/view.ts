@@ -2,6 +2,8 @@ import type { ConsoleInfo } from "../../protocol/console.ts";
 import { button, field, fill, form, h, select } from "../dom.ts";
 import { notice } from "../parts.ts";
 import { titleOf } from "../play/brief.ts";
+import { dashboard } from "../records/dashboard.ts";
+import { addressOfRecords, recordsLink } from "../records/link.ts";
 import { messageOf } from "../server.ts";
 import type { View } from "../view.ts";
 import { Stepper } from "./stepper.ts";
@@ -12,6 +14,8 @@ export class ReviewView implements View {
   readonly #trouble = h("div");
   readonly #start: HTMLElement;
   #stepper: Stepper | undefined;
+  /** The last one shown, which is kept as it was left. */
+  #dashboard: { readonly task: string; readonly element: HTMLElement } | undefined;
 
   constructor(private readonly info: ConsoleInfo) {
     const picker = h("input", { type: "file", accept: ".json,application/json", hidden: true });
@@ -47,20 +51,23 @@ export class ReviewView implements View {
         "Go through it step by step, and replay it on a fresh machine to see what each command did to the files.",
       ),
       this.#trouble,
-      h("div", "sources", drop, info.spoilers && this.#solutions()),
+      h("div", "sources", drop, info.spoilers && this.#solutions(), this.#records()),
     );
     this.#close();
   }
 
-  show(): void {
+  show(parameters: URLSearchParams): void {
+    const task = parameters.get("records");
+    if (task && this.#dashboard?.task !== task) this.#dashboard = { task, element: dashboard(task) };
+    fill(this.element, task ? this.#dashboard?.element : (this.#stepper?.element ?? this.#start));
     this.#stepper?.focus();
   }
 
   open(subject: Subject): void {
     this.#stepper?.stop();
-    this.#stepper = new Stepper(subject, () => this.#close());
+    this.#stepper = new Stepper(subject, recordsLink(this.info, subject.reset.task), () => this.#close());
     fill(this.element, this.#stepper.element);
-    this.show();
+    this.#stepper.focus();
   }
 
   #close(): void {
@@ -78,6 +85,20 @@ export class ReviewView implements View {
       this.#close();
       fill(this.#trouble, notice("bad", `${file.name} cannot be opened: ${messageOf(error)}`));
     }
+  }
+
+  #records(): HTMLElement {
+    const ids = this.info.tasks.filter(({ hasRecords }) => hasRecords).map(({ id }) => [id, id]);
+    const task = select(Object.fromEntries(ids));
+    return form(
+      "card",
+      () => location.assign(addressOfRecords(task.value)),
+      h("h2", {}, "A recorded incident"),
+      h("p", "soft", "Its metrics, logs and traces, up to the moment at which its agent starts."),
+      ids.length > 0
+        ? h("div", "row", field("Task", task), h("button", {}, "Open"))
+        : h("p", "soft", "This server has none. ", h("code", {}, "rootgym record"), " makes them."),
+    );
   }
 
   #solutions(): HTMLElement {

@@ -1,0 +1,161 @@
+import { button, type Child, fill, h, select } from "../dom.ts";
+import { badge } from "../parts.ts";
+import { addressOfChoice } from "../play/choice.ts";
+import { addressOf } from "../view.ts";
+import { chart } from "./chart.ts";
+import { type Desk, dayAndTime, deskOf, during, MINUTE, type Period, timeOf } from "./desk.ts";
+import { Panel } from "./panel.ts";
+import { Tables } from "./tables.ts";
+
+const FIRST_METRICS = ["requests", "error_rate", "duration_ms", "app.total"];
+const STEP_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 360];
+const MOST_POINTS = 100;
+const COLOURS = 10;
+const ZOOM = 4;
+const LEAST_PERIOD_MS = 20 * MINUTE;
+
+/** The metrics, logs and traces of a recorded incident. They end where its agent starts. */
+export function dashboard(task: string): HTMLElement {
+  const [desk, panel] = [deskOf(task), new Panel()];
+  const outline = [
+    desk("list_services"),
+    desk("list_metrics"),
+    desk("query_metric", { metric: "requests", step_minutes: 1, limit: 1 }),
+  ] as const;
+  const board = Promise.all(outline).then(([services, metrics, { rows, now }]) => {
+    const whole = { since: rows[0] ? timeOf(rows[0].at) : now - LEAST_PERIOD_MS, until: now };
+    const names = [
+      services.rows.map(({ service }) => String(service)),
+      metrics.rows.map(({ metric }) => String(metric)),
+    ] as const;
+    return new Board(desk, whole, ...names).element;
+  });
+  void panel.show(board);
+  const links = h(
+    "div",
+    "row",
+    h("a", { href: addressOfChoice({ task }) }, "Play it"),
+    h("a", { href: addressOf("review") }, "Close"),
+  );
+  return h("div", "page records", h("header", "heading", h("h1", {}, task), links), panel.element);
+}
+
+class Board {
+  readonly element: HTMLElement;
+  readonly #service: HTMLSelectElement;
+  readonly #span = h("span", "soft");
+  readonly #charts: readonly { readonly metric: HTMLSelectElement; readonly panel: Panel }[];
+  readonly #tables: Tables;
+  #period: Period;
+  #redraw = (): void => {};
+
+  constructor(
+    private readonly desk: Desk,
+    private readonly whole: Period,
+    private readonly services: readonly string[],
+    metrics: readonly string[],
+  ) {
+    const options = (names: readonly string[]) => Object.fromEntries(names.map((name) => [name, name]));
+    this.#period = whole;
+    this.#tables = new Tables(desk);
+    this.#service = select({ "": "Every service", ...options(services) });
+    this.#service.ariaLabel = "Service";
+    this.#service.addEventListener("change", () => this.#refresh());
+    this.#charts = FIRST_METRICS.map((name) => ({ metric: select(options(metrics), name), panel: new Panel() }));
+    const cards = this.#charts.map(({ metric, panel }) => {
+      metric.ariaLabel = "Metric";
+      metric.addEventListener("change", () => this.#refresh());
+      return h("section", "card", metric, panel.element);
+    });
+    const move = (label: string, shift: number, scale: number): Child =>
+      button(label, () => this.#look((this.#period.since + this.#period.until) / 2 + shift * this.#length, scale));
+    const moves = [
+      move("Earlier", -0.5, 1),
+      move("Later", 0.5, 1),
+      move("Zoom in", 0, 1 / ZOOM),
+      move("Zoom out", 0, ZOOM),
+    ];
+    const legend = services.map((service) => h("span", `key ${this.#colourOf(service)}`, service));
+    const charts = h("div", "charts", cards);
+    this.element = h(
+      "div",
+      "board",
+      h("div", "badges", badge(`cut at ${dayAndTime(whole.until)} UTC`, "note"), badge("as its agent sees it")),
+      h("div", "filters", this.#service, moves, this.#span),
+      h("div", "legend", legend, h("span", {}, "▾ a release")),
+      charts,
+      this.#tables.element,
+    );
+    let width = 0;
+    new ResizeObserver(() => {
+      if (charts.clientWidth === 0 || charts.clientWidth === width) return;
+      width = charts.clientWidth;
+      this.#redraw();
+    }).observe(charts);
+    this.#refresh();
+  }
+
+  get #length(): number {
+    return this.#period.until - this.#period.since;
+  }
+
+  #colourOf(service: unknown): string {
+    return `colour-${this.services.indexOf(String(service)) % COLOURS}`;
+  }
+
+  #look(middle: number, scale: number): void {
+    const { whole } = this;
+    const length = Math.min(Math.max(this.#length * scale, LEAST_PERIOD_MS), whole.until - whole.since);
+    const since = Math.max(
+      whole.since,
+      Math.min(Math.round((middle - length / 2) / MINUTE) * MINUTE, whole.until - length),
+    );
+    this.#period = { since, until: since + length };
+    this.#refresh();
+  }
+
+  #refresh(): void {
+    const period = this.#period;
+    const scope = { ...during(period), service: this.#service.value };
+    const step_minutes = STEP_MINUTES.find((minutes) => this.#length / (minutes * MINUTE) <= MOST_POINTS) ?? 1440;
+    const stepMs = step_minutes * MINUTE;
+    // A step that the period cuts through would count too little, and look like a drop.
+    const steps = {
+      since: Math.ceil(period.since / stepMs) * stepMs,
+      until: Math.floor(period.until / stepMs) * stepMs,
+    };
+    fill(this.#span, `${dayAndTime(period.since)} to ${dayAndTime(period.until)}, in steps of ${step_minutes} min`);
+    const marks = this.desk("list_releases", { ...scope, limit: 200 });
+    const draws = this.#charts.map(({ metric: { value: metric }, panel }) => {
+      const points = this.desk("query_metric", {
+        ...scope,
+        ...during(steps),
+        metric,
+        by: "service",
+        step_minutes,
+        limit: 2000,
+      });
+      const draw = async (): Promise<Child> => {
+        const [{ rows }, { rows: releases }] = await Promise.all([points, marks]);
+        const colourOf = (service: unknown): string => this.#colourOf(service);
+        const onPick = (at: number): void => this.#look(at, 1 / ZOOM);
+        return chart({
+          metric,
+          rows,
+          releases,
+          period,
+          stepMs,
+          width: panel.element.clientWidth || 500,
+          colourOf,
+          onPick,
+        });
+      };
+      return () => panel.show(draw());
+    });
+    this.#redraw = () => {
+      for (const draw of draws) void draw();
+    };
+    this.#redraw();
+    this.#tables.narrow(scope);
+  }
+}
