@@ -83,11 +83,11 @@ describe("the terminal", () => {
     const player = await Player.playing(await serve(), { stages: ["diagnosis", "mitigation"] });
     player.type("echo kept$((1 + 1)) >/tmp/mine; submit\r");
     await player.sees(/Not submitted[\s\S]*# /);
+    player.type("mine=$(cat /tmp/mine)\r");
     player.start({ task: "no-such-task" });
-    await player.sees(/root@\S+# /);
-    expect(player.errors).toMatchObject([{ code: "VALIDATION_ERROR" }]);
-    player.type("cat /tmp/mine\r");
-    await player.sees(/kept2/);
+    await expect.poll(() => player.errors, EVENTUALLY).toMatchObject([{ code: "VALIDATION_ERROR" }]);
+    player.type("echo $mine\r");
+    await player.sees(/Not submitted[\s\S]*kept2/);
   });
 
   test("whose relay dies loses the episode, which is never a score", async () => {

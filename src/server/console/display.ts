@@ -24,13 +24,13 @@ export class Display {
   attach(socket: WebSocket): void {
     this.#socket?.close(CLOSE_TAKEN_OVER);
     this.#socket = socket;
-    this.#draw();
+    this.redraw();
   }
 
   /** Starts a new screen or, with no size, has none. */
   clear(size?: ScreenSize): void {
     this.#screen = size && new Screen(size);
-    this.#draw();
+    this.redraw();
   }
 
   /** The page has resized itself already. */
@@ -68,7 +68,8 @@ export class Display {
     }
   }
 
-  #draw(): void {
+  /** Sends the whole screen. */
+  redraw(): void {
     this.#undrawn = 0;
     this.tell({ type: "blank" });
     for (const piece of this.#screen?.replay() ?? []) this.#show(piece);

@@ -1,9 +1,11 @@
 import type { WebSocket } from "ws";
 import { Logins } from "../../episode/logins.ts";
+import { planEpisode } from "../../episode/plan.ts";
 import type { Incident, PlayRequest, ScreenSize, Standing } from "../../protocol/console.ts";
 import { GymError, invalid, messageOf } from "../../protocol/errors.ts";
 import { MOST_STEPS } from "../../protocol/limits.ts";
 import { Briefing, SUBMIT_NO_FAULT, Verdict } from "../../protocol/step.ts";
+import { DRAINING } from "../capacity.ts";
 import type { Context } from "../context.ts";
 import { asGymError } from "../failures.ts";
 import type { Session } from "../session.ts";
@@ -12,6 +14,9 @@ import { hostTerminal, type Terminal } from "./terminal.ts";
 
 /** A page is told how long it may idle at most this often. */
 const IDLE_NOTICE_MS = 1000;
+
+/** A person's only steps are submits. */
+const unlimited = (reset: object): object => ({ ...reset, max_steps: MOST_STEPS });
 
 interface Game {
   readonly incident: Incident;
@@ -57,8 +62,9 @@ export class Seat {
         if (this.#standing.phase === "starting" || this.#standing.phase === "grading") {
           throw new GymError("EXECUTION_ERROR", `The machine is still ${this.#standing.phase}.`);
         }
+        if (this.#standing.phase === "playing") this.#vetReplacement(unlimited(request.reset));
         this.#size = request.size;
-        void this.#start(request.reset);
+        void this.#start(unlimited(request.reset));
         break;
       case "resize":
         this.#size = request.size;
@@ -83,22 +89,28 @@ export class Seat {
   }
 
   async #start(reset: object): Promise<void> {
-    const earlier = this.#standing;
     this.#stand({ phase: "starting" });
     await this.#logOut();
     try {
-      const { observation } = await this.session.reset({ ...reset, max_steps: MOST_STEPS });
+      const { observation } = await this.session.reset(reset);
       const { task_name, seed, options } = await this.session.state();
       if (task_name === null || seed === null || !options) throw new Error("A reset left no episode.");
       this.display.clear(this.#size);
       void this.#play({ incident: { task: task_name, seed, options }, briefing: Briefing.parse(observation) });
-    } catch (cause) {
-      const error = asGymError(cause, this.context.log).toWire();
-      // A refused reset leaves the last machine as it was.
-      if (earlier.phase === "playing" && this.session.hasSlot) {
-        this.display.tell({ type: "error", error });
-        void this.#play(earlier);
-      } else this.#stand({ phase: "empty", error });
+    } catch (error) {
+      this.#stand({ phase: "empty", error: asGymError(error, this.context.log).toWire() });
+    }
+  }
+
+  /** A start that would be refused must leave the machine, its shell and its screen as they are. */
+  #vetReplacement(reset: object): void {
+    try {
+      if (this.context.capacity.isDraining) throw DRAINING;
+      planEpisode(reset, this.context.gym.rules);
+    } catch (error) {
+      this.display.redraw();
+      this.#stand(this.#standing);
+      throw error;
     }
   }
 

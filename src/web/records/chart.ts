@@ -18,10 +18,10 @@ export interface Chart {
   onPick(at: number): void;
 }
 
-/** The least of 1, 2 or 5 times a power of ten that is no less. */
+/** To a figure whose half is a round one too. */
 function roundedUp(value: number): number {
   const power = 10 ** Math.floor(Math.log10(value || 1));
-  return power * ([1, 2, 5].find((factor) => factor * power >= value) ?? 10);
+  return power * ([1, 2, 3, 4, 6, 8].find((factor) => factor * power >= value) ?? 10);
 }
 
 /** A line for each service, and a mark for each release. */

@@ -28,3 +28,8 @@ export const during = ({ since, until }: Period): Question => ({ since: isoOf(si
 /** In UTC, as the ticket and the answer are. */
 export const dayAndTime = (ms: number): string => isoOf(ms).slice(0, 16).replace("T", " ");
 export const stamp = (iso: unknown): string => isoOf(timeOf(iso)).slice(5, 19).replace("T", " ");
+
+/** A span's attributes, which come as JSON. */
+export function pairsOf(attributes: unknown): string[] {
+  return Object.entries(JSON.parse(String(attributes ?? "{}"))).map(([name, value]) => `${name}=${value}`);
+}

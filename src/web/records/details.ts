@@ -2,7 +2,7 @@
 import { plain, plainLine } from "../../eval/plain-text.ts";
 import { type Child, h } from "../dom.ts";
 import { modal, verbatim } from "../parts.ts";
-import { type Desk, type Row, stamp, timeOf } from "./desk.ts";
+import { type Desk, pairsOf, type Row, stamp, timeOf } from "./desk.ts";
 import { Panel } from "./panel.ts";
 
 function showOver(title: string, content: Promise<Child>): void {
@@ -14,7 +14,7 @@ function showOver(title: string, content: Promise<Child>): void {
 export function showTrace(desk: Desk, trace_id: string): void {
   const answer = desk("get_trace", { trace_id });
   showOver(
-    `Trace ${trace_id}`,
+    `Trace ${trace_id.slice(0, 12)}`,
     answer.then(({ rows, text }) => [waterfall(rows), text ? verbatim(text, "dark") : undefined]),
   );
 }
@@ -29,7 +29,7 @@ function waterfall(spans: readonly Row[]): Child {
     bar.style.marginLeft = `${(100 * (timeOf(at) - start)) / length}%`;
     bar.style.width = `${(100 * Number(ms)) / length}%`;
     const summary = h("summary", {}, name, h("span", "track", bar), h("span", "soft", `${ms} ms`));
-    return h("details", "span", summary, verbatim([error, attributes].filter(Boolean).join("\n")));
+    return h("details", "span", summary, verbatim([error, ...pairsOf(attributes)].filter(Boolean).join("\n")));
   });
 }
 

@@ -1,7 +1,7 @@
 import { plainLine } from "../../eval/plain-text.ts";
 import { button, type Child, h, select } from "../dom.ts";
 import { badge } from "../parts.ts";
-import { type Desk, type Question, type Row, stamp } from "./desk.ts";
+import { type Desk, pairsOf, type Question, type Row, stamp } from "./desk.ts";
 import { showCommit, showTrace } from "./details.ts";
 import { Panel } from "./panel.ts";
 
@@ -39,7 +39,7 @@ const KINDS = {
     isSearchable: true,
     cells: ({ at, service, operation, ms, error, attributes, trace_id }, desk) => [
       ...[stamp(at), service, badge(`${ms} ms`, error ? "bad" : "")],
-      ...[text(`${operation} ${error || attributes}`), traceLink(desk, trace_id)],
+      ...[[h("b", {}, operation), " ", text(error || pairsOf(attributes).join("  "))], traceLink(desk, trace_id)],
     ],
   },
   Alerts: {

@@ -1,7 +1,7 @@
 import type { WatchedEpisode } from "../../protocol/console.ts";
 import { svg } from "../dom.ts";
 
-const HEIGHT = 150;
+const HEIGHT = 130;
 const [LEFT, RIGHT, MARGIN] = [30, 8, 10];
 export const MEAN_OF = 20;
 

@@ -32,18 +32,9 @@ export class WatchView implements View {
     this.#trail = new Trail(openReview);
     const key = (style: string, text: string): Child => h("span", `key ${style}`, text);
     const legend = [["solved", "unsolved", "harm"].map((name) => key(name, name)), key("mean", `mean of ${MEAN_OF}`)];
-    this.#board = h(
-      "div",
-      "board",
-      this.#tiles,
-      h(
-        "section",
-        "card",
-        h("header", "heading", h("h2", "label", "Recent scores"), h("div", "legend", legend)),
-        this.#plot,
-      ),
-      h("div", "columns", h("div", "lists", this.#live.element, this.#ended.element), this.#trail.element),
-    );
+    const heading = h("header", "heading", h("h2", "label", "Recent scores"), h("div", "legend", legend));
+    const lists = h("div", "lists", h("section", "card", heading, this.#plot), this.#live.element, this.#ended.element);
+    this.#board = h("div", "board", this.#tiles, h("div", "columns", lists, this.#trail.element));
     fill(this.element, h("h1", "unseen", "Watch"), this.#trouble, this.#board);
   }
 
