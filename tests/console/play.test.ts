@@ -1,5 +1,5 @@
-import { randomUUID } from "node:crypto";
-import { describe, expect, test } from "vitest";
+import { createHash, randomUUID } from "node:crypto";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Logins } from "../../src/episode/logins.ts";
 import { CLOSE_TAKEN_OVER } from "../../src/protocol/close-codes.ts";
 import { MOST_KEPT_BYTES, MOST_UNDRAWN_BYTES } from "../../src/server/console/limits.ts";
@@ -66,10 +66,15 @@ describe("the terminal", () => {
     expect(third.screen.length).toBeLessThan(MOST_KEPT_BYTES + 100);
   });
 
-  test("drops keys that the machine does not read and says so, and refuses what makes no sense", async () => {
+  test("passes every byte, drops keys that the machine does not read, and refuses what makes no sense", async () => {
+    const complaints = vi.spyOn(console, "error");
+    onTestFinished(() => complaints.mockRestore());
     const player = await Player.playing(await serve());
-    player.type("stty raw -echo; echo deaf$((1 + 1)); sleep 999\r");
-    await player.sees(/deaf2/);
+    player.type("stty raw -echo; echo raw$((1 + 1)); head -c 51200 | sha1sum; sleep 999\r");
+    await player.sees(/raw2/);
+    const everyByte = Buffer.from(Array.from({ length: 51_200 }, (_, at) => at % 256));
+    player.socket.send(everyByte);
+    await player.sees(new RegExp(createHash("sha1").update(everyByte).digest("hex")));
     for (let n = 0; n < 100; n++) player.type("x".repeat(MOST_COMMAND_BYTES / 2));
     player.socket.send("{");
     player.send({ type: "resize", size: { rows: 1e9, columns: 80 } });
@@ -77,6 +82,9 @@ describe("the terminal", () => {
     await expect.poll(messages, EVENTUALLY).toEqual(["keys", "The request is not JSON", "size.rows"]);
     player.send({ type: "submit", noFault: false });
     await player.stands({ phase: "graded" });
+    // node-pty tells here of keys that it wrote to a closed descriptor.
+    await expect.poll(relays, EVENTUALLY).toEqual([]);
+    expect(complaints).not.toHaveBeenCalled();
   });
 
   test("goes on after a diagnosis is refused, and after a start that is", async () => {

@@ -39,12 +39,22 @@ export function directTerminal(logins: Logins): Terminal {
   };
 }
 
-/** The host's pty ends at the relay. Only bytes go on from there, to the pty of the machine's own. */
+/** Less than a pty holds. */
+const KEYS_AT_ONCE = 2048;
+
+/**
+ * The host's pty ends at the relay. Only bytes go on from there, to the pty of the machine's own.
+ *
+ * node-pty spins while a pty is full, and goes on writing to its descriptor's number after closing it. So keys go in a
+ * few at a time, and the relay is not ended before it has passed the last of them on.
+ */
 class RelayedTerminal implements Terminal {
   readonly output = new Readable({
     read: () => this.#pty.resume(),
     destroy: (error, done) => {
-      this.#release();
+      this.#stopListening();
+      this.logins.destroy();
+      this.#advance();
       done(error);
     },
   });
@@ -52,8 +62,8 @@ class RelayedTerminal implements Terminal {
   readonly #listener = createServer((relay) => this.#join(relay));
   readonly #pty: IPty;
   #relay: Socket | undefined;
-  /** Until the relay has connected, its pty would echo and edit them. */
-  #earlyKeys: Buffer[] = [];
+  readonly #waiting: Buffer[] = [];
+  #waitingBytes = 0;
   #bytesInRelay = 0;
   #hasExited = false;
 
@@ -81,6 +91,7 @@ class RelayedTerminal implements Terminal {
     this.#pty.onData((bytes) => this.output.push(bytes) || this.#pty.pause());
     this.#pty.onExit(({ exitCode, signal }) => {
       this.#hasExited = true;
+      this.#relay?.destroy();
       // A relay that died must not pass for a person who has handed the machine in.
       if (logins.readableEnded) this.output.push(null);
       else this.output.destroy(new Error(`the terminal's relay ended with ${signal ? `signal ${signal}` : exitCode}`));
@@ -89,13 +100,16 @@ class RelayedTerminal implements Terminal {
   }
 
   get backlog(): number {
-    return this.#bytesInRelay + this.logins.writableLength;
+    return this.#waitingBytes + this.#bytesInRelay + this.logins.writableLength;
   }
 
   type(keys: Buffer): void {
-    this.#bytesInRelay += keys.length;
-    if (!this.#relay) this.#earlyKeys.push(keys);
-    else if (this.#isOpen) this.#pty.write(keys);
+    for (let at = 0; at < keys.length; at += KEYS_AT_ONCE) {
+      // A copy, or one key would hold on to the whole buffer that it arrived in.
+      this.#waiting.push(Buffer.from(keys.subarray(at, at + KEYS_AT_ONCE)));
+    }
+    this.#waitingBytes += keys.length;
+    this.#advance();
   }
 
   resize({ rows, columns }: TerminalSize): void {
@@ -113,13 +127,26 @@ class RelayedTerminal implements Terminal {
   #join(relay: Socket): void {
     this.#stopListening();
     this.#relay = relay;
-    this.logins.pipe(relay);
+    this.logins.once("end", () => this.#advance()).pipe(relay, { end: false });
     // The relay's exit says what went wrong.
     relay.on("error", () => {});
     createInterface({ input: relay })
       .on("error", () => {})
       .on("line", (line) => this.#obey(line));
-    for (const keys of this.#earlyKeys.splice(0)) this.#pty.write(keys);
+    this.#advance();
+  }
+
+  #advance(): void {
+    if (this.#bytesInRelay > 0 || this.#hasExited) return;
+    if (this.output.destroyed) this.#pty.kill("SIGKILL");
+    else if (this.logins.readableEnded) this.#relay?.end();
+    // Until the relay has connected, its pty would echo and edit keys.
+    else if (this.#relay) {
+      const keys = this.#waiting.shift();
+      this.#bytesInRelay = keys?.length ?? 0;
+      this.#waitingBytes -= this.#bytesInRelay;
+      if (keys) this.#pty.write(keys);
+    }
   }
 
   #obey(line: string): void {
@@ -131,18 +158,12 @@ class RelayedTerminal implements Terminal {
       const keys = Buffer.from(message.keys, "base64");
       this.#bytesInRelay -= keys.length;
       this.logins.write(keys);
+      this.#advance();
     }
   }
 
   #stopListening(): void {
     this.#listener.close();
     rmSync(this.#folder, { recursive: true, force: true });
-  }
-
-  #release(): void {
-    this.#stopListening();
-    this.#relay?.destroy();
-    this.logins.destroy();
-    if (!this.#hasExited) this.#pty.kill("SIGKILL");
   }
 }
