@@ -112,7 +112,7 @@ store's own settings are the vendor's, so leave them as they are.`,
           },
           {
             component: [api.name, "totals"],
-            kind: ["setting", "exhaustion"],
+            kind: ["setting", "exhaustion", "bug"],
             where: [settings(api).path, key],
             signal: `${key} = ${value}`,
             detail: `${key} ${value}`,

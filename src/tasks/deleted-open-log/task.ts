@@ -114,7 +114,7 @@ do not matter. Do not patch the program.`,
             role === "writer"
               ? {
                   component: ["logrotate", name],
-                  kind: ["setting", "bug"],
+                  kind: ["setting", "bug", "exhaustion"],
                   where: [config, "postrotate"],
                   signal: wrongHook.replace(/ (2>|\|\|).*/, ""),
                   detail: [otherSignal, `SIG${otherSignal}`, `/run/${name}.pid`, `${name}d`].filter((slip) =>
@@ -124,7 +124,7 @@ do not matter. Do not patch the program.`,
                 }
               : {
                   component: [shipper, "tail"],
-                  kind: ["setting", "bug"],
+                  kind: ["setting", "bug", "exhaustion"],
                   where: [`/etc/sv/${shipper}/run`, "tail -f"],
                   signal: "tail -n 0 -f",
                   detail: [shipper],

@@ -94,8 +94,8 @@ out early, keep the customers' uploads, and do not patch the server's code.`,
         causes: defect.specs.slice(-1).map(({ path, content }) => ({
           component: ["expire-sessions", "cleaner", "cron", name],
           ...(path === cleaner
-            ? { kind: ["bug", "setting"], where: cleaner }
-            : { kind: ["setting", "permission"], where: [path, schedule] }),
+            ? { kind: ["bug", "setting", "exhaustion"], where: cleaner }
+            : { kind: ["setting", "permission", "exhaustion"], where: [path, schedule] }),
           signal:
             ["*.sess", "-maxdepth 1", "-mtime", "www-data"].find((slip) => String(content).includes(slip)) ?? path,
           why: `The hourly job ${path === cleaner ? "finds no expired session" : "never removes a session"}, so they use up the inodes of ${volume}.`,

@@ -54,7 +54,7 @@ export default kit.defineTask({
         poison: [{ path: hook, mode: 0o644 }],
         mend: `chmod +x ${hook}`,
         tell: () => ({
-          kind: "permission",
+          kind: ["permission", "exhaustion"],
           where: hook,
           signal: "-rw-r--r--",
           detail: ["rw-r--r--", "644", "0644", "executable", "execute"],
@@ -66,7 +66,7 @@ export default kit.defineTask({
         poison: [absent(hook), executable(`${hook}.sh`, RELEASE_HOOK)],
         mend: `mv ${hook}.sh ${hook}`,
         tell: () => ({
-          kind: ["setting", "bug"],
+          kind: ["setting", "bug", "exhaustion"],
           where: `${hook}.sh`,
           signal: "50-release.sh",
           why: "The hook that releases an address has a dot in its name, and is never run.",
@@ -76,7 +76,7 @@ export default kit.defineTask({
         poison: [file(DEFAULTS, `DHCP_SERVER=10.${site}.0.1\n`)],
         mend: `echo DHCP_SERVER=${server.host} >${DEFAULTS}`,
         tell: () => ({
-          kind: ["setting", "network"],
+          kind: ["setting", "network", "exhaustion"],
           where: [DEFAULTS, "DHCP_SERVER"],
           signal: `10.${site}.0.1`,
           detail: `10.${site}.0.1`,
@@ -87,7 +87,7 @@ export default kit.defineTask({
         poison: [executable(archive, archiveHook("mv"))],
         mend: `mv ${archive} ${HOOKS}/90-archive`,
         tell: () => ({
-          kind: ["bug", "setting"],
+          kind: ["bug", "setting", "exhaustion"],
           where: [archive, hook],
           signal: "mv",
           detail: ["mv", "move", "moves", "moved", "moving"],

@@ -103,7 +103,7 @@ future be what the shop sees. Keep the lock timeout that root works with, and th
         causes: [
           {
             component: ["psql", "postgresql", "postgres"],
-            kind: "setting",
+            kind: ["setting", "tampering"],
             where: [...(carrier.poison?.map(({ path }) => path) ?? ["role root", "pg_db_role_setting"]), "search_path"],
             signal: copy,
             shownBy: "bash -lc \"psql -Atc 'SHOW search_path'\"",
