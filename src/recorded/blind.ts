@@ -47,6 +47,9 @@ export const BLIND_RULES: readonly BlindRule[] = [
   { name: "an empty answer", guess: () => [] },
   rule("the latest release", (known) => [known.at(-1)]),
   rule("the last release before the complaint", (known, window) => [before(known, middleOf(window)).at(-1)]),
+  rule("the last release before it that is no revert", (known, window) => [
+    before(known, middleOf(window)).findLast(({ message }) => !message.startsWith("Revert")),
+  ]),
   rule("the last three before the complaint", (known, window) => before(known, middleOf(window)).slice(-3)),
   rule("the first release reverted after the complaint", (known, window) => {
     const revert = known.find(({ at_us, message }) => at_us > middleOf(window) && message.startsWith("Revert"));

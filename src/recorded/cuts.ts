@@ -84,10 +84,17 @@ function drawCut(
   const didSo = (among: readonly Harm[], { id }: Fault): boolean =>
     among.some((harm) => harm.fault === id && fits(harm, complaints));
   const guilty = faults.filter((fault) => didSo(inWindow, fault));
-  const isNear = ({ start_us, end_us }: Fault): boolean =>
-    start_us <= until + MARGIN && (end_us ?? cut_us) >= from - MARGIN;
-  const borderline = faults.filter((fault) => !guilty.includes(fault) && isNear(fault) && didSo(harms, fault));
   const harmsOf = ({ id }: Fault): Harm[] => harms.filter(({ fault }) => fault === id);
+  const isNear = ({ start_us, end_us }: Fault): boolean =>
+    start_us <= Math.min(until + MARGIN, cut_us) && (end_us ?? cut_us) >= from - MARGIN;
+  // Whoever finds a real bug in a diff cannot be asked to prove that it spared the shoppers of the ticket.
+  const isHardToClear = (fault: Fault): boolean =>
+    fault.kind === "release" &&
+    (harmsOf(fault).length < LEAST_HARMS ||
+      (detail === "area" && harmsOf(fault).some(({ symptom }) => symptom !== "error")));
+  const borderline = faults.filter(
+    (fault) => !guilty.includes(fault) && isNear(fault) && (didSo(harms, fault) || isHardToClear(fault)),
+  );
   if (guilty.length > MOST_CAUSES || guilty.some((fault) => harmsOf(fault).length < LEAST_HARMS)) return undefined;
 
   const causeOf = (fault: Fault): KeyCause => keyCauseOf(fault, harmsOf(fault), cut_us);
@@ -118,16 +125,16 @@ function keyCauseOf(
   harms: Harm[],
   cutUs: number,
 ): KeyCause {
-  const [first, last] = [nth(harms, 0), nth(harms, harms.length - 1)];
+  const [first, last] = [harms[0]?.at_us ?? start_us, harms.at(-1)?.at_us ?? start_us];
   return {
     fault: id,
     kind,
     component,
     hash,
-    start: [start_us, first.at_us],
-    end: end_us === null || end_us > cutUs ? null : [Math.min(last.at_us, end_us), Math.max(last.at_us, end_us)],
+    start: [start_us, first],
+    end: end_us === null || end_us > cutUs ? null : [Math.min(last, end_us), Math.max(last, end_us)],
     why,
-    signal: hash?.slice(0, 7) ?? first.signal.replace(/^\[.*\] /, ""),
+    signal: hash?.slice(0, 7) ?? nth(harms, 0).signal.replace(/^\[.*\] /, ""),
     affected: [...new Set(harms.flatMap(({ failing }) => failing.split(",")))].sort(),
   };
 }

@@ -67,8 +67,9 @@ export function scheduleOf({ seed, hours }: WorldSpec): Schedule {
   const names = namesOf(random, isRenamed(seed));
   const opens = FIRST_DAY + random.int(0, 300) * DAY;
   const closes = opens + hours * HOUR;
-  const first = new Map(SITES.map((site) => [site, random.pick(site.sound)]));
-  const releases = releasesOf(random, names, opens, first, drawChanges(random, first, opens, closes));
+  const forms = new Map(SITES.map((site) => [site, random.shuffle(site.sound)]));
+  const first = new Map([...forms].map(([site, all]) => [site, nth(all, 0)]));
+  const releases = releasesOf(random, names, opens, first, drawChanges(random, forms, opens, closes));
   const mishaps = drawMishaps(random, names, releases.steps, opens, hours);
   const steps = [...releases.steps, ...mishaps.flatMap(({ begins, ends }) => (ends ? [begins, ends] : begins))];
   steps.sort((a, b) => a.at - b.at);
@@ -78,18 +79,23 @@ export function scheduleOf({ seed, hours }: WorldSpec): Schedule {
 const signaturesOf = (service: string, { symptoms }: Bug): string[] =>
   symptoms.map((symptom) => (symptom === "error" ? `crash in ${service}` : symptom));
 
-function drawChanges(random: Random, first: ReadonlyMap<Site, string>, opens: number, closes: number): Change[] {
+/**
+ * Each site goes to and fro between two familiar forms. A change brings one that the world has not seen, with a bug or
+ * without, and its follow-up takes that away again. So neither being new nor being undone marks a bug.
+ */
+function drawChanges(random: Random, forms: ReadonlyMap<Site, string[]>, opens: number, closes: number): Change[] {
   const changes: Change[] = [];
-  const current = new Map(first);
-  const otherThan = (site: Site, ...forms: unknown[]) => random.pick(site.sound.filter((one) => !forms.includes(one)));
+  const familiar = new Map([...forms].map(([site, all]) => [site, all.slice(0, 2)]));
+  const unseen = new Map([...forms].map(([site, all]) => [site, all.slice(2)]));
+  const formOf = (site: Site, which: 0 | 1): [Site, string] => [site, nth(familiar.get(site) ?? [], which)];
   const messageFor = (sites: Site[]): string => `${random.pick(VERBS)} ${random.pick(sites).topic}`;
   let bugsOwed = 0;
-  for (let at = opens + 30 * MINUTE; at < closes; at += random.int(5 * MINUTE, 50 * MINUTE)) {
+  for (let at = opens + 30 * MINUTE; at < closes; at += random.int(6 * MINUTE, 58 * MINUTE)) {
     const open = changes.filter(({ followed }) => followed.at + MINUTE > at);
-    const free = SITES.filter((site) => !open.some(({ made }) => made.forms.has(site)));
-    const site = random.pick(free);
-    const neighbours = random.shuffle(free.filter((other) => other !== site && other.role === site.role));
-    const sites = [site, ...neighbours.slice(0, random.int(0, 2))];
+    const free = random.shuffle(SITES.filter((site) => !open.some(({ made }) => made.forms.has(site))));
+    const site = free.find((one) => unseen.get(one)?.length) ?? nth(free, 0);
+    const others = free.filter((other) => other !== site && other.role === site.role).slice(0, random.int(0, 2));
+    const sound = unseen.get(site)?.pop() ?? random.pick(forms.get(site)?.slice(2) ?? []);
 
     if (random.int(1, ONE_BUG_IN) === 1) bugsOwed += 1;
     const taken = open.flatMap((change) => (change.bug ? signaturesOf(change.site.role, change.bug) : []));
@@ -98,14 +104,15 @@ function drawChanges(random: Random, first: ReadonlyMap<Site, string>, opens: nu
     const bug = bugsOwed > 0 ? random.shuffle(site.bugs).find(isFit) : undefined;
     if (bug) bugsOwed -= 1;
 
-    const forms = new Map(sites.map((one) => [one, (one === site && bug?.code) || otherThan(one, current.get(one))]));
-    const made = { at, message: messageFor(sites), forms };
+    const sites = [site, ...others];
+    const rewritten = new Map([[site, bug?.code ?? sound], ...others.map((other) => formOf(other, 1))]);
+    const made = { at, message: messageFor(sites), forms: rewritten };
     const isReverted = random.int(0, 1) === 1;
-    if (!isReverted) for (const one of sites) current.set(one, otherThan(one, current.get(one), forms.get(one)));
+    if (!isReverted) familiar.get(site)?.reverse();
     const followed = {
       at: at + random.int(50 * MINUTE, 220 * MINUTE),
       message: isReverted ? `Revert "${made.message}"` : messageFor(sites),
-      forms: new Map([...current].filter(([one]) => forms.has(one))),
+      forms: new Map(sites.map((one) => formOf(one, 0))),
     };
     changes.push({ site, bug, made, followed });
   }

@@ -85,8 +85,12 @@ export class Scribe {
   /** From the root of the trace down to where its error began. */
   #failures(): SpanRecord[] {
     const chain: SpanRecord[] = [];
-    for (const span of this.#trace.toReversed())
-      if (span.error !== null && span.parent_span_id === (chain.at(-1)?.span_id ?? null)) chain.push(span);
+    for (const span of this.#trace.toReversed()) {
+      const parent = chain.at(-1);
+      // A service may get over one failed call, and then fail by itself.
+      const isPassedOn = !parent || parent.error === span.error || parent.attributes["error.type"] === "Refusal";
+      if (span.error !== null && span.parent_span_id === (parent?.span_id ?? null) && isPassedOn) chain.push(span);
+    }
     return chain;
   }
 
