@@ -1,4 +1,4 @@
-// Usage: npm run bench [-- native | crowd | throughput | batch | families | vm | triage | guesses]
+// Usage: npm run bench [-- native | crowd | throughput | batch | families | vm | triage | guesses | recorded]
 import { availableParallelism, cpus, loadavg, release } from "node:os";
 import { benchBatch } from "./batch.ts";
 import { benchCrowd } from "./crowd.ts";
@@ -7,6 +7,7 @@ import { benchFamilies } from "./families.ts";
 import { median, quantile, table } from "./figures.ts";
 import { benchGuesses } from "./guesses.ts";
 import { benchNative } from "./native.ts";
+import { benchRecorded } from "./recorded.ts";
 import { benchThroughput } from "./throughput.ts";
 import { benchTriage } from "./triage.ts";
 import { benchVm } from "./vm.ts";
@@ -27,7 +28,7 @@ function printByTask(host: string, times: readonly EpisodeTimes[]): void {
   print(`${host}: median ms`, Object.fromEntries(groups), (ms) => median(ms).toFixed(0));
 }
 
-const PARTS = ["native", "crowd", "throughput", "batch", "families", "vm", "triage", "guesses"];
+const PARTS = ["native", "crowd", "throughput", "batch", "families", "vm", "triage", "guesses", "recorded"];
 const parts = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
 if (!parts.every((part) => PARTS.includes(part))) throw new Error(`Expected any of ${PARTS.join(", ")}.`);
 const machine = `${availableParallelism()} × ${cpus()[0]?.model}, Linux ${release()}, Node ${process.version}`;
@@ -44,6 +45,7 @@ if (parts.includes("batch")) await benchBatch();
 if (parts.includes("families")) await benchFamilies();
 if (parts.includes("triage")) await benchTriage();
 if (parts.includes("guesses")) benchGuesses();
+if (parts.includes("recorded")) await benchRecorded();
 if (parts.includes("vm")) {
   const { startMs, capacity, alone, atCapacity } = await benchVm();
   console.log(`The emulated server listened after ${(startMs / 1000).toFixed(1)} s.\n`);

@@ -91,7 +91,8 @@ function monthFirst(one: number, other: number): number[] {
 function inZone(wall: number, zone: string): number {
   const hours = ZONES.get(zone);
   if (hours !== undefined) return wall - hours * HOUR;
-  const [, sign, hour, minute = 0] = /^(?:utc|gmt)? ?([+-])([01]?\d)(?::?([0-5]\d))?(?: +[a-z/_]+)?$/.exec(zone) ?? [];
+  const [, sign, hour, minute = 0] =
+    /^(?:utc|gmt)? ?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?(?: +[a-z/_]+)?$/.exec(zone) ?? [];
   if (sign) return wall - Number(`${sign}1`) * (Number(hour) * HOUR + Number(minute) * MINUTE);
   if (SHARED_ZONES.includes(zone)) throw new UnclearTime(`is in ${zone.toUpperCase()}, which names several zones`);
   const offsetAt = offsetsOf(zone);
