@@ -17,6 +17,7 @@ const STEPS = {
     must("npm", "prune", "--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund");
     // These are for macOS and Windows.
     rmSync(join(ROOT, "node_modules/node-pty/prebuilds"), { recursive: true, force: true });
+    must("sh", "-c", 'cd "$0" && rm -rf darwin-* win32-*', join(ROOT, "node_modules/@photostructure/sqlite/prebuilds"));
     // The checkout may have been made under any umask, and the container may run as any user.
     must("chmod", "-R", "a+rX", "dist", "package.json");
   },

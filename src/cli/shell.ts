@@ -29,14 +29,24 @@ async function play(name: string, flags: ShellFlags): Promise<void> {
     const env = gym.episode();
     const { observation } = await env.reset({ task, seed: flags.seed, ...leversOf(flags), max_steps: MOST_STEPS });
     console.log(plain(`${task}, seed ${(await env.state()).seed}\n\n${observation.ticket}\n`));
-    console.log("Type submit, or leave the shell, to be graded. If nothing was wrong, type: submit no fault\n");
+    // A task with tools of its own has rules of its own.
+    const rules = "Type submit, or leave the shell, to be graded. If nothing was wrong, type: submit no fault";
+    console.log(plain(`${observation.tools ? observation.system_prompt : rules}\n`));
     const command = hasTerminal(env) ? await relayTerminal(env) : "submit";
     const last = hasTerminal(env) ? undefined : await playByLine(env, observation.cwd);
-    const { checks, score, solved } = Verdict.parse(last ?? (await env.step({ command })).observation);
+    const { checks, score, solved } = Verdict.parse(last ?? (await handIn(env, command)));
     console.log(`\n${showChecks(checks)}\n\nScore ${score.toFixed(2)}, ${solved ? "solved" : "not solved"}.`);
   } finally {
     await gym.close();
   }
+}
+
+/** The shell is gone by now, so an answer that is sent back cannot be mended. */
+async function handIn(env: Env, command: string): Promise<Observation> {
+  const { observation, done } = await env.step({ command });
+  if (done) return observation;
+  console.log(plain(observation.stderr.split("\n")[0] ?? ""));
+  return handIn(env, "submit");
 }
 
 function hasTerminal(env: Env): env is Episode {

@@ -63,6 +63,8 @@ class RecordedPlay implements Play, Examiner {
     this.#line = new DeskLine(machine, desk);
     this.#shell = machine.openShell(limits.max_output_bytes);
     this.#shell.warmUp();
+    // While the agent reads the ticket. The first step tries again, and reports a failure.
+    this.#line.ensureOpen().catch(() => {});
   }
 
   get cwd(): string {

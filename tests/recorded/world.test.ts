@@ -265,18 +265,14 @@ describe("an episode", () => {
 
   test("a flood on one socket is held back in its machine, while another episode is served", async () => {
     const [flooder, neighbour] = [await play(), await play()];
-    const relay = `#!/usr/bin/python3
-import os, socket, subprocess, sys
-listener = socket.create_server(sys.argv[2], family=socket.AF_UNIX)
-if not os.fork():
-    os.closerange(1, 3)
-    line = listener.accept()[0]
-    flood = """cat <&0 >/tmp/got & yes '["list_services"]' | head -c 50M | tee /tmp/sent"""
-    subprocess.run(["bash", "-c", flood], stdin=line, stdout=line, stderr=subprocess.DEVNULL)`;
+    const relay = `#!/bin/sh
+exec 2>/dev/null
+yes '["list_services"]' | head -c 50M | tee /tmp/sent | nc -lU "$2" >/dev/null &
+until grep -q "00010000.*$2" /proc/net/unix; do sleep 0.02; done`;
     await flooder.step(`cat >/usr/local/bin/desk <<'END'\n${relay}\nEND`);
     await flooder.step("reboot");
     const size = async (path: string) => Number((await flooder.step(`wc -c <${path}`)).stdout);
-    await expect.poll(() => size("/tmp/got"), { timeout: 100_000 }).toBeGreaterThan(1000);
+    await expect.poll(() => size("/tmp/sent"), { timeout: 100_000 }).toBeGreaterThan(1 << 16);
     expect((await neighbour.step("desk list_services")).stdout).toContain("mean_ms");
     expect(await size("/tmp/sent")).toBeLessThan(8 << 20);
   });

@@ -23,9 +23,6 @@ async function treeAt(records: Records, commit?: string): Promise<Sql> {
   return sql`(SELECT path, content, hash, max(at_us) AS at_us FROM files WHERE at_us <= ${at_us} GROUP BY path)`;
 }
 
-/** The lines that a diff adds or removes. */
-const changedIn = (diff: unknown): string => (String(diff).match(/^[-+](?![-+]{2} ).*/gm) ?? []).join("\n");
-
 const commitsOf = (service?: string): Sql | undefined =>
   service ? sql`hash IN (SELECT hash FROM files WHERE path = ${`services/${service}/app.py`})` : undefined;
 
@@ -47,7 +44,7 @@ export const CODE_TOOLS = [
     "The history of the shop's code. A commit goes live some time after it is made.",
     {
       ...SERVICE,
-      contains: text("Text in the message or the diff").optional(),
+      contains: text("Text in the message or in a changed line").optional(),
       ...PERIOD,
       ...ORDER,
       ...paging(30, 200),
@@ -57,7 +54,7 @@ export const CODE_TOOLS = [
       const which = allOf(
         during(sql`at_us`, given),
         commitsOf(service),
-        contains && holds(sql`message || diff`, contains),
+        contains && holds(sql`message || changed_lines(diff)`, contains),
       );
       const paths = sql`SELECT iif(count(*) > 1, count(*) || ' files', path) FROM files WHERE files.hash = commits.hash`;
       const query = sql`SELECT at_us, substr(hash, 1, 8) AS "commit", author, (${paths}) AS changes, message
@@ -81,10 +78,11 @@ export const CODE_TOOLS = [
     { service: text("The service"), ...PERIOD, ...ORDER, ...paging(8, 20) },
     async (records, given) => {
       const isLater = sql`at_us > (SELECT min(at_us) FROM commits)`;
-      const query = sql`SELECT at_us, substr(hash, 1, 8) AS "commit", message, diff FROM commits
+      const query = sql`SELECT at_us, substr(hash, 1, 8) AS "commit", message, changed_lines(diff) AS diff
+        FROM commits
         WHERE ${allOf(during(sql`at_us`, given), commitsOf(given.service), isLater)} ORDER BY at_us ${direction(given)}`;
       const { rows, ...rest } = await paged(records, given, query);
-      const text = rows.map(({ commit, diff }) => `commit ${commit}\n${changedIn(diff)}`).join("\n\n");
+      const text = rows.map(({ commit, diff }) => `commit ${commit}\n${diff}`).join("\n\n");
       return { ...rest, rows: rows.map(({ diff: _diff, ...row }) => row), text };
     },
   ),

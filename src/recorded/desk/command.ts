@@ -52,12 +52,16 @@ function argumentsIn(words: readonly string[], { parameters }: DeskTool): unknow
 const harmless = (text: string, controls = /[\p{Cc}\p{Cf}]/gu): string =>
   text.replace(controls, (control) => `\\u{${control.codePointAt(0)?.toString(16)}}`);
 
+/** A JSON object as name=value, with quotes only where they are needed. */
+const pairsIn = (json: string): string =>
+  Object.entries(JSON.parse(json))
+    .map(([name, value]) => `${name}=${/^[^\s"]+$/.test(String(value)) ? value : JSON.stringify(value)}`)
+    .join(" ");
+
 function table(rows: readonly Row[]): string {
   const columns = Object.keys(rows[0] ?? {}).filter((column) => rows.some((row) => row[column] !== null));
-  const cell = (row: Row, column: string): string => {
-    const text = String(row[column] ?? "-");
-    return harmless(column === "attributes" ? text.replace(/^\{|\}$|"(?=[^"]*")([^"]*)"/g, "$1") : text);
-  };
+  const cell = (row: Row, column: string): string =>
+    harmless(column === "attributes" ? pairsIn(String(row[column])) : String(row[column] ?? "-"));
   return [columns, ...rows.map((row) => columns.map((column) => cell(row, column)))]
     .map((cells) => cells.join("\t"))
     .join("\n");

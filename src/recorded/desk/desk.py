@@ -1,9 +1,7 @@
 #!/usr/bin/python3 -IS
 """The on-call desk. This only carries words to it and prints its answer: try `desk help`."""
 
-import json
 import os
-import signal
 import socket
 import sys
 
@@ -48,6 +46,10 @@ def relay(uplink_path: str) -> None:
 
 
 def ask(words: list[str]) -> int:
+    # The relay starts with every episode, and needs neither.
+    import json
+    import signal
+
     request = json.dumps(words).encode() + b"\n"
     if len(request) > MOST_REQUEST_BYTES:
         sys.exit(f"desk: a request may have {MOST_REQUEST_BYTES} bytes")

@@ -29,6 +29,7 @@ export function deskProgram(): Entry {
 export class DeskLine {
   #failure: unknown;
   #socket: Duplex | undefined;
+  #opening: Promise<void> | undefined;
   /** When all that was asked so far will have been paid for. */
   #paidAt = 0;
 
@@ -38,7 +39,14 @@ export class DeskLine {
   ) {}
 
   /** Opens it if it is not open, as at first and after a reboot. On a machine that is wrecked it stays down. */
-  async ensureOpen(): Promise<void> {
+  ensureOpen(): Promise<void> {
+    this.#opening ??= this.#open().finally(() => {
+      this.#opening = undefined;
+    });
+    return this.#opening;
+  }
+
+  async #open(): Promise<void> {
     if (this.#socket && !this.#socket.destroyed && this.machine.isUp) return;
     this.close();
     try {

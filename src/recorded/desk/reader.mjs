@@ -8,6 +8,8 @@ const MOST_OPEN = 16;
 const open = new Map();
 let deadline = 0;
 
+const changedLines = (/** @type {string} */ diff) => (diff.match(/^[-+](?![-+]{2} ).*/gm) ?? []).join("\n");
+
 function databaseAt(/** @type {string} */ path) {
   let db = open.get(path);
   if (!db) {
@@ -17,6 +19,7 @@ function databaseAt(/** @type {string} */ path) {
       if (performance.now() > deadline) throw new Error("out of time");
       return 1;
     });
+    db.function("changed_lines", changedLines);
   }
   open.delete(path);
   open.set(path, db);

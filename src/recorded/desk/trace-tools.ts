@@ -46,6 +46,10 @@ function logsLike(given: z.output<z.ZodObject<typeof LOG_FILTER>>): Sql {
   );
 }
 
+/** Not one that only passes on the failure of a call. */
+const IS_ORIGIN = sql`status_message NOT GLOB '* answered 5??'
+  AND (kind = 'CLIENT' OR status_message NOT GLOB '*Connection refused')`;
+
 /** The line without its digits. */
 const PATTERN = [..."0123456789"].reduce((body, digit) => sql`replace(${body}, ${digit}, '')`, sql`body`);
 
@@ -112,12 +116,13 @@ export const TRACE_TOOLS = [
   ),
   tool(
     "list_errors",
-    "Failed spans, grouped by place and message, with the first and last of each in the period.",
+    "Errors where they began, with the first and last of each in the period. service_map shows how they spread.",
     { ...SERVICE, ...PERIOD, ...paging(30, 100) },
     (records, given) => {
       const query = sql`SELECT service, name AS operation, status_message AS error, count(*) AS count,
           min(end_us) AS first_us, max(end_us) AS last_us, min(trace_id) AS example_trace
-        FROM spans WHERE ${spansLike({ ...given, status: "error" })} GROUP BY 1, 2, 3 ORDER BY first_us, 1, 2, 3`;
+        FROM spans WHERE ${spansLike({ ...given, status: "error" })} AND ${IS_ORIGIN}
+        GROUP BY 1, 2, 3 ORDER BY first_us, 1, 2, 3`;
       return paged(records, given, query);
     },
   ),

@@ -66,12 +66,14 @@ def environment_factory(gym: Gym) -> Callable[[], RootgymEnv]:
 def environment_rows(gym: Gym, rows: Iterable[Row]) -> list[dict[str, Any]]:
     """Gives each row a `prompt`: the system message, and an empty user message to which TRL adds the ticket.
 
-    Only a reset tells the system prompt, so this plays one empty episode for each `max_steps` and `stages`.
+    Only a reset tells the system prompt, so this plays one empty episode for each kind of task, `max_steps` and
+    `stages`.
     """
     systems: dict[object, str] = {}
     dataset = []
     for row in rows:
-        rules = (row.get("max_steps"), *(row.get("stages") or ()))
+        is_recorded = str(row.get("task") or row.get("split") or row.get("suite")).startswith("recorded")
+        rules = (is_recorded, row.get("max_steps"), *(row.get("stages") or ()))
         if rules not in systems:
             systems[rules] = wait(_system_prompt(gym, row))
         prompt = [{"role": "system", "content": systems[rules]}, {"role": "user", "content": ""}]
