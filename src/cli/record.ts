@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { constants } from "node:os";
 import { join } from "node:path";
 import { Command } from "commander";
 import { plain } from "../eval/plain-text.ts";
@@ -29,6 +30,9 @@ async function record(flags: RecordFlags): Promise<void> {
   ]);
   const { seed: first = 0, count = flags.seed === undefined ? STANDARD_COUNT : 1, hours } = flags;
   const directory = worldsDirectory(flags);
+  // By way of exit, so that a world that is half recorded is removed.
+  for (const signal of ["SIGINT", "SIGTERM"] as const)
+    process.once(signal, () => process.exit(128 + constants.signals[signal]));
   let host: Host | undefined;
   try {
     for (let at = 0; at < count; at++) {

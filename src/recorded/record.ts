@@ -22,6 +22,8 @@ export type OnProgress = (share: number) => void;
 export async function recordWorld(host: Host, spec: WorldSpec, directory: string, onProgress?: OnProgress) {
   mkdirSync(directory, { recursive: true });
   const draft = mkdtempSync(join(directory, ".recording-"));
+  const discard = (): void => rmSync(draft, { recursive: true, force: true });
+  process.once("exit", discard);
   try {
     const [schedule, path] = [scheduleOf(spec), join(draft, WORLD_FILE)];
     const db = openDatabase(path, false);
@@ -36,7 +38,8 @@ export async function recordWorld(host: Host, spec: WorldSpec, directory: string
     renameSync(path, join(folder, WORLD_FILE));
     return openWorld(join(folder, WORLD_FILE)) satisfies World;
   } finally {
-    rmSync(draft, { recursive: true, force: true });
+    process.off("exit", discard);
+    discard();
   }
 }
 

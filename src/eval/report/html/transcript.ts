@@ -62,7 +62,8 @@ function checkRow({ id, weight, passed, detail }: CheckResult): Markup {
 }
 
 function diagnosisOf({ outcome, answer, key }: Diagnosis): Markup {
-  const causeOf = ({ component, kind, where }: Cause): string => `${component}, ${kind}: ${where}`;
+  const causeOf = ({ component, kind, where, start = "?", end }: Cause): string =>
+    `${component}, ${kind}: ${where}${end ? ` (${start} to ${end})` : ""}`;
   const row = (title: string, text: (side: Pick<typeof key, "causes" | "affected" | "explanation">) => string) =>
     html`<tr><th scope="row">${title}</th>${[answer, key].map((side) => html`<td class="prose">${side && brief(text(side))}</td>`)}</tr>`;
   return html`<h3>Diagnosis: ${outcome.replace("_", " ")}</h3>
@@ -70,5 +71,5 @@ function diagnosisOf({ outcome, answer, key }: Diagnosis): Markup {
     row("Causes", ({ causes }) => causes.map(causeOf).join("\n")),
     row("Affected", ({ affected }) => affected.join(", ")),
     row("Explanation", ({ explanation }) => explanation),
-  ]}</table>`;
+  ]}</table>${answer?.report && html`<h3>report.md</h3><p class="prose">${brief(answer.report)}</p>`}`;
 }
