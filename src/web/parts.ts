@@ -74,7 +74,9 @@ export function ticketText(ticket: string): HTMLElement {
   return h(
     "div",
     "ticket",
-    paragraphs.map((paragraph) => h("p", {}, spans(paragraph))),
+    paragraphs.map((paragraph) =>
+      /^ {2,}\S/.test(paragraph) ? h("pre", {}, paragraph.replace(/^ {2}/gm, "")) : h("p", {}, spans(paragraph)),
+    ),
   );
 }
 

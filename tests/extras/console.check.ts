@@ -3,12 +3,18 @@ import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { promisify } from "node:util";
 import type { Page } from "playwright-core";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { oracleAgent } from "../../src/inference/baselines.ts";
+import { recordWorld } from "../../src/recorded/record.ts";
+import { tasksOf } from "../../src/recorded/worlds.ts";
 import { visitorQuota } from "../../src/server/limits.ts";
+import { startServer } from "../../src/server/server.ts";
 import { Token } from "../../src/server/token.ts";
 import { TASKS } from "../../src/tasks/index.ts";
+import { nth } from "../../src/tasks/kit/random.ts";
 import { proxyAt, Typist, useBrowser } from "../support/browser.ts";
+import { openGym } from "../support/gym.ts";
+import { scratchDirectory } from "../support/scratch.ts";
 import { Http, INCIDENT, useGym } from "../support/server.ts";
 
 const MARKUP = '<img src=x onerror="document.title=1">';
@@ -142,4 +148,36 @@ test("Review opens a trajectory and says what is wrong with another file, and ru
   await press(page, "Run");
   await page.getByText("Solved", { exact: true }).waitFor();
   expect(await page.getByRole("article").innerText()).toMatch(/authorized_keys.*mode 0\d+ → 0600/);
+});
+
+test("the dashboard of a recorded incident has charts, logs and traces, and ends at the cut", async () => {
+  const recorder = await openGym();
+  onTestFinished(() => recorder.close());
+  const recorded = tasksOf(await recordWorld(recorder.host, { seed: 5, hours: 5 }, scratchDirectory()));
+  const gym = await openGym({ recorded });
+  onTestFinished(() => gym.close());
+  const server = await startServer({ gym, port: 0 });
+  onTestFinished(() => server.close());
+  const { info, cut } = nth(
+    recorded.toSorted((one, other) => one.cut.cut_us - other.cut.cut_us),
+    0,
+  );
+
+  const page = await openPage();
+  await page.goto(`${server.url}/web#/review?records=${info.id}`);
+  await page.getByRole("img", { name: "requests over time" }).locator(".series").first().waitFor({ state: "attached" });
+  const newest = await page.locator(".tables td").first().innerText();
+  const stampOf = (us: number): string => new Date(us / 1000).toISOString().slice(5, 19).replace("T", " ");
+  expect([stampOf(cut.cut_us - 3600e6) < newest, newest <= stampOf(cut.cut_us)]).toEqual([true, true]);
+  await page.getByRole("button", { name: "trace", exact: true }).first().click();
+  await page
+    .getByRole("dialog")
+    .getByText(/^[\d.]+ ms$/)
+    .first()
+    .waitFor();
+
+  const ask = (query: string) => new Http(server).request(`/web/desk?tool=search_logs&${query}`);
+  const later = new Date(cut.cut_us / 1000 + 1).toISOString();
+  expect((await ask(`task=${info.id}&since=${later}&until=2099-01-01T00:00Z`)).json).toMatchObject({ rows: [] });
+  expect((await ask(`task=${INCIDENT.task}`)).status).toBe(422);
 });

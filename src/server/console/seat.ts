@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { WebSocket } from "ws";
 import { Logins } from "../../episode/logins.ts";
 import { planEpisode } from "../../episode/plan.ts";
@@ -14,6 +15,8 @@ import { hostTerminal, type Terminal } from "./terminal.ts";
 
 /** A page is told how long it may idle at most this often. */
 const IDLE_NOTICE_MS = 1000;
+/** Each new terminal forks the server, and a refused submit could ask for one without end. */
+const RETURN_PAUSE_MS = 250;
 
 /** A person's only steps are submits. */
 const unlimited = (reset: object): object => ({ ...reset, max_steps: MOST_STEPS });
@@ -140,7 +143,8 @@ export class Seat {
       if (done) return this.#stand({ phase: "graded", incident, briefing, verdict: Verdict.parse(observation) });
       // A diagnosis was locked or refused, and play goes on.
       this.display.print(Buffer.from(`\n${observation.stdout}${observation.stderr}`.replaceAll("\n", "\r\n")));
-      void this.#play({ incident, briefing });
+      await sleep(RETURN_PAUSE_MS);
+      if (this.#standing.phase === "grading") void this.#play({ incident, briefing });
     } catch (error) {
       this.#lose(asGymError(error, this.context.log));
     }

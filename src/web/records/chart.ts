@@ -59,7 +59,7 @@ export function chart({
   const marks = releases.map(({ at, service, version, message }) =>
     svg(
       "path",
-      { class: "release", d: `M${x(timeOf(at)) - 4} 0h8l-4 7z` },
+      { class: `release ${colourOf(service)}`, d: `M${x(timeOf(at)) - 4} 0h8l-4 7z` },
       svg("title", {}, `${stamp(at)} ${service} ${version}: ${message}`),
     ),
   );

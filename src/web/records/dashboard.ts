@@ -10,6 +10,7 @@ import { Tables } from "./tables.ts";
 const FIRST_METRICS = ["requests", "error_rate", "duration_ms", "app.total"];
 const STEP_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 360];
 const MOST_POINTS = 100;
+const MOST_MARKS = 200;
 const COLOURS = 10;
 const ZOOM = 4;
 const LEAST_PERIOD_MS = 20 * MINUTE;
@@ -82,7 +83,7 @@ class Board {
       "board",
       h("div", "badges", badge(`cut at ${dayAndTime(whole.until)} UTC`, "note"), badge("as its agent sees it")),
       h("div", "filters", this.#service, moves, this.#span),
-      h("div", "legend", legend, h("span", {}, "▾ a release")),
+      h("div", "legend", legend, h("span", {}, `▾ a release, if at most ${MOST_MARKS} are in view`)),
       charts,
       this.#tables.element,
     );
@@ -125,7 +126,7 @@ class Board {
       until: Math.floor(period.until / stepMs) * stepMs,
     };
     fill(this.#span, `${dayAndTime(period.since)} to ${dayAndTime(period.until)}, in steps of ${step_minutes} min`);
-    const marks = this.desk("list_releases", { ...scope, limit: 200 });
+    const marks = this.desk("list_releases", { ...scope, limit: MOST_MARKS });
     const draws = this.#charts.map(({ metric: { value: metric }, panel }) => {
       const points = this.desk("query_metric", {
         ...scope,
@@ -136,7 +137,9 @@ class Board {
         limit: 2000,
       });
       const draw = async (): Promise<Child> => {
-        const [{ rows }, { rows: releases }] = await Promise.all([points, marks]);
+        const [{ rows }, marked] = await Promise.all([points, marks]);
+        // Marks for only a part of the period would mislead.
+        const releases = marked.next_page ? [] : marked.rows;
         const colourOf = (service: unknown): string => this.#colourOf(service);
         const onPick = (at: number): void => this.#look(at, 1 / ZOOM);
         return chart({
