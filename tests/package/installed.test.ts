@@ -1,4 +1,13 @@
-import { copyFileSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -47,7 +56,9 @@ describe.each(Object.entries(SOURCES))("installed from %s on a bare system", (na
   });
 
   test("holds every file that the code reads, so that it shares the checkout's image", () => {
-    const data = filesIn(join(clone, "src")).filter((path) => !path.endsWith(".ts"));
+    const isData = (path: string): boolean =>
+      !path.endsWith(".ts") && !lstatSync(join(clone, "src", path)).isDirectory();
+    const data = filesIn(join(clone, "src")).filter(isData);
     expect(filesIn(join(installed, "dist"))).toEqual(expect.arrayContaining(data));
     for (const recipe of ["image", "guest", "init"]) {
       expect(recipeHash(join(installed, "dist/sandbox", recipe))).toBe(recipeHash(join(clone, "src/sandbox", recipe)));

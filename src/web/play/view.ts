@@ -15,6 +15,9 @@ const RETRY_WHEN_FULL_MS = 5000;
 const IDLE_WARNING_S = 60;
 const GONE: WireError = { code: "EPISODE_LOST", message: "The server no longer has this machine.", retryable: true };
 
+/** What follows the first sentence is for whoever runs the server. */
+const withoutAdvice = (message: string): string => message.replace(/\. .*/s, ".");
+
 /** The catalogue until there is a machine, and then its ticket and terminal. */
 export class PlayView implements View, Moves {
   readonly element: HTMLElement;
@@ -235,7 +238,7 @@ export class PlayView implements View, Moves {
         return [
           "Waiting",
           "fair",
-          [busy("No machine is free", message), h("p", {}, "This page keeps asking for one.")],
+          [busy("No machine is free", withoutAdvice(message)), h("p", {}, "This page keeps asking for one.")],
         ];
       const choice = this.#wish?.choice;
       return [
