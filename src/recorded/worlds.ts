@@ -46,7 +46,7 @@ export function tasksOf(world: World): RecordedTask[] {
     const hurdles = [cut.detail !== "specific", cut.detail === "vague", cut.time !== "exact", cut.hides_releases];
     const count = hurdles.filter(Boolean).length;
     const info: TaskInfo = {
-      id: `${RECORDED}-${world.hash}-${String(number).padStart(2, "0")}`,
+      id: `${RECORDED}-${world.hash}.${String(number).padStart(2, "0")}`,
       version: VERSION,
       aliases: [],
       suites: [RECORDED, `${RECORDED}-${world.split}`],

@@ -117,7 +117,7 @@ describe("worlds", () => {
     onTestFinished(() => db.close());
     db.exec(readFileSync(new URL("format-1.sql", import.meta.url), "utf8"));
     const { info, cut } = nth(tasksOf(openWorld(path)), 0);
-    expect([info.id, assess(rightAnswer(cut), cut).score]).toEqual(["recorded-d58aefb118f6-00", 1]);
+    expect([info.id, assess(rightAnswer(cut), cut).score]).toEqual(["recorded-d58aefb118f6.00", 1]);
     const desk = new Desk(path, cut);
     for (const argv of questionsAbout(db, cut)) expect([0, 2]).toContain((await runCommand(desk, argv)).status);
     for (const tool of ["search_spans", "search_logs", "list_services", "list_alerts", "list_releases", "list_files"])
