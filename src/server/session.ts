@@ -42,9 +42,8 @@ export class Session {
   #waiting = 0;
   #ledger = new Ledger();
   #untoldTicket: string | undefined;
-  /** The episode whose end the monitor is still to hear of. */
-  #unended: State | undefined;
-  #watched: Watched | undefined;
+  /** The episode whose end the monitor and the watch are still to hear of. */
+  #unended: { readonly start: State; readonly watched: Watched } | undefined;
   #reclaimed = false;
   #startsItself = false;
 
@@ -114,7 +113,7 @@ export class Session {
 
   /** Is no sign of life, since a machine that keeps rebooting has its terminal opened again and again. */
   openTerminal(size: TerminalSize): Promise<Tunnel> {
-    if (this.#watched) this.#watched.isAtTerminal = true;
+    if (this.#unended) this.#unended.watched.isAtTerminal = true;
     return this.#inTurn(() => this.episode.openTerminal(size));
   }
 
@@ -167,12 +166,11 @@ export class Session {
   async #step(action: unknown, via: Via): Promise<StepResult> {
     if (this.#reclaimed) throw new GymError("EPISODE_LOST", `${this.#whyReclaimed} Reset to start another.`);
     const start = performance.now();
-    const tellWatch = this.#watched && this.rules.watch.stepping(this.#watched, action);
+    const tellWatch = this.#unended && this.rules.watch.stepping(this.#unended.watched, action);
     try {
       const result = await this.episode.step(action);
       tellWatch?.(result.observation);
       this.rules.monitor.took(result.done ? "grading" : "step", start);
-      if (this.#unended) this.#unended = { ...this.#unended, step_count: result.observation.step };
       if (result.done) this.#end(outcomeOf(result.observation), result.observation.score);
       if (result.done && !this.closed.aborted) this.rules.capacity.release(this);
       return this.#ledger.record(result, via);
@@ -203,19 +201,19 @@ export class Session {
     return `The episode was discarded after ${this.rules.idleTimeoutS} s idle, and has no score.`;
   }
 
-  #begin(state: State): void {
-    const { task_name: task, seed, options } = state;
-    this.#unended = state;
-    if (task !== null && seed !== null && options) this.#watched = this.rules.watch.began({ task, seed, options });
+  #begin(start: State): void {
+    const { task_name: task, seed, options } = start;
+    if (task === null || seed === null || !options) return;
+    this.#unended = { start, watched: this.rules.watch.began({ task, seed, options }) };
   }
 
   #end(outcome: Outcome, score: number | null = null): void {
-    if (this.#watched) this.rules.watch.ended(this.#watched, outcome, score);
-    this.#watched = undefined;
     if (!this.#unended) return;
-    const { episode_id, task_name, task_version, seed, step_count } = this.#unended;
+    const { start, watched } = this.#unended;
     this.#unended = undefined;
-    this.rules.monitor.ended({ episode_id, task_name, task_version, seed, outcome, score, steps: step_count });
+    this.rules.watch.ended(watched, outcome, score);
+    const { episode_id, task_name, task_version, seed } = start;
+    this.rules.monitor.ended({ episode_id, task_name, task_version, seed, outcome, score, steps: watched.steps });
   }
 
   #forgetEpisode(): void {

@@ -19,6 +19,7 @@ import { Http, INCIDENT, useGym } from "../support/server.ts";
 
 const MARKUP = '<img src=x onerror="document.title=1">';
 const SECRET = randomUUID();
+const IDLE_S = 20;
 const serve = useGym();
 const openPage = useBrowser();
 
@@ -88,6 +89,20 @@ test("a page waits for a full server, comes back after a break, and yields to an
   await page.getByText("Open in another tab").waitFor();
   await server.close();
   await twin.getByText("The server is shutting down").waitFor();
+});
+
+test("an idle page is warned, keeps its machine on request, and says when that is gone", async () => {
+  const gym = await openGym({ limits: { idle_timeout_s: IDLE_S } });
+  onTestFinished(() => gym.close());
+  const server = await startServer({ gym, port: 0 });
+  onTestFinished(() => server.close());
+  const page = await openPage();
+  await (await follow(page, server.url)).ready();
+  await page.getByText(/will be discarded in [1-9] s/).waitFor();
+  await press(page, "Keep it");
+  await page.getByText(/will be discarded in [12]\d s/).waitFor();
+  await page.getByText(`discarded after ${IDLE_S} s idle`).first().waitFor();
+  expect(await page.getByRole("button", { name: "Keep it" }).isVisible()).toBe(false);
 });
 
 test("a link and a snippet hold no token, and the snippet plays an episode", async () => {
