@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { promisify } from "node:util";
 import type { Page } from "playwright-core";
-import { expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { oracleAgent } from "../../src/inference/baselines.ts";
 import { recordWorld } from "../../src/recorded/record.ts";
 import { tasksOf } from "../../src/recorded/worlds.ts";
@@ -91,18 +91,19 @@ test("a page waits for a full server, comes back after a break, and yields to an
   await twin.getByText("The server is shutting down").waitFor();
 });
 
-test("an idle page is warned, keeps its machine on request, and says when that is gone", async () => {
-  const gym = await openGym({ limits: { idle_timeout_s: IDLE_S } });
-  onTestFinished(() => gym.close());
-  const server = await startServer({ gym, port: 0 });
-  onTestFinished(() => server.close());
-  const page = await openPage();
-  await (await follow(page, server.url)).ready();
-  await page.getByText(/will be discarded in [1-9] s/).waitFor();
-  await press(page, "Keep it");
-  await page.getByText(/will be discarded in [12]\d s/).waitFor();
-  await page.getByText(`discarded after ${IDLE_S} s idle`).first().waitFor();
-  expect(await page.getByRole("button", { name: "Keep it" }).isVisible()).toBe(false);
+describe("with a short idle limit", () => {
+  const serveBriefly = useGym({ limits: { idle_timeout_s: IDLE_S } });
+
+  test("an idle page is warned, keeps its machine on request, and says when that is gone", async () => {
+    const server = await serveBriefly();
+    const page = await openPage();
+    await (await follow(page, server.url)).ready();
+    await page.getByText(/will be discarded in [1-9] s/).waitFor();
+    await press(page, "Keep it");
+    await page.getByText(/will be discarded in [12]\d s/).waitFor();
+    await page.getByText(`discarded after ${IDLE_S} s idle`).first().waitFor();
+    expect(await page.getByRole("button", { name: "Keep it" }).isVisible()).toBe(false);
+  });
 });
 
 test("a link and a snippet hold no token, and the snippet plays an episode", async () => {
