@@ -1,0 +1,33 @@
+import { createHash } from "node:crypto";
+import type { Levers } from "../../src/protocol/reset.ts";
+import type { Task } from "../../src/tasks/kit/task.ts";
+import type { Split } from "../../src/tasks/split.ts";
+
+const SEEDS = [0, 1, 2, 3, 7, 42, 1_000_838, 3_500_001];
+
+/** Blind to the order of keys, which no machine shows. */
+function digest(value: unknown): string {
+  const sorted = (_key: string, part: unknown) =>
+    part?.constructor === Object ? Object.fromEntries(Object.entries(part).sort()) : part;
+  return createHash("sha256").update(JSON.stringify(value, sorted)).digest("hex").slice(0, 16);
+}
+
+function incidentsOf(task: Task, levers: Levers) {
+  return SEEDS.map((seed) => {
+    const { hostname, volumes = [], ticket, healthy, poison, furniture, key } = task.incident(seed, levers);
+    return { hostname, volumes, ticket, healthy, poison, furniture, key };
+  });
+}
+
+/** A lever has a digest of its own, since mending one needs no new version of the task. */
+export function digestsOf(task: Task): Record<string, string> {
+  const settings = {
+    noise: [{ noise: true }],
+    deception: [{ deception: "on" }],
+    ticket_detail: [{ ticket_detail: "area" }, { ticket_detail: "vague" }],
+  } as const;
+  const byLever = task.info.levers.map((lever) => [lever, digest(settings[lever].map((it) => incidentsOf(task, it)))]);
+  return { plain: digest(incidentsOf(task, {})), ...Object.fromEntries(byLever) };
+}
+
+export const digestOfRows = (split: Split, count: number): string => digest(split.rows(0, count));
