@@ -38,5 +38,5 @@ EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=10s --start-period=60s \
   CMD ["node", "-e", "fetch('http://127.0.0.1:8000/health').then((reply) => process.exit(reply.ok ? 0 : 1))"]
 ENTRYPOINT ["rootgym"]
-# OpenEnv's from_docker_image passes no flags, and the published port decides who can connect.
-CMD ["serve", "--host", "0.0.0.0", "--trusted-network"]
+# OpenEnv's from_docker_image passes no flags, and publishes the port on every interface.
+CMD ["serve", "--host", "0.0.0.0", "--token-or-quota"]

@@ -1,6 +1,6 @@
 // The Debian packages that each job needs, each with a file that shows it is there.
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { fail, run } from "./commands.mjs";
 
 /** @typedef {Record<string, string>} Packages */
@@ -12,10 +12,14 @@ export const FOR_MACHINES = {
   mmdebstrap: "/usr/bin/mmdebstrap",
   "debian-archive-keyring": "/usr/share/keyrings/debian-archive-keyring.gpg",
 };
-export const FOR_DISK = {
-  e2fsprogs: "/sbin/mke2fs",
-  ...(process.geteuid?.() !== 0 && { fakeroot: "/usr/bin/fakeroot", fakechroot: "/usr/bin/fakechroot" }),
+const isBookworm =
+  existsSync("/etc/os-release") && /^VERSION_CODENAME="?bookworm"?$/m.test(readFileSync("/etc/os-release", "utf8"));
+/** An ordinary user installs Debian through fakechroot on Debian 12, and elsewhere in a user namespace. */
+const WITHOUT_ROOT = {
+  fakeroot: "/usr/bin/fakeroot",
+  ...(isBookworm ? { fakechroot: "/usr/bin/fakechroot" } : { uidmap: "/usr/bin/newuidmap" }),
 };
+export const FOR_DISK = { e2fsprogs: "/sbin/mke2fs", ...(process.geteuid?.() !== 0 && WITHOUT_ROOT) };
 /** @type {Packages} */
 export const FOR_QEMU =
   process.arch === "arm64"

@@ -9,6 +9,7 @@ await setUp({
   ...FOR_VM,
   ...FOR_PYTHON,
   ...FOR_BROWSER,
+  fakechroot: "/usr/bin/fakechroot",
   git: "/usr/bin/git",
   haproxy: "/usr/sbin/haproxy",
 });

@@ -20,8 +20,18 @@ work=$target.partial
 rm -rf --one-file-system "$work"
 mkdir "$work"
 
+# What cache-record.ts checks the entry against.
+record() (
+  cd "$work" && {
+    find . -mindepth 1 ! -path ./.contents \( -type f -o -type d -o -type l \) -printf '%P\0%y\0%s\0%m %U %G\0%l\0' &&
+      printf 'sums\0' &&
+      find . -type f ! -path ./.contents -printf '%P\0' | xargs -0r sha256sum --zero -- &&
+      printf 'end\0'
+  } >.contents && chmod 644 .contents
+)
+
 (cd "$work" && exec "$@") 8<&- &
-if wait $!; then
+if wait $! && record; then
   sync --file-system "$work"
   mv "$work" "$target"
 else

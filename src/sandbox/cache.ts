@@ -5,8 +5,9 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
+import { lackFor, type Needs } from "./build-needs.ts";
+import { damageIn, hasRecord } from "./cache-record.ts";
 import { BuildFailure } from "./failures.ts";
-import { BUILD_TOOLS, missingPackages } from "./tools.ts";
 
 const BUILD_ONCE = fileURLToPath(new URL("build-once.sh", import.meta.url));
 const BUILD_TIMEOUT_MS = 60 * 60_000;
@@ -15,14 +16,33 @@ const LINES_IN_ERROR = 15;
 /** The convention of mmdebstrap, which our own scripts follow. */
 const PROGRESS_LINE = /^I: /;
 
-export class NotBuilt extends Error {}
+export class NotBuilt extends Error {
+  constructor(
+    entry: string,
+    readonly needs: Needs,
+  ) {
+    super(entry);
+  }
+}
+
+/** Machines from it would be scored for faults that no agent made. */
+export class DamagedCache extends BuildFailure {
+  constructor(entry: string, damage: string) {
+    super(
+      `The cache's entry ${entry} is damaged: ${damage}. Delete that directory while no server is running, and the next start or \`rootgym build\` makes it again.`,
+    );
+  }
+}
 
 type Command = readonly string[];
 
 /** Things that are slow to build, each under a name that holds the hash of its recipe. */
 export class Cache {
   readonly directory: string;
+  /** The entries that were asked for and could not be checked. */
+  readonly unrecorded = new Set<string>();
   #mayBuild = true;
+  #isThorough = false;
 
   constructor(
     directory = process.env.ROOTGYM_CACHE_DIR ||
@@ -36,6 +56,20 @@ export class Cache {
   withoutBuilding(): this {
     this.#mayBuild = false;
     return this;
+  }
+
+  /** From now on every byte of an entry is checked, which takes seconds. */
+  thoroughly(): this {
+    this.#isThorough = true;
+    return this;
+  }
+
+  /** Throws a DamagedCache unless the entry is as it was built. */
+  async verify(name: string, isThorough = this.#isThorough): Promise<void> {
+    const path = join(this.directory, name);
+    if (!hasRecord(path)) this.unrecorded.add(name);
+    const damage = await damageIn(path, isThorough);
+    if (damage) throw new DamagedCache(path, damage);
   }
 
   has(name: string): boolean {
@@ -54,12 +88,17 @@ export class Cache {
   }
 
   /** The entry's directory. If it is missing, the recipe is run in an empty directory, which then becomes the entry. */
-  async entry(name: string, what: string, recipe: Command | (() => Promise<Command>)): Promise<string> {
+  async entry(
+    name: string,
+    what: string,
+    recipe: Command | (() => Promise<Command>),
+    needs: Needs = {},
+  ): Promise<string> {
     const path = join(this.directory, name);
-    if (this.has(name)) return path;
-    if (!this.#mayBuild) throw new NotBuilt(name);
-    const missing = missingPackages(BUILD_TOOLS);
-    if (missing.length > 0) throw new BuildFailure(`Building ${what} needs: apt-get install ${missing.join(" ")}`);
+    if (this.has(name)) return this.verify(name).then(() => path);
+    if (!this.#mayBuild) throw new NotBuilt(name, needs);
+    const lack = lackFor(needs);
+    if (lack) throw new BuildFailure(`Building ${what} needs: ${lack}`);
     if (!this.isWritable())
       throw new BuildFailure(`${what} is not in ${this.directory}, which cannot be written. Give another --cache-dir.`);
     const command = typeof recipe === "function" ? await recipe() : recipe;

@@ -1,7 +1,7 @@
 import { messageOf } from "../protocol/errors.ts";
-import { Cache, NotBuilt } from "./cache.ts";
+import { lackFor, type Needs } from "./build-needs.ts";
+import { Cache, DamagedCache, NotBuilt } from "./cache.ts";
 import { candidates, type HostOptions } from "./hosts.ts";
-import { BUILD_TOOLS, missingPackages } from "./tools.ts";
 
 export interface Finding {
   readonly subject: string;
@@ -10,35 +10,42 @@ export interface Finding {
   readonly detail: string;
 }
 
+/** The subject of a finding that is about no one host. */
+export const CACHE = "cache";
+
 /** Tries each host, fastest first, up to the one that `auto` would pick. It builds nothing. */
 export async function diagnose(options: HostOptions): Promise<Finding[]> {
-  const cache = new Cache(options.cacheDir).withoutBuilding();
+  const cache = new Cache(options.cacheDir).withoutBuilding().thoroughly();
   const findings: Finding[] = [];
   for (const { name, advice, prepare } of candidates(options, cache)) {
     const finding = await prepare()
-      .then(async (host): Promise<Omit<Finding, "subject">> => {
+      .then(async (host): Promise<Finding> => {
         await host.open([]);
         await host.close();
         return {
+          subject: name,
           verdict: "works",
           detail: `${host.description} Up to ${host.capacity} episodes; waits stretch ${host.slowness}×.`,
         };
       })
-      .catch((error: unknown) => {
-        if (error instanceof NotBuilt) return unbuilt(cache);
-        return { verdict: "fails", detail: `${messageOf(error)}${advice && `. For it, ${advice}`}.` } as const;
+      .catch((error: unknown): Finding => {
+        if (error instanceof DamagedCache) return { subject: CACHE, verdict: "fails", detail: error.message };
+        if (error instanceof NotBuilt) return { subject: name, ...unbuilt(cache, error.needs) };
+        return { subject: name, verdict: "fails", detail: `${messageOf(error)}${advice && `. For it, ${advice}`}.` };
       });
-    findings.push({ subject: name, ...finding });
-    if (finding.verdict !== "fails") break;
+    findings.push(finding);
+    if (finding.verdict !== "fails" || finding.subject === CACHE) break;
   }
-  return findings;
+  if (cache.unrecorded.size === 0) return findings;
+  const names = [...cache.unrecorded].join(", ");
+  const detail = `Damage would go unnoticed in what an earlier release built. To have it built again, delete from ${cache.directory}: ${names}`;
+  return [...findings, { subject: CACHE, verdict: "untried", detail }];
 }
 
-function unbuilt(cache: Cache): Omit<Finding, "subject"> {
-  const missing = missingPackages(BUILD_TOOLS);
+function unbuilt(cache: Cache, needs: Needs): Omit<Finding, "subject"> {
+  const missing = lackFor(needs);
   const lack = `The image is not in ${cache.directory} yet`;
-  if (missing.length > 0)
-    return { verdict: "fails", detail: `${lack}, and building it needs: apt-get install ${missing.join(" ")}` };
+  if (missing) return { verdict: "fails", detail: `${lack}, and building it needs: ${missing}` };
   if (!cache.isWritable())
     return { verdict: "fails", detail: `${lack}, and that cannot be written. Give another --cache-dir.` };
   return { verdict: "untried", detail: `${lack}. The first start builds it.` };

@@ -3,6 +3,8 @@ import { statfsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type Cache, recipeHash } from "./cache.ts";
+import { fetchingDebian, unknownPackages } from "./debian.ts";
+import { BuildFailure } from "./failures.ts";
 
 const RECIPE = fileURLToPath(new URL("image", import.meta.url));
 
@@ -34,13 +36,29 @@ export class Image {
 
   /** Its path as a directory or as an ext4 file, built if need be. Both come from one archive. */
   async as(form: ImageForm, cache: Cache): Promise<string> {
-    const entry = await cache.entry(this.entry(form), `the image's ${form}`, async () => {
-      const extras = this.#extras.length > 0 ? ` with ${this.#extras.join(", ")}` : "";
-      const what = `the machine image${extras} (once; it takes a minute or two)`;
-      const archive = await cache.entry(this.entry("archive"), what, ["sh", join(RECIPE, "build.sh"), ...this.#extras]);
+    const unpack = async (): Promise<string[]> => {
+      const archive = await this.#archive(cache);
+      // Damage that is unpacked would be recorded as sound.
+      await cache.verify(this.entry("archive"), true);
       return ["sh", join(RECIPE, "unpack.sh"), form, join(archive, "rootfs.tar")];
-    });
+    };
+    const needs = { installsDebian: !cache.has(this.entry("archive")), writesDisk: form === "disk" };
+    const entry = await cache.entry(this.entry(form), `the image's ${form}`, unpack, needs);
     return join(entry, form === "tree" ? "rootfs" : "disk.img");
+  }
+
+  async #archive(cache: Cache): Promise<string> {
+    const extras = this.#extras.length > 0 ? ` with ${this.#extras.join(", ")}` : "";
+    const what = `the machine image${extras} (once; it takes a minute or two)`;
+    try {
+      return await cache.entry(this.entry("archive"), what, fetchingDebian(join(RECIPE, "build.sh"), ...this.#extras));
+    } catch (error) {
+      const unknown = unknownPackages(String(error)).filter((name) => this.#extras.includes(name));
+      if (unknown.length === 0) throw error;
+      throw new BuildFailure(
+        `Debian 12 has no package ${unknown.join(" or ")}. Correct the \`packages\` of the task that asks for it.`,
+      );
+    }
   }
 
   /** A tree needs no loop device, but a container's overlay or a network file system cannot hold one. */

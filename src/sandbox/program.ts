@@ -1,3 +1,4 @@
+import { validId } from "./arguments.ts";
 import type { CgroupName } from "./cgroup-settings.ts";
 import type { ObserveOptions } from "./machine.ts";
 import { counted, type Field } from "./stream/message.ts";
@@ -17,5 +18,6 @@ export type Place = "machine" | "observer";
 export function program(place: Place, cgroup: CgroupName, argv: readonly string[], options: ObserveOptions): Field[] {
   const { uid = 0, gid = uid, cwd = place === "observer" ? "/tmp" : "/", env, files = {} } = options;
   const environment = Object.entries({ ...BASE_ENVIRONMENT, ...env }).map(([name, value]) => `${name}=${value}`);
-  return [place, cgroup, uid, gid, cwd, ...counted(argv), ...counted(environment), ...Object.entries(files).flat()];
+  const ids = [uid, gid].map(validId);
+  return [place, cgroup, ...ids, cwd, ...counted(argv), ...counted(environment), ...Object.entries(files).flat()];
 }

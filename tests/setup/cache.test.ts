@@ -42,6 +42,6 @@ await new Cache(process.argv[1]).entry("thing", "a thing", ["sh", "-c", "echo $$
 
   const cache = new Cache(directory);
   expect(cache.has("thing")).toBe(false);
-  expect(readdirSync(await cache.entry("thing", "a thing", ["touch", "result"]))).toEqual(["result"]);
+  expect(readdirSync(await cache.entry("thing", "a thing", ["touch", "result"]))).toEqual([".contents", "result"]);
   expect(contents(directory)).toEqual(["thing"]);
 });
