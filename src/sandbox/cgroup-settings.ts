@@ -4,9 +4,13 @@ import type { Field } from "./stream/message.ts";
 export type CgroupVersion = 1 | 2;
 
 /** One for what the agent can reach, and one for the probes. */
-export type CgroupName = "main" | "probe";
+export const CGROUP_NAMES = ["main", "probe"] as const;
+export type CgroupName = (typeof CGROUP_NAMES)[number];
 
 const PERIOD_US = 100_000;
+
+/** Of the machine's memory. Cgroup v1 counts what waits in its sockets apart from the rest. */
+const SOCKETS_SHARE = 1 / 8;
 
 /** A machine being graded gets this many times the CPU of one being played. */
 export const GRADING_PRIORITY = 16;
@@ -27,6 +31,7 @@ export function limitSettings(version: CgroupVersion, { memoryMegabytes, process
       : [
           required("memory.limit_in_bytes", bytes),
           ifPresent("memory.memsw.limit_in_bytes", bytes),
+          ifPresent("memory.kmem.tcp.limit_in_bytes", Math.round(bytes * SOCKETS_SHARE)),
           // Refused only when a parent's quota is lower still, which then applies.
           ifPresent("cpu.cfs_quota_us", quota),
         ];

@@ -1,5 +1,6 @@
 import { constants } from "node:fs";
 import { getSystemErrorName } from "node:util";
+import { validId } from "./arguments.ts";
 import { MachineFault, Refusal } from "./failures.ts";
 import type { Keeper } from "./keeper.ts";
 import type { Channel } from "./stream/channel.ts";
@@ -76,7 +77,7 @@ export class FileWorker {
 
   async install(entries: readonly Entry[]): Promise<void> {
     const fields = entries.flatMap(({ kind, path, mode = -1, uid = -1, gid = -1, mtime = -1, content = "" }) => [
-      ...[kind, path, mode, uid, gid, mtime],
+      ...[kind, path, mode, ...[uid, gid].map((id) => (id === -1 ? id : validId(id))), mtime],
       content,
     ]);
     await this.request(["install", ...fields]);
@@ -98,11 +99,13 @@ const TYPES: Partial<Record<number, FileStatus["type"]>> = {
   [constants.S_IFSOCK]: "socket",
 };
 
+export const typeOf = (mode: number): FileStatus["type"] => TYPES[mode & constants.S_IFMT] ?? "other";
+
 /** Paths resolve inside the machine. Each method gives undefined for what is not there, and a Refusal for the rest. */
 export class Files {
   constructor(
     private readonly worker: FileWorker,
-    private readonly view: "root" | "proc",
+    private readonly view: "root" | "proc" | "image",
   ) {}
 
   /** Regular files only. */
@@ -119,7 +122,7 @@ export class Files {
     if (!reply) return undefined;
     const mode = reply.number();
     return {
-      type: TYPES[mode & constants.S_IFMT] ?? "other",
+      type: typeOf(mode),
       mode: mode & 0o7777,
       uid: reply.number(),
       gid: reply.number(),

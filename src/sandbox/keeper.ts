@@ -1,9 +1,10 @@
 import { messageOf } from "../protocol/errors.ts";
+import type { Clock } from "./clock.ts";
 import { HostFailure, MachineFault } from "./failures.ts";
 import { type Channel, failureOf } from "./stream/channel.ts";
-import type { Field } from "./stream/message.ts";
+import type { Field, Message } from "./stream/message.ts";
 import type { Multiplexer } from "./stream/multiplexer.ts";
-import { LATE, within } from "./waiting.ts";
+import { LATE, serverTime, within } from "./waiting.ts";
 
 const WENT_DOWN = new MachineFault("the machine went down");
 const REMOVED = new HostFailure("the machine was removed");
@@ -15,7 +16,7 @@ const PATIENCE_MS = 20_000;
 export class Keeper {
   readonly #channel: Channel;
   readonly #jobs = new Map<Channel, boolean>();
-  readonly #asked: { resolve(): void; reject(reason: Error): void }[] = [];
+  readonly #asked: { resolve(reply: Message): void; reject(reason: Error): void }[] = [];
   readonly #gone: Promise<void>;
   #whenDown: (() => void)[] = [];
   #failure: Error | undefined;
@@ -34,17 +35,17 @@ export class Keeper {
 
   /** How long it has had no job but the shell. */
   get idleMs(): number {
-    return [...this.#jobs.values()].includes(false) ? 0 : performance.now() - this.#lastJobEndedAt;
+    return [...this.#jobs.values()].includes(false) ? 0 : serverTime() - this.#lastJobEndedAt;
   }
 
   now(): number {
     return performance.now() + this.#clockOffset;
   }
 
-  async ask(request: readonly Field[]): Promise<void> {
+  async ask(request: readonly Field[]): Promise<Message> {
     if (this.#failure) throw this.#failure;
     this.#channel.send(request);
-    await this.#patiently(new Promise<void>((resolve, reject) => this.#asked.push({ resolve, reject })));
+    return this.#patiently(new Promise<Message>((resolve, reject) => this.#asked.push({ resolve, reject })));
   }
 
   /** Starts a worker. Its channel closes when the machine goes down or, if it has last words to say, boots again. */
@@ -55,41 +56,41 @@ export class Keeper {
     this.#jobs.set(job, hasLastWords);
     void job.ended.then(() => {
       this.#jobs.delete(job);
-      this.#lastJobEndedAt = performance.now();
+      this.#lastJobEndedAt = serverTime();
     });
     job.send(request);
     return job;
   }
 
-  boot(settings: readonly Field[]): Promise<void> {
+  async boot(settings: readonly Field[]): Promise<void> {
     this.#closeJobs(WENT_DOWN);
-    return this.ask(["boot", ...settings]);
+    await this.ask(["boot", ...settings]);
   }
 
   /** PID 1 keeps the grace period itself, unless the machine is starving it. */
-  async halt(graceMs: number): Promise<void> {
+  async halt(graceMs: number, clock: Clock): Promise<void> {
     if (!this.#isUp) return;
     this.#closeJobs(WENT_DOWN);
     const down = new Promise<void>((resolve) => this.#whenDown.push(resolve));
     this.#channel.send(["halt"]);
-    if (graceMs > 0 && (await within(graceMs, down)) !== LATE) return;
+    if (graceMs > 0 && (await clock.within(graceMs, down)) !== LATE) return;
     this.#channel.send(["kill"]);
     await this.#patiently(down);
   }
 
   /** Resolves once the machine's processes, mounts and cgroups are gone. */
   async remove(): Promise<void> {
-    this.#fail(REMOVED);
+    this.lose(REMOVED);
     this.#channel.send(["remove"]);
     await within(PATIENCE_MS, this.#gone);
   }
 
-  async #patiently(reply: Promise<void>): Promise<void> {
-    if ((await within(PATIENCE_MS, reply)) !== LATE) return;
+  async #patiently<T>(reply: Promise<T>): Promise<T> {
+    if ((await within(PATIENCE_MS, reply)) !== LATE) return reply;
     // A keeper may be stuck by itself. If nothing at all has come, so is the launcher, and it is replaced.
     if (this.stream.silentForMs >= PATIENCE_MS) this.stream.fail(new HostFailure("the launcher does not answer"));
     this.#channel.close(new HostFailure("the machine's keeper does not answer"));
-    await reply;
+    return reply;
   }
 
   async #listen(): Promise<void> {
@@ -99,21 +100,22 @@ export class Keeper {
         if (message.verb === "up") this.#isUp = this.#failure === undefined;
         if (message.verb === "down") this.#goDown(WENT_DOWN);
         else if (message.verb === "failed") this.#asked.shift()?.reject(failureOf(message));
-        else this.#takeReply(message.number());
+        else this.#takeReply(message);
       }
     } catch (error) {
       // Whatever ends a keeper, it is out of the machine's reach.
-      this.#fail(error instanceof HostFailure ? error : new HostFailure(messageOf(error)));
+      this.lose(error instanceof HostFailure ? error : new HostFailure(messageOf(error)));
     }
   }
 
   /** A guest's clock drifts from ours, so each reply carries the time. */
-  #takeReply(time: number): void {
-    this.#clockOffset = time - performance.now();
-    this.#asked.shift()?.resolve();
+  #takeReply(reply: Message): void {
+    this.#clockOffset = reply.number() - performance.now();
+    this.#asked.shift()?.resolve(reply);
   }
 
-  #fail(reason: Error): void {
+  /** Every request from now on fails for this reason. */
+  lose(reason: Error): void {
     this.#failure ??= reason;
     this.#closeJobs(this.#failure);
     this.#goDown(this.#failure);

@@ -1,13 +1,9 @@
 import { constants } from "node:os";
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  type CgroupName,
-  type CgroupVersion,
-  GRADING_PRIORITY,
-  limitSettings,
-  prioritySettings,
-} from "./cgroup-settings.ts";
+import { validHost, validId, validPid, validPort } from "./arguments.ts";
+import type { CgroupName, CgroupVersion } from "./cgroup-settings.ts";
+import { MachineClock } from "./clock.ts";
 import { HostFailure, MachineFault, Timeout } from "./failures.ts";
 import { type Entry, Files, FileWorker, isAbsence, refusalOf } from "./files.ts";
 import { Keeper } from "./keeper.ts";
@@ -23,21 +19,28 @@ import {
   type RunResult,
   type TerminalSize,
 } from "./machine.ts";
+import { MachineCgroups } from "./machine-cgroups.ts";
 import { takeOutput } from "./output.ts";
 import { listProcesses, type ProcessInfo } from "./processes.ts";
 import { type Place, program, ROOT_LOGIN } from "./program.ts";
 import { Shell } from "./shell.ts";
+import { parseSnapshot, type Snapshot } from "./snapshot.ts";
 import type { Channel } from "./stream/channel.ts";
 import type { Message } from "./stream/message.ts";
 import type { Multiplexer } from "./stream/multiplexer.ts";
 import { Tunnel } from "./tunnel.ts";
-import { LATE, within } from "./waiting.ts";
+import { readUsage } from "./usage.ts";
+import { LATE } from "./waiting.ts";
 
 /** A running rootgym-init, wherever it is. */
 export interface Launcher {
   readonly stream: Multiplexer;
   readonly cgroupVersion: CgroupVersion;
   readonly slowness: number;
+  /** The CPU that a boot, or one look of a grader, may use before the machine counts as burning it. */
+  readonly allowanceMs: number;
+  /** Its kernel counts as work the time in which another kernel gave it no core. */
+  readonly isGuest: boolean;
   assertResponsive(): Promise<void>;
 }
 
@@ -58,11 +61,13 @@ export class LaunchedMachine implements Machine {
   readonly slowness: number;
   readonly files: Files;
   readonly proc: Files;
+  readonly image: Files;
+  readonly clock: MachineClock;
   readonly #keeper: Keeper;
   readonly #worker: FileWorker;
   readonly #resources: Resources;
-  readonly #cgroups = new Map<CgroupName, Promise<void>>();
-  #priority = 1;
+  readonly #cgroups: MachineCgroups;
+  #worksWithPriority = 0;
   #poweringOn: Promise<void> | undefined;
   #booting: Promise<void> | undefined;
 
@@ -76,12 +81,15 @@ export class LaunchedMachine implements Machine {
     this.#resources = { ...DEFAULT_RESOURCES, ...spec.resources };
     this.files = new Files(this.#worker, "root");
     this.proc = new Files(this.#worker, "proc");
+    this.image = new Files(this.#worker, "image");
+    this.#cgroups = new MachineCgroups(this.#keeper, launcher.cgroupVersion, this.#resources);
+    this.clock = new MachineClock(() => readUsage(this.#keeper), this.#resources.cpus);
   }
 
   static async create(launcher: Launcher, spec: MachineSpec): Promise<LaunchedMachine> {
     const machine = new LaunchedMachine(launcher, spec);
     try {
-      await Promise.all([machine.#cgroup("main"), machine.#powerOn()]);
+      await Promise.all([machine.#cgroups.ensure("main"), machine.#powerOn()]);
     } catch (error) {
       await machine.destroy();
       throw error instanceof MachineFault ? new HostFailure(error.message) : error;
@@ -120,22 +128,28 @@ export class LaunchedMachine implements Machine {
   async reboot(): Promise<void> {
     // A boot that is under way is cut short, as soon as there is a machine to halt.
     await this.#poweringOn?.catch(() => {});
-    await this.#keeper.halt(SHUTDOWN_GRACE_MS * this.slowness);
+    await this.#keeper.halt(SHUTDOWN_GRACE_MS * this.slowness, this.clock);
     await this.#booting?.catch(() => {});
     await this.ensureUp();
   }
 
   async ensureUp(): Promise<void> {
     if (!this.isUp) {
-      this.#booting ??= this.#boot().finally(() => {
-        this.#booting = undefined;
-      });
+      this.#booting ??= this.withPriority(() => this.#boot())
+        .catch((error: unknown) => {
+          // Nobody may be waiting any more, and a machine that we left half booted must never be graded.
+          if (error instanceof HostFailure) this.#keeper.lose(error);
+          throw error;
+        })
+        .finally(() => {
+          this.#booting = undefined;
+        });
     }
     await this.#booting;
   }
 
   powerOff(): Promise<void> {
-    return this.#keeper.halt(0);
+    return this.#keeper.halt(0, this.clock);
   }
 
   async #boot(): Promise<void> {
@@ -172,21 +186,38 @@ export class LaunchedMachine implements Machine {
     return listProcesses(this.proc);
   }
 
+  async snapshot(mostContentBytes = 0): Promise<Snapshot> {
+    const job = this.#keeper.job(["snapshot", mostContentBytes]);
+    const reply = await this.#reply(job, RUN_TIMEOUT_MS, "listing what changed");
+    return parseSnapshot(reply, this.spec.volumes?.map(({ path }) => path) ?? []);
+  }
+
+  async skipPids(lastPid: number): Promise<void> {
+    await this.#reply(this.#keeper.job(["skip-pids", validPid(lastPid)]), RUN_TIMEOUT_MS, "skipping pids");
+  }
+
   install(entries: readonly Entry[]): Promise<void> {
     return this.#worker.install(entries);
   }
 
   async signal(pid: number, signal: NodeJS.Signals): Promise<void> {
     try {
-      await this.#worker.request(["signal", "proc", pid, constants.signals[signal]]);
+      await this.#worker.request(["signal", "proc", validPid(pid), constants.signals[signal]]);
     } catch (error) {
       if (!isAbsence(error)) throw error;
     }
   }
 
   async connect({ uid = 0, gid = uid, ...address }: Address): Promise<Duplex> {
-    const target = "path" in address ? [address.path] : [address.host ?? "127.0.0.1", address.port];
-    const job = this.#keeper.job(["connect", uid, gid, "path" in address ? "unix" : "tcp", ...target]);
+    const target =
+      "path" in address ? [address.path] : [validHost(address.host ?? "127.0.0.1"), validPort(address.port)];
+    const job = this.#keeper.job([
+      "connect",
+      validId(uid),
+      validId(gid),
+      "path" in address ? "unix" : "tcp",
+      ...target,
+    ]);
     const reply = await this.#reply(job, CONNECT_TIMEOUT_MS, `connecting to ${target.join(":")}`);
     if (reply.verb === "error") throw refusalOf(reply.number(), target.join(":"));
     return new Tunnel(job);
@@ -205,31 +236,46 @@ export class LaunchedMachine implements Machine {
   }
 
   prioritise(): Promise<void> {
-    this.#priority = GRADING_PRIORITY;
-    return this.#setPriority("main", this.#priority);
+    return this.#prioritise(Number.POSITIVE_INFINITY);
   }
 
   relax(): Promise<void> {
-    this.#priority = 1;
-    return this.#setPriority("main", this.#priority);
+    this.clock.withdraw();
+    return this.#cgroups.setPrioritised(false);
+  }
+
+  async withPriority<T>(work: () => Promise<T>): Promise<T> {
+    try {
+      if (this.#worksWithPriority++ === 0) await this.#prioritise(this.launcher.allowanceMs);
+      return await work();
+    } finally {
+      if (--this.#worksWithPriority === 0) this.relax().catch(() => {});
+    }
+  }
+
+  async #prioritise(allowanceMs: number): Promise<void> {
+    // A keeper that is gone shows in the next request too.
+    const demote = (): void => void this.#cgroups.setPrioritised(false).catch(() => {});
+    await Promise.all([this.#cgroups.setPrioritised(true), this.clock.allow(allowanceMs, demote)]);
+  }
+
+  updateClock(): Promise<void> {
+    return this.clock.update();
   }
 
   async assertHostResponsive(): Promise<void> {
-    // This machine's own load must not be what starves the measurement. A keeper that is gone shows in that too.
-    const reweigh = (priorityOf: (name: CgroupName) => number): void => {
-      for (const name of this.#cgroups.keys()) this.#setPriority(name, priorityOf(name)).catch(() => {});
-    };
-    reweigh(() => 1);
+    await this.clock.update();
+    if (this.clock.isBurning || (this.clock.seesWaits && !this.launcher.isGuest)) return;
+    // This machine's own load must not be what starves the measurement.
+    const wasPrioritised = this.#cgroups.isPrioritised;
+    await this.#cgroups.setPrioritised(false);
     await this.launcher.assertResponsive();
-    reweigh((name) => (name === "probe" ? GRADING_PRIORITY : this.#priority));
+    await this.#cgroups.setPrioritised(wasPrioritised && !this.clock.isBurning);
   }
 
   destroy(): Promise<void> {
+    this.clock.withdraw();
     return this.#keeper.remove();
-  }
-
-  #setPriority(name: CgroupName, priority: number): Promise<void> {
-    return this.#keeper.ask(["cgroup", name, ...prioritySettings(this.launcher.cgroupVersion, priority)]);
   }
 
   #powerOn(): Promise<void> {
@@ -243,22 +289,9 @@ export class LaunchedMachine implements Machine {
     ]);
   }
 
-  /** Creates the cgroup on first use. */
-  #cgroup(name: CgroupName): Promise<void> {
-    const { cgroupVersion } = this.launcher;
-    const created =
-      this.#cgroups.get(name) ??
-      this.#keeper.ask([
-        ...["cgroup", name, ...limitSettings(cgroupVersion, this.#resources)],
-        ...(name === "probe" ? prioritySettings(cgroupVersion, GRADING_PRIORITY) : []),
-      ]);
-    this.#cgroups.set(name, created);
-    return created;
-  }
-
   async #run(place: Place, cgroup: CgroupName, argv: readonly string[], options: ObserveOptions): Promise<RunResult> {
     const { stdin = "", maxBytes = RUN_OUTPUT_BYTES, timeoutMs = RUN_TIMEOUT_MS } = options;
-    await this.#cgroup(cgroup);
+    await this.#cgroups.ensure(cgroup);
     const job = this.#keeper.job(["run", maxBytes, stdin, ...program(place, cgroup, argv, options)]);
     const reply = await this.#reply(job, timeoutMs, argv[0] ?? "");
     const exitCode = reply.number();
@@ -268,7 +301,7 @@ export class LaunchedMachine implements Machine {
 
   /** A job's first message. A job that is late is cancelled. */
   async #reply(job: Channel, timeoutMs: number, what: string): Promise<Message> {
-    const reply = await within(timeoutMs * this.slowness, job.receive());
+    const reply = await this.clock.within(timeoutMs * this.slowness, job.receive());
     if (reply !== LATE) return reply;
     job.close();
     throw new Timeout(what);

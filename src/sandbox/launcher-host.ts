@@ -5,7 +5,7 @@ import { type CgroupVersion, launcherSettings } from "./cgroup-settings.ts";
 import { HostFailure, MachineFault, Starvation } from "./failures.ts";
 import { LaunchedMachine } from "./launched-machine.ts";
 import type { Host, Machine, MachineSpec } from "./machine.ts";
-import { assertNotStarved, isStarved, MOST_SLOWNESS, measurePace, type Pace, slownessAt } from "./pace.ts";
+import { allowanceAt, assertNotStarved, isStarved, MOST_SLOWNESS, measurePace, type Pace, slownessAt } from "./pace.ts";
 import { failureOf } from "./stream/channel.ts";
 import { counted } from "./stream/message.ts";
 import { Multiplexer } from "./stream/multiplexer.ts";
@@ -40,6 +40,7 @@ export class LauncherHost implements Host {
   description: string;
   /** Until it has been measured, the worst is assumed. */
   slowness = MOST_SLOWNESS;
+  #allowanceMs = Number.POSITIVE_INFINITY;
   #launcher: Promise<Launcher> | undefined;
   #yardstick: Promise<void> | undefined;
   #blanks: Blanks | undefined;
@@ -60,7 +61,9 @@ export class LauncherHost implements Host {
   async open(passedOver: readonly string[]): Promise<void> {
     this.description = [this.description, ...passedOver].join(" ");
     try {
-      this.slowness = slownessAt(await this.#measure(CALIBRATION_PROGRAMS));
+      const pace = await this.#measure(CALIBRATION_PROGRAMS);
+      this.slowness = slownessAt(pace);
+      this.#allowanceMs = allowanceAt(pace);
     } catch (error) {
       await this.close();
       throw error;
@@ -85,11 +88,15 @@ export class LauncherHost implements Host {
 
   async #boot(spec: MachineSpec): Promise<LaunchedMachine> {
     const { stream, link } = await this.#liveLauncher();
-    const assertResponsive = (): Promise<void> => this.#assertResponsive();
-    return LaunchedMachine.create(
-      { stream, cgroupVersion: link.cgroups.version, slowness: this.slowness, assertResponsive },
-      spec,
-    );
+    const launcher = {
+      stream,
+      cgroupVersion: link.cgroups.version,
+      slowness: this.slowness,
+      allowanceMs: this.#allowanceMs,
+      isGuest: this.kind === "vm",
+      assertResponsive: (): Promise<void> => this.#assertResponsive(),
+    };
+    return LaunchedMachine.create(launcher, spec);
   }
 
   async close(): Promise<void> {
@@ -145,7 +152,7 @@ export class LauncherHost implements Host {
     await dead?.link.stop();
     const link = this.connect();
     const { version, parents } = link.cgroups;
-    const settings = [link.imagePath, version, ...counted(parents), ...launcherSettings(version)];
+    const settings = [link.imagePath, ...counted(parents), ...launcherSettings(version)];
     const stream = new Multiplexer(link.input, link.output, settings);
     try {
       const greeting = await within(link.startTimeoutMs, stream.greeting);

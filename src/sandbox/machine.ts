@@ -1,7 +1,9 @@
 import type { Duplex } from "node:stream";
+import type { Clock } from "./clock.ts";
 import type { Entry, Files } from "./files.ts";
 import type { ProcessInfo } from "./processes.ts";
 import type { Shell } from "./shell.ts";
+import type { Snapshot } from "./snapshot.ts";
 import type { Tunnel } from "./tunnel.ts";
 
 /** Where machines run. Nothing above this folder knows which kind it is. */
@@ -84,7 +86,13 @@ export interface Probes {
   readonly slowness: number;
   /** The machine's clock, in milliseconds since 1970. */
   now(): number;
+  /** What to time a wait by. */
+  readonly clock: Clock;
   readonly files: Files;
+  /** The image's files, which nothing has changed. */
+  readonly image: Files;
+  /** All that differs from the image, whatever is mounted over it, with the content of files up to that size. */
+  snapshot(mostContentBytes?: number): Promise<Snapshot>;
   /** A /proc that nothing in the machine can cover or alter. Paths are relative: "1/net/tcp". */
   readonly proc: Files;
   processes(): Promise<ProcessInfo[]>;
@@ -124,11 +132,20 @@ export interface Machine extends Probes {
   openShell(maxOutputBytes: number): Shell;
   /** A root login shell on a terminal from the machine's own /dev/pts. In it, `submit` is `exit`. */
   openTerminal(size: TerminalSize): Promise<Tunnel>;
+  /** Gives its next process the pid after this one. */
+  skipPids(lastPid: number): Promise<void>;
   /** Puts this machine and its probes ahead of others for the CPU. */
   prioritise(): Promise<void>;
   /** Undoes that. */
   relax(): Promise<void>;
-  /** Rejects with a HostFailure if a fresh process cannot get a fair share of a core, whatever the machine does. */
+  /**
+   * The same for the length of `work`, or until the machine has used more CPU than honest work needs. From then on its
+   * clock excuses no waiting either. Inside other such work, it shares that allowance.
+   */
+  withPriority<T>(work: () => Promise<T>): Promise<T>;
+  /** Brings `clock` up to date. */
+  updateClock(): Promise<void>;
+  /** After a wait has run out: rejects with a HostFailure if the host may be why, in a way that `clock` cannot see. */
   assertHostResponsive(): Promise<void>;
   /** Never rejects. */
   destroy(): Promise<void>;

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { HostFailure } from "./failures.ts";
@@ -21,13 +21,25 @@ export function findCgroupParents(): Link["cgroups"] {
     const mount = mounts.find(({ type, options }) => type === "cgroup" && options.includes(controller));
     return mount ? [ownDirectory(mount, controller)] : [];
   });
-  if (legacy.length === CONTROLLERS.length) return { version: 1, parents: [...new Set(legacy)] };
-
   const unified = mounts.find(({ type }) => type === "cgroup2");
+  if (legacy.length === CONTROLLERS.length) {
+    // Beside v1, the v2 hierarchy has no controllers, but it alone says how long a cgroup waited for a core.
+    const accounts = unified ? [ownDirectory(unified, "")].filter(isWritable) : [];
+    return { version: 1, parents: [...accounts, ...new Set(legacy)] };
+  }
   if (!unified || !listsControllers(unified.point, "cgroup.controllers")) {
     throw new HostFailure(`the cgroup controllers ${CONTROLLERS.join(", ")} are not all mounted`);
   }
   return { version: 2, parents: [unifiedParent(unified.point, ownDirectory(unified, ""))] };
+}
+
+function isWritable(directory: string): boolean {
+  try {
+    accessSync(directory, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 /** In v2 a cgroup that holds processes cannot hand controllers to children, so the parent is the nearest that can. */

@@ -29,6 +29,14 @@ export function slownessAt({ cpuMs }: Pace): number {
   return Math.min(MOST_SLOWNESS, Math.max(1, Math.round(cpuMs / UNSTRETCHED_PROGRAM_MS)));
 }
 
+/** The dearest look at a repaired machine of the catalogue uses a fifth of this. */
+const ALLOWANCE = { leastMs: 1500, programs: 750 };
+
+/** The CPU that a boot, or one look of a grader, may use before the machine counts as burning it. */
+export function allowanceAt({ cpuMs }: Pace): number {
+  return Math.max(ALLOWANCE.leastMs, ALLOWANCE.programs * cpuMs);
+}
+
 /**
  * Up to these, honest work still fits its waits. On bare metal a program takes about 1.5 ms. Emulated it takes 45 to
  * 80 ms on an idle host, and the dearest look needs about a third of its time.

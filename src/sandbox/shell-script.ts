@@ -8,6 +8,9 @@ export const BASH = ["/bin/bash", "--norc", "--noprofile", "--noediting", "+H", 
 
 export const LOGIN = "[ ! -r /etc/profile ] || . /etc/profile; [ ! -r ~/.profile ] || . ~/.profile; PS1= PS2=";
 
+/** Where the shell keeps its commands' stdin between steps. */
+export const STDIN_FD = 60;
+
 const STREAMS = "<&60 >&62 2>&63 59<&- 60<&- 61>&- 62>&- 63>&-";
 
 // Each word of ours is a builtin behind a backslash, which no alias or function of that name affects.

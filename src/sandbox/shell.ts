@@ -1,14 +1,25 @@
 import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
+import { CURSES_REFUSAL, EditorWatch, NO_TERMINAL } from "./editors.ts";
 import { MachineFault, Timeout } from "./failures.ts";
 import type { Machine } from "./machine.ts";
 import { type Output, takeOutput } from "./output.ts";
 import { program, ROOT_LOGIN } from "./program.ts";
-import { BASH, CUE, LOGIN, type Memo, markOf, parseMemo, restoreCommand, stepScript } from "./shell-script.ts";
+import {
+  BASH,
+  CUE,
+  LOGIN,
+  type Memo,
+  markOf,
+  parseMemo,
+  restoreCommand,
+  STDIN_FD,
+  stepScript,
+} from "./shell-script.ts";
 import { StepProcesses } from "./step-processes.ts";
 import type { Channel } from "./stream/channel.ts";
 import type { Message } from "./stream/message.ts";
-import { LATE, within } from "./waiting.ts";
+import { LATE, serverTime, within } from "./waiting.ts";
 
 export interface CommandResult extends Output {
   readonly exitCode: number;
@@ -16,7 +27,8 @@ export interface CommandResult extends Output {
 }
 
 const HOME = "/root";
-const ENVIRONMENT = { ...ROOT_LOGIN, TERM: "dumb", PAGER: "cat", DEBIAN_FRONTEND: "noninteractive", PS1: "", PS2: "" };
+/** With an empty TERM, nano and the like give up before they draw a screen. With none, nano guesses one. */
+const ENVIRONMENT = { ...ROOT_LOGIN, TERM: "", PAGER: "cat", DEBIAN_FRONTEND: "noninteractive", PS1: "", PS2: "" };
 
 /** As timeout(1) reports it. */
 const TIMED_OUT = 124;
@@ -47,6 +59,7 @@ export class Shell {
   #starting: Promise<void> | undefined;
   #isAlive = false;
   #memo: Memo | undefined;
+  #stdin: string | undefined;
   #status = 0;
   #steps = 0;
 
@@ -61,15 +74,16 @@ export class Shell {
 
   /** Logs in now, so that the first command need not wait for it. */
   warmUp(): void {
+    // A login that failed is tried again, and then says why.
     this.#starting = this.#start().catch(() => {});
   }
 
-  /** Resolves whatever the command does to the shell or the machine, and at most OVERRUN_MS after its limit. */
+  /** Resolves whatever the command does to the shell or the machine, at most OVERRUN_MS after its limit by its clock. */
   async run(command: string, timeoutMs: number): Promise<CommandResult> {
     if (command.includes("\0")) return notice("bash: a command cannot contain a NUL byte", 2);
-    const deadline = performance.now() + timeoutMs + OVERRUN_MS;
+    const deadline = serverTime() + timeoutMs + OVERRUN_MS;
     try {
-      const result = await within(deadline - performance.now(), this.#attempt(command, timeoutMs));
+      const result = await this.machine.clock.within(timeoutMs + OVERRUN_MS, this.#attempt(command, timeoutMs));
       if (result === LATE) throw new Timeout("the step");
       return result;
     } catch (error) {
@@ -101,8 +115,10 @@ export class Shell {
     else if (fault instanceof Halted) await this.machine.powerOff();
     else if (await this.#staysUp()) return notice(`No shell can be started: ${fault.message}`, 126);
     this.#memo = undefined;
-    // A boot that is slow or fails is the next step's problem.
-    await within(deadline - performance.now(), this.machine.ensureUp()).catch(() => {});
+    // A boot that is slow, or that the machine spoils, is the next step's problem.
+    await within(deadline - serverTime(), this.machine.ensureUp()).catch((error: unknown) => {
+      if (!(error instanceof MachineFault)) throw error;
+    });
     if (isHung) return notice("The machine stopped responding, and was rebooted.", TIMED_OUT, true);
     const rebooted = notice("The machine has rebooted.", 0);
     if (!(fault instanceof Halted)) return rebooted;
@@ -129,7 +145,9 @@ export class Shell {
       await this.#expect(job.receive(), START_TIMEOUT_MS);
       this.#isAlive = true;
       await this.#execute(prelude, START_TIMEOUT_MS * this.machine.slowness);
-      if (this.#isAlive) return;
+      if (!this.#isAlive) continue;
+      this.#stdin = await this.machine.proc.readLink(`${this.#memo?.pid}/fd/${STDIN_FD}`);
+      return;
     }
     throw new MachineFault("/bin/bash does not run");
   }
@@ -140,9 +158,12 @@ export class Shell {
     const step = ++this.#steps;
     job.send(["script", markOf(step), Buffer.from(stepScript(command, this.#status, step), "latin1"), CUE]);
     const pending = job.receive();
-    const prompt = await within(timeoutMs, pending);
+    const ending = this.machine.clock.within(timeoutMs, pending);
+    const editors = new EditorWatch(this.machine, { pid: this.#memo?.pid, stdin: this.#stdin });
+    void editors.until(ending);
+    const prompt = await ending;
     const timedOut = prompt === LATE;
-    const reply = timedOut ? await this.#interrupt(job, pending) : prompt;
+    const reply = timedOut ? await this.machine.withPriority(() => this.#interrupt(job, pending)) : prompt;
 
     if (reply.verb !== "done") this.#isAlive = false;
     if (reply.verb === "gone") return undefined;
@@ -154,7 +175,9 @@ export class Shell {
       await this.#expect(job.receive(), KILL_TIMEOUT_MS);
       this.#isAlive = false;
     }
-    return { ...takeOutput(reply), exitCode: timedOut ? TIMED_OUT : status, timedOut };
+    const output = takeOutput(reply);
+    const advice = editors.hasEndedOne || CURSES_REFUSAL.test(output.stderr) ? NO_TERMINAL : "";
+    return { ...output, stderr: output.stderr + advice, exitCode: timedOut ? TIMED_OUT : status, timedOut };
   }
 
   #remember(bytes: Buffer): Memo {
@@ -182,9 +205,9 @@ export class Shell {
 
     await this.#expect(step.find(), KILL_TIMEOUT_MS);
     await this.#expect(step.interrupt(), KILL_TIMEOUT_MS);
-    await within(graceMs, ending);
+    await this.machine.clock.within(graceMs, ending);
     await this.#expect(step.killAll(), KILL_TIMEOUT_MS);
-    if ((await within(graceMs, ending)) === LATE) job.send(["signal", constants.signals.SIGKILL]);
+    if ((await this.machine.clock.within(graceMs, ending)) === LATE) job.send(["signal", constants.signals.SIGKILL]);
     const reply = await this.#expect(ending, KILL_TIMEOUT_MS);
     // Up to this moment the shell could start more.
     if (reply.verb !== "halted") await this.#expect(step.killAll(), KILL_TIMEOUT_MS);
@@ -192,7 +215,7 @@ export class Shell {
   }
 
   async #expect<T>(reply: Promise<T>, timeoutMs: number): Promise<T> {
-    const outcome = await within(timeoutMs * this.machine.slowness, reply);
+    const outcome = await this.machine.clock.within(timeoutMs * this.machine.slowness, reply);
     if (outcome === LATE) throw new Timeout("the shell");
     return outcome;
   }

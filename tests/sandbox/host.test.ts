@@ -6,6 +6,7 @@ import { assertNotStarved, isStarved, measurePace, slownessAt } from "../../src/
 import { episodeOf, playOut } from "../support/episodes.ts";
 import { childrenNamed } from "../support/host-processes.ts";
 import { useMachines } from "../support/machine.ts";
+import { SANDBOX } from "../support/privileges.ts";
 import { toyTask } from "../support/toy-task.ts";
 
 const { gym, start } = useMachines();
@@ -50,8 +51,8 @@ describe("a check that runs out of time", () => {
     expect(await play([SPIN])).toMatchObject({ score: 0 });
   });
 
-  // On a larger host it would take hundreds of machines.
-  test.skipIf(availableParallelism() > 8)("is an error if the host is starved", async () => {
+  // A guest's accounts cannot show all that it was denied. On a larger host this would take hundreds of machines.
+  test.runIf(SANDBOX === "vm" && availableParallelism() <= 8)("is an error if a guest is starved", async () => {
     // Machines of a grading's own priority, which is the only load that can crowd one out.
     const { host } = gym();
     // The limit is absolute, so a fast host takes more of them. These pass it four times over, since the

@@ -20,7 +20,9 @@ static pid_t fork_init(const struct machine *machine) {
   must(prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP), "keep capabilities");
   must(seteuid(machine->first_id), "seteuid");
   pid_t pid = fork_through(entrance, CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWUTS | CLONE_NEWIPC);
+  int error = errno;
   if (pid != 0) must(seteuid(0), "seteuid");
+  errno = error;
   return pid;
 }
 
@@ -64,6 +66,13 @@ void boot_machine(struct machine *machine, struct message *request) {
   close(dev);
 
   machine->init = sys_pidfd_open(pid);
+  // With ESRCH it has died already, and its report says why.
+  if (machine->init < 0 && errno != ESRCH) {
+    int error = errno;
+    kill(pid, SIGKILL);
+    errno = error;
+    die("open a pidfd of PID 1");
+  }
   map_ids(pid, "uid_map", machine->first_id);
   map_ids(pid, "gid_map", machine->first_id);
   if (!machine->has_disk) mount_disk(machine, pid, request);
@@ -78,6 +87,7 @@ void boot_machine(struct machine *machine, struct message *request) {
 
 // PID 1 has to run to take the others with it, and a machine can starve it. This comes from outside the cgroup.
 static void kill_the_others(const struct machine *machine) {
+  // If this fails, the caller tries again.
   if (fork() != 0) return;
   // Only a child born into the machine's PID namespace has no parent that it can see.
   if (setns(machine->init, CLONE_NEWPID) == 0 && fork() == 0 && getppid() == 0) kill(-1, SIGKILL);

@@ -3,6 +3,7 @@
 #include "util.h"
 #include <dirent.h>
 #include <errno.h>
+#include <linux/magic.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,13 +11,14 @@
 #include <sys/file.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 #define GROUP_PREFIX "rootgym-"
 #define REMOVE_PATIENCE_MS 2000
 
 static const char *const cgroup_names[] = {"main", "probe"};
 
-static bool unified;
+static bool is_unified[MOST_HIERARCHIES];
 static int hierarchies, parents[MOST_HIERARCHIES], groups[MOST_HIERARCHIES];
 static char group_name[32];
 
@@ -69,10 +71,12 @@ void create_launcher_group(struct message *request) {
   unsigned long random;
   must(getrandom(&random, sizeof random, GRND_INSECURE), "getrandom");
   snprintf(group_name, sizeof group_name, GROUP_PREFIX "%016lx", random);
-  unified = take_number(request) == 2;
   char **paths = take_texts(request);
   for (int i = 0; i < MOST_HIERARCHIES && paths[i]; i++, hierarchies++) {
     if ((parents[i] = open_directory(AT_FDCWD, paths[i])) < 0) die("open the cgroup %s", paths[i]);
+    struct statfs filesystem;
+    must(fstatfs(parents[i], &filesystem), "statfs");
+    is_unified[i] = filesystem.f_type == CGROUP2_SUPER_MAGIC;
     // Holding the parent keeps another launcher from sweeping our group before it is locked.
     must(flock(parents[i], LOCK_EX), "lock the parent cgroup");
     visit_children(parents[i], GROUP_PREFIX, remove_if_abandoned);
@@ -117,13 +121,26 @@ void remove_cgroups(long machine) {
     for (int i = 0; i < hierarchies; i++) remove_cgroup(groups[i], path_of(machine, cgroup_names[name], ""));
 }
 
+void read_cgroups(long machine, struct message *request, struct message *reply) {
+  while (has_more(request)) {
+    const char *name = take_text(request);
+    char path[160], text[1024];
+    snprintf(path, sizeof path, "%s/%s", path_of(machine, name, ""), take_text(request));
+    int fd = -1;
+    for (int i = 0; i < hierarchies && fd < 0; i++) fd = openat(groups[i], path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = read(fd, text, sizeof text);
+    close(fd);
+    add_bytes(reply, text, size < 0 ? 0 : size);
+  }
+}
+
 // Moving a whole process waits some 10 ms for the kernel. Being born in a cgroup (v2) or moving one's only thread
 // (v1) does not.
 struct entrance open_entrance(long machine, const char *name) {
   struct entrance entrance = {0};
   for (int i = 0; i < hierarchies; i++) {
-    int fd = unified ? open_directory(groups[i], path_of(machine, name, ""))
-                     : openat(groups[i], path_of(machine, name, "/tasks"), O_WRONLY | O_CLOEXEC);
+    int fd = is_unified[i] ? open_directory(groups[i], path_of(machine, name, ""))
+                           : openat(groups[i], path_of(machine, name, "/tasks"), O_WRONLY | O_CLOEXEC);
     entrance.fds[i] = must(fd, "open a machine's cgroup");
   }
   return entrance;
@@ -131,14 +148,18 @@ struct entrance open_entrance(long machine, const char *name) {
 
 pid_t fork_through(struct entrance entrance, unsigned long flags) {
   struct clone_args arguments = {.flags = flags, .exit_signal = SIGCHLD};
-  if (unified) {
+  for (int i = 0; i < hierarchies; i++) {
+    if (!is_unified[i]) continue;
     arguments.flags |= CLONE_INTO_CGROUP;
-    arguments.cgroup = entrance.fds[0];
+    arguments.cgroup = entrance.fds[i];
   }
   pid_t pid = sys_clone3(&arguments);
+  int error = errno;
+  if (pid == 0) before_dying = NULL;
   for (int i = 0; i < hierarchies; i++) {
-    if (pid == 0 && !unified) must(write(entrance.fds[i], "0", 1), "join a machine's cgroup");
+    if (pid == 0 && !is_unified[i]) must(write(entrance.fds[i], "0", 1), "join a machine's cgroup");
     close(entrance.fds[i]);
   }
+  errno = error;
   return pid;
 }

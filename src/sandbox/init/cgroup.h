@@ -5,9 +5,9 @@
 #include "message.h"
 #include <sys/types.h>
 
-#define MOST_HIERARCHIES 3
+#define MOST_HIERARCHIES 4
 
-// Takes the version, the parent directories and the group's settings. Sweeps away the groups of dead launchers.
+// Takes the parent directories, of either version, and the group's settings. Sweeps away the groups of dead launchers.
 void create_launcher_group(struct message *request);
 void remove_launcher_group(void);
 
@@ -17,6 +17,9 @@ void close_all_but_cgroups_and(const int *kept, int count);
 // Takes a cgroup's name and its settings, and creates it if need be.
 void configure_cgroup(long machine, struct message *request);
 void remove_cgroups(long machine);
+
+// Takes pairs of a cgroup's name and a file. Adds each file's text from the first hierarchy that has it, or nothing.
+void read_cgroups(long machine, struct message *request, struct message *reply);
 
 // The way into a cgroup, opened while still privileged.
 struct entrance {

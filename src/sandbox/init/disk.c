@@ -23,8 +23,8 @@ static void mount_clean_image(pid_t init) {
   close(user_namespace);
 }
 
-// Only before the first boot, while every link on the way is still the image's own.
-static void mount_volume(const char *path, const char *options, uid_t owner) {
+// Only before the first boot, while every link on the way is still the image's own. Returns its root.
+static int mount_volume(const char *path, const char *options, uid_t owner) {
   char target[512], owned[256];
   snprintf(target, sizeof target, ROOTFS_PATH "%s/", path);
   for (char *slash = target; (slash = strchr(slash + 1, '/'));) {
@@ -34,18 +34,20 @@ static void mount_volume(const char *path, const char *options, uid_t owner) {
   }
   snprintf(owned, sizeof owned, "%s,uid=%u,gid=%u", options, owner, owner);
   if (sys_mount("tmpfs", target, "tmpfs", MS_NODEV, owned) < 0) die("mount the volume %s", path);
+  return must(open(target, O_RDONLY | O_DIRECTORY | O_CLOEXEC), "open a volume");
 }
 
-void mount_disk(const struct machine *machine, pid_t init, struct message *request) {
+void mount_disk(struct machine *machine, pid_t init, struct message *request) {
   mount_clean_image(init);
   must(sys_mount("tmpfs", DISK_PATH, "tmpfs", MS_NODEV, take_text(request)), "mount the disk");
-  make_directory(DISK_PATH "/upper", machine->first_id);
+  make_directory(UPPER_PATH, machine->first_id);
   make_directory(DISK_PATH "/work", 0);
   must(sys_mount("overlay", ROOTFS_PATH, "overlay", MS_NODEV,
-                 "lowerdir=" CLEAN_PATH ",upperdir=" DISK_PATH "/upper,workdir=" DISK_PATH "/work,redirect_dir=on"),
+                 "lowerdir=" CLEAN_PATH ",upperdir=" UPPER_PATH ",workdir=" DISK_PATH "/work,redirect_dir=on"),
        "mount the overlay");
   while (has_more(request)) {
     const char *path = take_text(request);
-    mount_volume(path, take_text(request), machine->first_id);
+    machine->volumes = resize(machine->volumes, (machine->volume_count + 1) * sizeof *machine->volumes);
+    machine->volumes[machine->volume_count++] = mount_volume(path, take_text(request), machine->first_id);
   }
 }

@@ -15,6 +15,9 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#define LONGEST_NAP_US 10000
+#define MOST_GRACE_STRETCH 10
+
 static void raise_loopback(void) {
   struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP};
   int control = must(socket(AF_INET, SOCK_DGRAM, 0), "socket");
@@ -58,9 +61,12 @@ static _Noreturn void shut_down(int proc, const struct boot_settings *settings) 
   kill(-1, SIGTERM);
   kill(-1, SIGCONT);
   DIR *processes = fdopendir(openat(proc, ".", O_RDONLY | O_DIRECTORY));
-  long start = monotonic_ms();
-  for (long waited = 0; processes && waited < settings->grace_ms; waited = monotonic_ms() - start) {
-    usleep(1000 + waited * 100);
+  // Only its naps count, and not its waits for a core, in which the machine's services get none either.
+  long deadline = monotonic_ms() + MOST_GRACE_STRETCH * settings->grace_ms;
+  for (long napped_us = 0; processes && napped_us < settings->grace_ms * 1000 && monotonic_ms() < deadline;) {
+    long nap_us = napped_us < 10 * LONGEST_NAP_US ? 1000 + napped_us / 10 : LONGEST_NAP_US;
+    usleep(nap_us);
+    napped_us += nap_us;
     reap();
     if (!anyone_is_leaving(processes, settings->supervisor)) break;
   }

@@ -1,7 +1,9 @@
 // The worker stands in the machine's mount namespace, so no link can lead out of it, and outside its PID namespace,
-// so nothing there can signal it. A request names its view: "root", or "proc" for the /proc that cannot be covered.
+// so nothing there can signal it. A request names its view: "root", "proc" for the /proc that cannot be covered, or
+// "image" for the files that the machine was made from.
 #include "jobs.h"
 #include "kernel.h"
+#include "mounts.h"
 #include "util.h"
 #include <dirent.h>
 #include <errno.h>
@@ -94,21 +96,36 @@ static operation *operation_of(const struct message *request) {
 
 static const char *set_hostname(const char *name) { return sethostname(name, strlen(name)) == 0 ? NULL : name; }
 
+// The image is the root for the length of one request, so that its links lead nowhere else.
+static const char *operate_on_image(operation *operate, int image, const char *path, long argument,
+                                    struct message *reply) {
+  int root = must(open("/", O_PATH), "open the machine's root");
+  must(fchdir(image) | chroot("."), "enter the image");
+  bool done = operate(AT_FDCWD, path, argument, reply);
+  int error = errno;
+  must(fchdir(root) | chroot("."), "leave the image");
+  close(root);
+  errno = error;
+  return done ? NULL : path;
+}
+
 // Returns the path or name that failed, or NULL.
-static const char *serve(const struct machine *machine, struct message *request, struct message *reply) {
+static const char *serve(const struct machine *machine, int image, struct message *request, struct message *reply) {
   if (has_verb(request, "install")) return install_entries(request);
   if (has_verb(request, "hostname")) return set_hostname(take_text(request));
   operation *operate = operation_of(request);
-  int view = strcmp(take_text(request), "proc") == 0 ? machine->proc : AT_FDCWD;
-  const char *path = take_text(request);
+  const char *view_name = take_text(request), *path = take_text(request);
+  if (strcmp(view_name, "image") == 0) return operate_on_image(operate, image, path, take_number(request), reply);
+  int view = strcmp(view_name, "proc") == 0 ? machine->proc : AT_FDCWD;
   return operate(view, path, take_number(request), reply) ? NULL : path;
 }
 
 void files_job(const struct machine *machine, int channel) {
+  int image = must(open(CLEAN_PATH, O_PATH), "open the image");
   join_machine(machine, CLONE_NEWNS | CLONE_NEWUTS);
   for (struct message request = {0}, replies = {0}; receive_message(channel, &request);) {
     struct message reply = new_message("ok");
-    const char *failed = serve(machine, &request, &reply);
+    const char *failed = serve(machine, image, &request, &reply);
     if (failed) {
       int error = errno;
       free(reply.data);

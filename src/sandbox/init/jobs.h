@@ -16,6 +16,12 @@ void terminal_job(const struct machine *machine, int channel, struct message *re
 // Answers requests about files and processes, with the rights of the machine's root.
 void files_job(const struct machine *machine, int channel);
 
+// Lists the files that differ from the image. Takes the size up to which the content of each comes too.
+void snapshot_job(const struct machine *machine, int channel, struct message *request);
+
+// Makes the machine's next process get the pid after this one, where the kernel allows that.
+void skip_pids_job(const struct machine *machine, int channel, struct message *request);
+
 // Connects to a port or a socket. Takes a uid, a gid, and "tcp" with an address and a port or "unix" with a path.
 void connect_job(const struct machine *machine, int channel, struct message *request);
 

@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -19,8 +20,11 @@
 #define SOFT_OPEN_FILES 1024
 #define HARD_OPEN_FILES 16384
 
-// A range is held by binding an abstract socket, so it is unique among all launchers and frees itself.
-static uid_t claim_ids(long hint) {
+// A range is held by binding an abstract socket, so it frees itself, and is unique among the launchers of one network
+// namespace. The search starts at random, so that those of other containers seldom meet.
+static uid_t claim_ids(void) {
+  unsigned hint;
+  must(getrandom(&hint, sizeof hint, GRND_INSECURE), "getrandom");
   int claim = must(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket");
   for (long i = 0; i < ID_RANGES; i++) {
     uid_t first_id = FIRST_ID + (hint + i) % ID_RANGES * IDS_PER_MACHINE;
@@ -42,6 +46,7 @@ static void set_usual_file_limit(void) {
 
 static _Noreturn void work(const struct machine *machine, int channel) {
   report_fd = channel;
+  before_dying = NULL;
   signal(SIGCHLD, SIG_DFL);
   struct message request = {0};
   if (!receive_message(channel, &request)) _exit(0);
@@ -53,6 +58,10 @@ static _Noreturn void work(const struct machine *machine, int channel) {
     terminal_job(machine, channel, &request);
   else if (has_verb(&request, "files"))
     files_job(machine, channel);
+  else if (has_verb(&request, "snapshot"))
+    snapshot_job(machine, channel, &request);
+  else if (has_verb(&request, "skip-pids"))
+    skip_pids_job(machine, channel, &request);
   else if (has_verb(&request, "connect"))
     connect_job(machine, channel, &request);
   else
@@ -63,7 +72,9 @@ static _Noreturn void work(const struct machine *machine, int channel) {
 static bool take_job(const struct machine *machine, int channel, int door) {
   int job;
   if (!receive_fds(door, &job, 1)) return false;
-  if (fork() == 0) {
+  pid_t worker = fork();
+  if (worker < 0) report_failed_fork(job, "a worker");
+  if (worker == 0) {
     close(channel);
     close(door);
     work(machine, job);
@@ -85,6 +96,11 @@ static bool obey(struct machine *machine, int channel) {
   if (has_verb(&request, "cgroup")) {
     configure_cgroup(machine->number, &request);
     send_number(channel, "ok", epoch_ms());
+  } else if (has_verb(&request, "read-cgroups")) {
+    struct message reply = new_message("ok");
+    add_number(&reply, epoch_ms());
+    read_cgroups(machine->number, &request, &reply);
+    send_message(channel, &reply);
   } else if (has_verb(&request, "boot")) {
     go_down(machine, channel);
     boot_machine(machine, &request);
@@ -98,22 +114,33 @@ static bool obey(struct machine *machine, int channel) {
   return true;
 }
 
-void keep_machine(long number, int channel, int door) {
+static struct machine kept = {.init = -1, .proc = -1, .pts = -1};
+
+static void leave_nothing(void) {
+  kill_machine(&kept);
+  remove_cgroups(kept.number);
+}
+
+void keep_machine(long number, int channel, int door, int network) {
   report_fd = channel;
-  close_all_but_cgroups_and((int[]){STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, channel, door}, 5);
+  close_all_but_cgroups_and((int[]){STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, channel, door, network}, 6);
+  kept.number = number;
+  kept.first_id = claim_ids();
+  must(setns(network, CLONE_NEWNET), "leave the host's network");
+  close(network);
   set_usual_file_limit();
   // The machine's disk is mounted here alone, and is gone when the keeper is.
   must(unshare(CLONE_NEWNS), "create a mount namespace");
-  struct machine machine = {.number = number, .first_id = claim_ids(number), .init = -1, .proc = -1, .pts = -1};
+  before_dying = leave_nothing;
 
   for (;;) {
-    struct pollfd sources[] = {{machine.init, POLLIN, 0}, {channel, POLLIN, 0}, {door, POLLIN, 0}};
+    struct pollfd sources[] = {{kept.init, POLLIN, 0}, {channel, POLLIN, 0}, {door, POLLIN, 0}};
     poll(sources, COUNT(sources), -1);
-    if (sources[0].revents) go_down(&machine, channel);
-    if (sources[1].revents && !obey(&machine, channel)) break;
-    if (sources[2].revents && !take_job(&machine, channel, door)) break;
+    if (sources[0].revents) go_down(&kept, channel);
+    if (sources[1].revents && !obey(&kept, channel)) break;
+    if (sources[2].revents && !take_job(&kept, channel, door)) break;
   }
-  kill_machine(&machine);
+  kill_machine(&kept);
   close(door);
   // SIGCHLD is ignored, so this returns when the last worker has seen its channel close.
   wait(NULL);

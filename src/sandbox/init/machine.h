@@ -14,6 +14,7 @@ struct machine {
   long number;
   uid_t first_id; // the host's id for the machine's root
   bool has_disk;
+  int volume_count, *volumes; // the root of each, wherever the machine moves it
   // Of the current boot, and -1 while the machine is down:
   int init; // a pidfd of PID 1
   int proc; // a /proc of its own that is mounted nowhere, so nothing in the machine can cover it
@@ -21,10 +22,11 @@ struct machine {
 };
 
 // keeper.c: serves one machine from creation to removal. Each socket that comes through `door` is a job.
-_Noreturn void keep_machine(long number, int channel, int door);
+// It starts in the host's network, and moves to the namespace `network`.
+_Noreturn void keep_machine(long number, int channel, int door, int network);
 
 // disk.c: takes the disk's tmpfs options, then a path and options for each volume.
-void mount_disk(const struct machine *machine, pid_t init, struct message *request);
+void mount_disk(struct machine *machine, pid_t init, struct message *request);
 
 struct boot_settings {
   const char *hostname;

@@ -37,9 +37,16 @@ static void set_limits(void) {
 
 // Graders poll /proc/net/tcp, and each read walks a table that is otherwise the host's, and as large as its memory
 // allows. The setting belongs to this new network, and applies to those made from it. Before Linux 6.1 there is none.
-static void give_machines_small_tcp_tables(void) {
+// Returns it, and stays in the host's.
+static int new_network_with_small_tcp_tables(void) {
+  const char *own = "/proc/self/ns/net";
+  int host = must(open(own, O_RDONLY | O_CLOEXEC), "open the host's network namespace");
   must(unshare(CLONE_NEWNET), "create a network namespace");
   write_text(AT_FDCWD, "/proc/sys/net/ipv4/tcp_child_ehash_entries", "1024");
+  int network = must(open(own, O_RDONLY | O_CLOEXEC), "open a network namespace");
+  must(setns(host, CLONE_NEWNET), "return to the host's network namespace");
+  close(host);
+  return network;
 }
 
 // Keepers are forked from here, not from the relay, whose memory holds every machine's traffic.
@@ -48,7 +55,7 @@ static _Noreturn void run_nursery(int relay, const char *image) {
   signal(SIGCHLD, SIG_IGN);
   int null = must(open("/dev/null", O_RDWR), "open /dev/null");
   enter_stage(image);
-  give_machines_small_tcp_tables();
+  int network = new_network_with_small_tcp_tables();
 
   send_verb(STDOUT_FILENO, "ready");
   report_fd = -1;
@@ -56,7 +63,9 @@ static _Noreturn void run_nursery(int relay, const char *image) {
 
   int sockets[2];
   for (long number = 1; receive_fds(relay, sockets, 2); number++) {
-    if (fork() == 0) keep_machine(number, sockets[0], sockets[1]);
+    pid_t keeper = fork();
+    if (keeper < 0) report_failed_fork(sockets[0], "a keeper");
+    if (keeper == 0) keep_machine(number, sockets[0], sockets[1], network);
     close(sockets[0]);
     close(sockets[1]);
   }

@@ -8,6 +8,7 @@
 #define CLEAN_PATH "/clean"   // the same with a machine's ids
 #define DISK_PATH "/disk"     // the tmpfs that takes a machine's writes
 #define ROOTFS_PATH "/rootfs" // the overlay of those two
+#define UPPER_PATH DISK_PATH "/upper"
 
 // A mount that is attached nowhere yet. `options` is like "size=1m,mode=755".
 int new_mount(const char *type, const char *options, unsigned attributes);

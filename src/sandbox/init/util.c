@@ -13,6 +13,7 @@
 #define MOST_PASSED_FDS 2
 
 int report_fd = -1;
+void (*before_dying)(void);
 
 void die(const char *format, ...) {
   int error = errno;
@@ -30,7 +31,16 @@ void die(const char *format, ...) {
     send_failure(fd, error, text);
   else
     dprintf(STDERR_FILENO, "%s\n", text);
+  void (*clean_up)(void) = before_dying;
+  before_dying = NULL;
+  if (clean_up) clean_up();
   _exit(127);
+}
+
+void report_failed_fork(int fd, const char *what) {
+  char text[160];
+  snprintf(text, sizeof text, "fork %s: %s", what, strerror(errno));
+  send_failure(fd, ECHILD, text);
 }
 
 long must(long result, const char *what) {

@@ -9,8 +9,14 @@
 // Where die() sends its "failed" message. With -1 it prints to stderr.
 extern int report_fd;
 
+// Run by die(), if set, before the process exits. A child must clear it.
+extern void (*before_dying)(void);
+
 // Reports the failure with errno, and exits.
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+// Tells whoever waits on `fd` that a fork outside every machine failed, with errno. No machine is to blame for that.
+void report_failed_fork(int fd, const char *what);
 
 // The result of a system call, which must not be negative.
 long must(long result, const char *what);

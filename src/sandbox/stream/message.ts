@@ -38,6 +38,10 @@ export class Message {
     return this.body.length;
   }
 
+  get hasMore(): boolean {
+    return this.#at < this.body.length;
+  }
+
   fromTheStart(): Message {
     return new Message(this.body);
   }
@@ -59,7 +63,7 @@ export class Message {
 
   remainingTexts(): string[] {
     const texts: string[] = [];
-    while (this.#at < this.body.length) texts.push(this.text());
+    while (this.hasMore) texts.push(this.text());
     return texts;
   }
 }
