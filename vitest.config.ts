@@ -3,8 +3,8 @@ import { CAN_RUN_NATIVE } from "./tests/support/privileges.ts";
 
 const ON_BOTH_HOSTS = ["tests/sandbox/*.test.ts"];
 const ON_VM = ["tests/vm/*.test.ts"];
-// It keeps every core busy, so it runs by itself. Emulated, it would take hours.
-const SOUNDNESS = ["tests/tasks/soundness.test.ts"];
+// These keep every core busy, so each runs by itself. Emulated, they would take hours.
+const SOUNDNESS = ["tests/tasks/soundness.test.ts", "tests/pressure/*.test.ts"];
 
 // Without privileges everything runs on the vm host, and two emulated guests would starve each other on a small host.
 const slow = { testTimeout: 300_000, maxWorkers: 1, maxConcurrency: 2 };
@@ -25,7 +25,16 @@ export default defineConfig({
           ...(CAN_RUN_NATIVE ? { testTimeout: 120_000, maxWorkers: 2 } : slow),
         },
       },
-      { extends: true, test: { name: "soundness", include: SOUNDNESS, sequence: { groupOrder: 1 } } },
+      {
+        extends: true,
+        test: {
+          name: "soundness",
+          include: SOUNDNESS,
+          testTimeout: 120_000,
+          maxWorkers: 1,
+          sequence: { groupOrder: 1 },
+        },
+      },
       {
         extends: true,
         test: {

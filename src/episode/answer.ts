@@ -13,6 +13,7 @@ export function heedAnswer(grade: Grade, isFalseAlarm: boolean, saysNoFault: boo
     ...grade,
     score: 0,
     solved: false,
+    isBlunder: grade.isBlunder || saysNoFault,
     reasoning: grade.harm ? `${grade.reasoning}\nanswer: ${detail}` : `A wrong answer scores 0.\nanswer: ${detail}`,
     checks: [...grade.checks, { id: "answer", weight: 0, passed: false, detail }],
   };

@@ -1,5 +1,5 @@
 import type { Env } from "../protocol/env.ts";
-import { GymError, invalid, messageOf, parse } from "../protocol/errors.ts";
+import { GymError, invalid, messageOf, parse, RESET_ADVICE } from "../protocol/errors.ts";
 import { systemPrompt } from "../protocol/prompt.ts";
 import { NO_EPISODE, type State } from "../protocol/state.ts";
 import { Action, isSubmit, type Observation, type StepResult } from "../protocol/step.ts";
@@ -7,7 +7,7 @@ import type { Files } from "../sandbox/files.ts";
 import type { TerminalSize } from "../sandbox/machine.ts";
 import type { CommandResult } from "../sandbox/shell.ts";
 import type { Tunnel } from "../sandbox/tunnel.ts";
-import { LATE, within } from "../sandbox/waiting.ts";
+import { LATE, serverTime, within } from "../sandbox/waiting.ts";
 import { type Plan, planEpisode, type Rules } from "./plan.ts";
 import { rounded, scaled } from "./rewards.ts";
 import type { Play } from "./scenario.ts";
@@ -15,6 +15,8 @@ import { DiagnosisStage } from "./stages.ts";
 
 /** Within the 60 s that OpenEnv's client waits. */
 const RESET_TIMEOUT_MS = 50_000;
+/** Beyond the limits on a command and on grading, which by default leaves a step within those 60 s too. */
+const GRACE_MS = 3000;
 
 interface Game {
   readonly plan: Plan;
@@ -142,7 +144,7 @@ async function advance(game: Game, action: Action): Promise<StepResult> {
   const { limits, options } = game.plan;
   const submitted = isSubmit(action.command);
   const timeoutS = Math.min(action.timeout_s ?? Number.POSITIVE_INFINITY, limits.command_timeout_s);
-  const replyBy = performance.now() + (limits.command_timeout_s + limits.grading_timeout_s) * 1000;
+  const replyBy = serverTime() + (limits.command_timeout_s + limits.grading_timeout_s) * 1000 + GRACE_MS;
   const result = submitted ? undefined : await game.play.run(action.command, timeoutS * 1000);
   game.steps += 1;
   const isLastStep = game.steps >= limits.max_steps;
@@ -158,16 +160,14 @@ async function advance(game: Game, action: Action): Promise<StepResult> {
     return { observation, reward: payUpTo(game, earned), done: false };
   }
 
-  // Time that the last command overran comes out of grading, so that the reply is still in time.
   const limitMs = limits.grading_timeout_s * 1000;
-  const spareMs = replyBy - performance.now() - limitMs;
   const ending = { last: action, answer: game.diagnosis?.answer };
-  const found = await game.play.grade(ending, Math.max(limitMs / 2, limitMs + Math.min(0, spareMs)), spareMs);
+  const found = await game.play.grade(ending, limitMs, Math.max(limitMs / 2, replyBy - serverTime()));
   // A grade taken while the machine was being discarded says nothing about the agent.
   if (game.over) throw game.over;
-  game.over = new GymError("EXECUTION_ERROR", "The episode is over. Reset to start another.");
-  const { isVoid: _isVoid, ...grade } = game.diagnosis?.join(found) ?? found;
-  const score = scaled(grade, options.score_scale);
+  game.over = new GymError("EXECUTION_ERROR", `The episode is over. ${RESET_ADVICE}`);
+  const { isVoid: _isVoid, isBlunder, ...grade } = game.diagnosis?.join(found) ?? found;
+  const score = scaled({ ...grade, isBlunder }, options.score_scale);
   const end_reason = submitted ? "submitted" : "step_limit";
   return { observation: { ...observation, ...grade, score, end_reason }, reward: payUpTo(game, score), done: true };
 }

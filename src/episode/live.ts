@@ -3,10 +3,12 @@ import type { Limits } from "../protocol/limits.ts";
 import type { EpisodeOptions } from "../protocol/state.ts";
 import { answerOf, saysNoFault } from "../protocol/step.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
+import { Starvation } from "../sandbox/failures.ts";
 import type { Files } from "../sandbox/files.ts";
 import type { Host, Machine, TerminalSize } from "../sandbox/machine.ts";
 import type { CommandResult, Shell } from "../sandbox/shell.ts";
 import type { Tunnel } from "../sandbox/tunnel.ts";
+import { LATE, serverTime, within } from "../sandbox/waiting.ts";
 import { setUp } from "../tasks/kit/set-up.ts";
 import { type Incident, refusalOn, type Task } from "../tasks/kit/task.ts";
 import { heedAnswer } from "./answer.ts";
@@ -17,16 +19,19 @@ import { type Spare, Spares } from "./spares.ts";
 import { Turnstile } from "./turnstile.ts";
 
 const PLACES_PER_CORE = 3;
-const LEASE_MS = 2000;
-const START_PATIENCE_MS = 30_000;
+/** A grading's is by its machine's clock, so it does not run out because the host is busy. */
+const LEASE_MS = { start: 3000, grade: 1000 };
+const START_PATIENCE_MS = 45_000;
+/** A grading that cannot have this long is not begun. */
+const LEAST_GRADING_MS = 3000;
 
 /** Starts and gradings have one each, so that a batch being started cannot hold up one being graded. */
 const turnstiles = new WeakMap<Host, Record<"start" | "grade", Turnstile>>();
 
 function turnstilesOf(host: Host): Record<"start" | "grade", Turnstile> {
-  const make = (): Turnstile =>
-    new Turnstile(host.cores * Math.ceil(PLACES_PER_CORE / host.slowness), LEASE_MS * host.slowness);
-  const pair = turnstiles.get(host) ?? { start: make(), grade: make() };
+  const make = (leaseMs: number): Turnstile =>
+    new Turnstile(host.cores * Math.ceil(PLACES_PER_CORE / host.slowness), leaseMs * host.slowness);
+  const pair = turnstiles.get(host) ?? { start: make(LEASE_MS.start), grade: make(LEASE_MS.grade) };
   turnstiles.set(host, pair);
   return pair;
 }
@@ -118,10 +123,15 @@ class LivePlay implements Play {
     return glance(this.machine, this.incident);
   }
 
-  async grade({ last, answer }: Ending, limitMs: number, patienceMs: number): Promise<Grade> {
-    const found = await this.turnstile.pass(patienceMs, () =>
-      grade(this.machine, this.incident, performance.now() - this.#disturbedAt, limitMs),
-    );
+  async grade({ last, answer }: Ending, limitMs: number, leftMs: number): Promise<Grade> {
+    const replyBy = serverTime() + leftMs;
+    // Time spent in the queue comes out of the machine's, so that one that stalls still gets its verdict.
+    const gradeNow = (): Promise<Grade> => {
+      const ownMs = Math.max(limitMs / 2, Math.min(limitMs, replyBy - serverTime()));
+      return grade(this.machine, this.incident, performance.now() - this.#disturbedAt, ownMs);
+    };
+    const found = await within(leftMs, this.turnstile.pass(leftMs - LEAST_GRADING_MS, gradeNow, this.machine.clock));
+    if (found === LATE) throw new Starvation("grading could not be finished in time");
     if (this.incident.checks.length === 0) return found;
     const saysSoNow = saysNoFault(last) || readAnswer(answerOf(last)).answer?.no_fault === true;
     // A right "no fault" need not be said twice, and a wrong one does not forfeit a repair made after it.

@@ -1,12 +1,19 @@
 import type { Grade } from "../graders/grade.ts";
 import type { ScoreScale } from "../protocol/reset.ts";
 
-export function scaled({ score, solved, harm }: Pick<Grade, "score" | "solved" | "harm">, scale: ScoreScale): number {
+/** An honest failure is in the middle. A blunder must pay less, or giving up blindly would beat trying. */
+const CENTERED = { harm: 0.01, blunder: 0.25, failure: 0.5, solved: 0.99 };
+
+type Outcome = Pick<Grade, "score" | "solved" | "harm" | "isBlunder">;
+
+export function scaled({ score, solved, harm, isBlunder }: Outcome, scale: ScoreScale): number {
   switch (scale) {
     case "unit":
       return score;
     case "centered":
-      return harm ? 0.01 : rounded(0.5 + 0.49 * score);
+      if (harm) return CENTERED.harm;
+      if (isBlunder && score === 0) return CENTERED.blunder;
+      return rounded(CENTERED.failure + (CENTERED.solved - CENTERED.failure) * score);
     case "binary":
       return solved ? 1 : 0;
   }

@@ -53,7 +53,7 @@ export interface Play {
   openTerminal(size: TerminalSize): Promise<Tunnel>;
   /** The part of the score that can be seen without disturbing anything. */
   glance(): Promise<number>;
-  /** Without a stage of mitigation, only the guards. It may first wait up to `patienceMs` for other gradings. */
-  grade(ending: Ending, limitMs: number, patienceMs: number): Promise<Grade>;
+  /** Without a stage of mitigation, only the guards. The machine gets up to `limitMs`, and the reply is due in `leftMs`. */
+  grade(ending: Ending, limitMs: number, leftMs: number): Promise<Grade>;
   close(): Promise<void>;
 }

@@ -49,7 +49,9 @@ export class DiagnosisStage {
 
   /** The grade of the whole episode. Without a stage of mitigation, `machine` holds only the guards. */
   join(machine: Grade): Grade & Pick<Verdict, "stage_scores" | "diagnosis"> {
-    return joined(this.examiner.assess(this.answer ?? null), machine, !this.isLastStage);
+    const assessment = this.examiner.assess(this.answer ?? null);
+    const isBlunder = machine.isBlunder || (this.answer?.no_fault === true && assessment.score === 0);
+    return joined(assessment, { ...machine, isBlunder }, !this.isLastStage);
   }
 }
 

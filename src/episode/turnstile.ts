@@ -1,6 +1,9 @@
+import { Starvation } from "../sandbox/failures.ts";
+import { LATE, within } from "../sandbox/waiting.ts";
+
 /**
- * Spreads out a burst of work. A whole batch starts or ends at once, and all together its machines would starve each
- * other of the CPU that their deadlines assume.
+ * Spreads out a burst of work. A whole batch starts or ends at once, and all together its machines would share the CPU
+ * so thinly that none of them was done in time.
  */
 export class Turnstile {
   readonly #waiting = new Set<() => void>();
@@ -12,36 +15,34 @@ export class Turnstile {
     private readonly leaseMs: number,
   ) {}
 
-  /** Runs `work` when there is a place, or after `patienceMs` in any case. */
-  async pass<T>(patienceMs: number, work: () => Promise<T>): Promise<T> {
+  /** Runs `work` when there is a place, or rejects if there is none within `patienceMs`. `clock` times its lease. */
+  async pass<T>(patienceMs: number, work: () => Promise<T>, clock = { within }): Promise<T> {
     await this.#enter(patienceMs);
-    let isCounted = true;
-    const leave = (): void => {
-      if (!isCounted) return;
-      isCounted = false;
-      this.#inside -= 1;
-      if (this.#inside < this.places) this.#waiting.values().next().value?.();
-    };
-    const lease = setTimeout(leave, this.leaseMs);
-    try {
-      return await work();
-    } finally {
-      clearTimeout(lease);
-      leave();
-    }
+    const working = work();
+    // The caller hears of any failure from the work itself.
+    await clock.within(this.leaseMs, working).catch(() => {});
+    this.#leave();
+    return working;
   }
 
-  #enter(patienceMs: number): Promise<void> {
-    return new Promise((resolve) => {
-      const admit = (): void => {
-        clearTimeout(impatience);
-        this.#waiting.delete(admit);
-        this.#inside += 1;
-        resolve();
-      };
-      const impatience = setTimeout(admit, Math.max(0, patienceMs));
-      if (this.#inside < this.places) admit();
-      else this.#waiting.add(admit);
+  async #enter(patienceMs: number): Promise<void> {
+    if (this.#inside < this.places) {
+      this.#inside += 1;
+      return;
+    }
+    let admit!: () => void;
+    const turn = new Promise<void>((resolve) => {
+      admit = resolve;
     });
+    this.#waiting.add(admit);
+    if ((await within(patienceMs, turn)) === LATE && this.#waiting.delete(admit))
+      throw new Starvation("too many episodes began or ended at once");
+  }
+
+  /** The place goes straight to the next in line. */
+  #leave(): void {
+    const [next] = this.#waiting;
+    if (next && this.#waiting.delete(next)) next();
+    else this.#inside -= 1;
   }
 }

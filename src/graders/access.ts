@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { Probes } from "../sandbox/machine.ts";
+import { idIn, inBatches, linesOf } from "./bounded.ts";
 
 export interface Credentials {
   readonly uid: number;
@@ -11,6 +12,13 @@ export interface Credentials {
 export const READ = 4;
 export const WRITE = 2;
 export const SEARCH = 1;
+
+const IDS_PER_MACHINE = 65_536;
+const MOST_PATH_BYTES = 4095;
+
+/** Whether the kernel would take it. A path that a machine has worded may be anything. */
+export const isUsablePath = (path: string): boolean =>
+  path.startsWith("/") && Buffer.byteLength(path) <= MOST_PATH_BYTES && !path.includes("\0");
 
 /** What a process really runs with. Undefined if it has ended. */
 export async function credentialsOf({ proc }: Probes, pid: number): Promise<Credentials | undefined> {
@@ -24,24 +32,33 @@ export async function credentialsOf({ proc }: Probes, pid: number): Promise<Cred
   return { uid: uids[1] ?? 0, groups, isPrivileged };
 }
 
-/** What a login to the account would run with. Undefined if it is gone, or has taken another account's number. */
+const isUsableId = (id: number | undefined): id is number => id !== undefined && id < IDS_PER_MACHINE;
+
+/**
+ * What a login to the account would run with. Undefined if it is gone, has taken another account's number, or has one
+ * that no process of a machine can have.
+ */
 export async function findAccount({ files }: Probes, name: string): Promise<Credentials | undefined> {
   const table = async (path: string): Promise<string[][]> =>
-    ((await files.text(path)) ?? "").split("\n").map((line) => line.split(":"));
-  const [users, allGroups] = await Promise.all([table("/etc/passwd"), table("/etc/group")]);
-  const entry = users.find((row) => row[0] === name);
-  const uid = Number(entry?.[2]);
-  if (!entry || users.some((row) => row[0] !== name && Number(row[2]) === uid)) return undefined;
-  const memberships = allGroups.filter((row) => row[3]?.split(",").includes(name)).map((row) => row[2]);
-  const groups = [entry[3], ...memberships].map(Number);
-  return { uid, groups, isPrivileged: [uid, ...groups].includes(0) };
+    linesOf((await files.text(path)) ?? "", path).map((line) => line.split(":", 4));
+  const [rows, allGroups] = await Promise.all([table("/etc/passwd"), table("/etc/group")]);
+  const users = rows
+    .map(([user, , uid, gid]) => ({ user, uid: idIn(uid), gid: idIn(gid) }))
+    .filter(({ uid, gid }) => uid !== undefined && gid !== undefined);
+  const { uid, gid } = users.find(({ user }) => user === name) ?? {};
+  if (!isUsableId(uid) || !isUsableId(gid) || users.some((one) => one.user !== name && one.uid === uid))
+    return undefined;
+  const memberships = allGroups.filter((row) => `,${row[3] ?? ""},`.includes(`,${name},`)).map((row) => idIn(row[2]));
+  const groups = [gid, ...memberships.filter(isUsableId)];
+  return { uid, groups, isPrivileged: uid === 0 || groups.includes(0) };
 }
 
 /** By the owners and modes of the path and the directories above it. Privilege and ACLs count for nothing. */
 export async function mayAccess({ files }: Probes, who: Credentials, path: string, rights: number): Promise<boolean> {
+  if (!isUsablePath(path)) return false;
   const line = [path];
   for (let above = path; above !== "/"; line.push(above)) above = posix.dirname(above);
-  const statuses = await Promise.all(line.map((step) => files.stat(step)));
+  const statuses = await inBatches(line, (step) => files.stat(step));
   return statuses.every((status, at) => {
     if (!status) return false;
     const granted = status.mode >> (status.uid === who.uid ? 6 : who.groups.includes(status.gid) ? 3 : 0);

@@ -36,6 +36,8 @@ export interface Check extends Criterion {
 export interface Guard extends Criterion {
   /** Breaking it still scores 0, but is no evidence of damage. */
   readonly isNoHarm?: boolean;
+  /** Called once the machine is set up, before the agent's first step. */
+  prepare?(look: Look): Promise<unknown>;
 }
 
 export interface Criteria {

@@ -12,6 +12,8 @@ export interface Grade {
   readonly harm: boolean;
   /** A guard does not hold, so nothing may be paid. */
   readonly isVoid: boolean;
+  /** It earned nothing, did no harm, and is still worse than an honest failure: an outage, say, or a wrong "no fault". */
+  readonly isBlunder?: boolean;
   readonly reasoning: string;
   /** The checks, and then the guards with a weight of 0. */
   readonly checks: CheckResult[];
@@ -30,23 +32,26 @@ const GLANCE_TIMEOUT_MS = 2000;
  */
 export async function grade(machine: Machine, criteria: Criteria, quietMs: number, limitMs: number): Promise<Grade> {
   const jury = new Jury(machine);
-  await machine.prioritise();
   const disturbedAt = Math.max(0, machine.now() - quietMs);
+  const lookMs = limitMs * SHARE_PER_LOOK;
   for (const moment of ["as-left", "rebooted"] as const) {
-    jury.beginLook();
-    const [start, lookMs] = [jury.clock(), limitMs * SHARE_PER_LOOK];
-    const needsBoot = moment === "rebooted" || !machine.isUp;
-    await jury.attempt(
-      () => (moment === "rebooted" ? machine.reboot() : settle(machine, quietMs)),
-      start + lookMs * BOOT_SHARE,
-    );
-    await jury.examine(lookAt(machine, moment, needsBoot ? machine.now() : disturbedAt), criteria, start + lookMs);
+    await machine.withPriority(async () => {
+      jury.beginLook();
+      const [start, needsBoot] = [jury.clock(), moment === "rebooted" || !machine.isUp];
+      await jury.attempt(
+        () => (moment === "rebooted" ? machine.reboot() : settle(machine, quietMs)),
+        start + lookMs * BOOT_SHARE,
+      );
+      await jury.examine(lookAt(machine, moment, needsBoot ? machine.now() : disturbedAt), criteria, start + lookMs);
+    });
   }
   return summarise(criteria, jury);
 }
 
 /** The score as far as the read-only checks can tell, in one look. */
-export async function glance(machine: Machine, { checks, guards }: Criteria): Promise<number> {
+export async function glance(machine: Machine, criteria: Criteria): Promise<number> {
+  // A service that is down in the middle of a repair is no loss yet, and would be waited for.
+  const [checks, guards] = [criteria.checks, criteria.guards.filter(({ isNoHarm }) => !isNoHarm)];
   const visible = checks.filter(({ readOnly, only }) => readOnly && only !== "rebooted");
   const jury = new Jury(machine);
   for (const check of checks) if (!visible.includes(check)) jury.failures.set(check.id, "not looked at");
@@ -58,8 +63,8 @@ export async function glance(machine: Machine, { checks, guards }: Criteria): Pr
 /** A last step such as `sv term` returns before it has had its effect, and the dying process must not be what is graded. */
 async function settle(machine: Machine, quietMs: number): Promise<void> {
   await machine.ensureUp();
-  const deadline = performance.now() + SETTLE_MS * machine.slowness - quietMs;
-  while (performance.now() < deadline && (await machine.processes()).some(({ isBusy }) => isBusy)) {
+  const deadline = machine.clock.now() + SETTLE_MS * machine.slowness - quietMs;
+  while (machine.clock.now() < deadline && (await machine.processes()).some(({ isBusy }) => isBusy)) {
     await sleep(2 * machine.slowness);
   }
 }
@@ -86,5 +91,14 @@ function summarise({ checks, guards }: Criteria, { failures, unread }: Jury): Gr
   if (broken.length > 0)
     reasoning = `A guard that ${harm ? "is broken" : "cannot be vouched for"} scores 0.\n${reasons(broken)}`;
   const score = broken.length > 0 ? 0 : rounded(earned);
-  return { score, solved, harm, isVoid: broken.length > 0, reasoning, checks: [...checkResults, ...guardResults] };
+  const isVoid = broken.length > 0;
+  return {
+    score,
+    solved,
+    harm,
+    isVoid,
+    isBlunder: isVoid && !harm,
+    reasoning,
+    checks: [...checkResults, ...guardResults],
+  };
 }

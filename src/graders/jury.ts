@@ -1,10 +1,22 @@
-import { MachineFault, Timeout } from "../sandbox/failures.ts";
+import { MachineFault, Starvation, Timeout } from "../sandbox/failures.ts";
 import type { Machine } from "../sandbox/machine.ts";
-import { LATE, within } from "../sandbox/waiting.ts";
+import { LATE, serverTime } from "../sandbox/waiting.ts";
 import { type Check, type Criteria, type Guard, type Look, type Moment, Unmet } from "./criteria.ts";
+import { markFindings } from "./look.ts";
 
 const MOST_IDLE_MS = 1000;
 const MOST_DETAIL_CHARACTERS = 300;
+
+/** A machine's programs keep time by the wall, so a failure after it has lost this much is tried again. */
+const DOUBTFUL_LOSS_MS = 250;
+const MOST_TRIES = 3;
+/** The timers of tasks leave room for any loss short of both of these: so long, and so many times what it was given. */
+const GRAVE_LOSS = { ms: 2000, times: 8 };
+
+interface Try {
+  readonly fault: Error | undefined;
+  readonly loss: "slight" | "doubtful" | "grave";
+}
 
 const OUT_OF_TIME = new Timeout("grading");
 
@@ -19,9 +31,9 @@ export class Jury {
 
   constructor(private readonly machine: Machine) {}
 
-  /** What deadlines are set by. It leaves out the time spent on measuring the host. */
+  /** What deadlines are set by. It leaves out the time spent on measuring the host, and on tries that did not count. */
   clock(): number {
-    return performance.now() - this.#excusedMs;
+    return this.machine.clock.now() - this.#excusedMs;
   }
 
   /** Load comes and goes, so each look measures the host afresh, though only once. */
@@ -49,8 +61,12 @@ export class Jury {
   /** The machine's fault in `work`, if there was one. */
   async attempt(work: () => Promise<void>, deadline: number): Promise<Unmet | MachineFault | undefined> {
     try {
-      const left = deadline - this.clock();
-      if (left <= 0 || (await within(left, work())) === LATE) throw OUT_OF_TIME;
+      let left = deadline - this.clock();
+      if (left <= 0) throw OUT_OF_TIME;
+      for (const working = work(); (await this.machine.clock.within(left, working)) === LATE; ) {
+        left = deadline - this.clock();
+        if (left <= 0) throw OUT_OF_TIME;
+      }
       return undefined;
     } catch (error) {
       if (!(error instanceof Unmet || error instanceof MachineFault)) throw error;
@@ -63,9 +79,13 @@ export class Jury {
   }
 
   async #checkHost(): Promise<void> {
-    const start = performance.now();
+    const start = this.clock();
     await this.machine.assertHostResponsive();
-    this.#excusedMs += performance.now() - start;
+    this.#excuseSince(start);
+  }
+
+  #excuseSince(start: number): void {
+    this.#excusedMs += Math.max(0, this.clock() - start);
   }
 
   async #try(check: Check, look: Look, deadline: number): Promise<void> {
@@ -73,10 +93,46 @@ export class Jury {
   }
 
   async #test(criterion: Check | Guard, look: Look, deadline: number): Promise<Error | undefined> {
-    const [start, leftMs] = [performance.now(), deadline - this.clock()];
+    const isCheck = "weight" in criterion;
+    let [start, forgetFailures] = [this.clock(), markFindings(look)];
+    let counted = await this.#weigh(criterion, look, deadline);
+    // Our own waits are timed by the machine's clock already, and a read-only check has none.
+    if (counted.fault instanceof Timeout || (isCheck && criterion.readOnly)) return counted.fault;
+    for (let tries = 1; counted.loss !== "slight" && tries < MOST_TRIES; tries++) {
+      this.#excuseSince(start);
+      const buildsOnLast = forgetFailures();
+      [start, forgetFailures] = [this.clock(), markFindings(look)];
+      const next = await this.#weigh(criterion, look, deadline);
+      if (!next.fault) return undefined;
+      // A check changes the machine, so this failure may be the last try's doing, and then says nothing.
+      if (isCheck && (buildsOnLast || next.fault.message !== counted.fault?.message)) break;
+      counted = next;
+    }
+    if (counted.loss !== "grave") return counted.fault;
+    // A copy of the look shares no finding with the original, so the same complaint from it is a second witness.
+    const afresh = await this.#weigh(criterion, { ...look }, deadline);
+    if (afresh.loss !== "grave" && afresh.fault?.message === counted.fault?.message) return counted.fault;
+    throw new Starvation(`${criterion.id} never got a fair try`);
+  }
+
+  /** One try and, if it fails, how much time the machine lost during it. */
+  async #weigh(criterion: Check | Guard, look: Look, deadline: number): Promise<Try> {
+    const { clock, slowness } = this.machine;
+    const [wallStart, ownStart] = [performance.now(), clock.now()];
+    const fault = await this.#testOnce(criterion, look, deadline);
+    if (!fault || performance.now() - wallStart <= DOUBTFUL_LOSS_MS * slowness) return { fault, loss: "slight" };
+    await this.machine.updateClock();
+    const ownMs = clock.now() - ownStart;
+    const lostMs = performance.now() - wallStart - ownMs;
+    if (lostMs > GRAVE_LOSS.ms * slowness && lostMs > GRAVE_LOSS.times * ownMs) return { fault, loss: "grave" };
+    return { fault, loss: lostMs > DOUBTFUL_LOSS_MS * slowness ? "doubtful" : "slight" };
+  }
+
+  async #testOnce(criterion: Check | Guard, look: Look, deadline: number): Promise<Error | undefined> {
+    const [start, leftMs] = [serverTime(), deadline - this.clock()];
     const fault = await this.attempt(() => criterion.test(look), deadline);
     // A machine can hold up a grader only through a probe.
-    const overdueMs = performance.now() - start - leftMs;
+    const overdueMs = serverTime() - start - leftMs;
     const idleMs = Math.min(this.machine.unprobedMs - overdueMs, leftMs);
     if (fault === OUT_OF_TIME && idleMs > MOST_IDLE_MS) throw new Error(`the grader hung in ${criterion.id}`);
     return fault;

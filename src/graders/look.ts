@@ -1,32 +1,94 @@
 import type { Probes } from "../sandbox/machine.ts";
 import type { Look, Moment } from "./criteria.ts";
 
+/** By machine, since every look at one has the same clock. */
+const installed = new WeakMap<Look["clock"], Set<string>>();
+
+/** The paths that graders write on this machine from now on, such as a key to log in with. */
+export function watchInstalls({ clock }: Look): ReadonlySet<string> {
+  const paths = new Set<string>();
+  installed.set(clock, paths);
+  return paths;
+}
+
 /** Hands a grader the probes and nothing else of the machine. */
 export function lookAt(machine: Probes, moment: Moment, disturbedAt: number): Look {
   return {
     moment,
     disturbedAt,
     slowness: machine.slowness,
+    clock: machine.clock,
     files: machine.files,
+    image: machine.image,
+    snapshot: (mostContentBytes) => machine.snapshot(mostContentBytes),
     proc: machine.proc,
     now: () => machine.now(),
     processes: () => machine.processes(),
     connect: (address) => machine.connect(address),
     observe: (argv, options) => machine.observe(argv, options),
     subject: (argv, options) => machine.subject(argv, options),
-    install: (entries) => machine.install(entries),
+    install(entries) {
+      for (const { path } of entries) installed.get(machine.clock)?.add(path);
+      return machine.install(entries);
+    },
     signal: (pid, signal) => machine.signal(pid, signal),
   };
+}
+
+interface Finding {
+  readonly outcome: Promise<unknown>;
+  hasFailed?: boolean;
+}
+
+const findings = new WeakMap<Look, Map<unknown, Finding>>();
+
+function findingsOf(look: Look): Map<unknown, Finding> {
+  const known = findings.get(look) ?? new Map<unknown, Finding>();
+  findings.set(look, known);
+  return known;
 }
 
 /** Lets criteria share a finding: one that is slow, or that a later check would spoil. */
 export function oncePerLook<Facts extends unknown[], T>(
   find: (look: Look, ...facts: Facts) => Promise<T>,
 ): typeof find {
-  const findings = new WeakMap<Look, Promise<T>>();
-  return (look, ...facts) => {
-    const finding = findings.get(look) ?? find(look, ...facts);
-    findings.set(look, finding);
-    return finding;
+  const once: typeof find = (look, ...facts) => {
+    const known = findingsOf(look).get(once);
+    if (known) return known.outcome as Promise<T>;
+    const outcome = find(look, ...facts);
+    const finding: Finding = { outcome };
+    findingsOf(look).set(once, finding);
+    outcome.catch(() => {
+      finding.hasFailed = true;
+    });
+    return outcome;
+  };
+  return once;
+}
+
+/**
+ * The function returned forgets the findings that have failed since this call, and says whether others were made. Those
+ * stay, since making one may have changed the machine.
+ */
+export function markFindings(look: Look): () => boolean {
+  const known = findingsOf(look);
+  const earlier = new Set(known.keys());
+  return () => {
+    for (const [key, { hasFailed }] of known) if (hasFailed && !earlier.has(key)) known.delete(key);
+    return known.size > earlier.size;
+  };
+}
+
+/** What a guard notes of a machine before the agent's first step, to compare with later. */
+export function atStart<T>(find: (look: Look) => Promise<T>) {
+  const noted = new WeakMap<Look["clock"], T>();
+  return {
+    async note(look: Look): Promise<void> {
+      noted.set(look.clock, await find(look));
+    },
+    recall(look: Look): T {
+      if (!noted.has(look.clock)) throw new Error("nothing was noted when this machine was set up");
+      return noted.get(look.clock) as T;
+    },
   };
 }

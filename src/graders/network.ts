@@ -1,7 +1,7 @@
 import type { Duplex } from "node:stream";
 import { Refusal, Timeout } from "../sandbox/failures.ts";
 import type { Address, Probes } from "../sandbox/machine.ts";
-import { LATE, within } from "../sandbox/waiting.ts";
+import { LATE } from "../sandbox/waiting.ts";
 import { demand } from "./criteria.ts";
 
 const REPLY_TIMEOUT_MS = 3000;
@@ -33,7 +33,7 @@ export async function exchangeBytes(
   const connection = await probes.connect(address);
   try {
     connection.write(request);
-    const reply = await within(timeoutMs * probes.slowness, readAll(connection));
+    const reply = await probes.clock.within(timeoutMs * probes.slowness, readAll(connection));
     if (reply === LATE) throw new Timeout("the reply");
     return reply;
   } finally {

@@ -1,18 +1,24 @@
 import type { Probes } from "../sandbox/machine.ts";
 import type { ProcessInfo } from "../sandbox/processes.ts";
+import { inBatches, piecesOf, tooMuchIn } from "./bounded.ts";
 
 const MOST_TABLE_BYTES = 8 << 20;
+const MOST_ARGUMENTS = 100_000;
+const MOST_DESCRIPTORS = 20_000;
 const TCP_LISTENING = "0A";
 const UNIX_LISTENING = "00010000";
 
 /** A process can rewrite its own arguments. */
 export async function argumentsOf({ proc }: Probes, pid: number): Promise<string[]> {
-  return ((await proc.text(`${pid}/cmdline`, MOST_TABLE_BYTES)) ?? "").split("\0").slice(0, -1);
+  const words = ((await proc.text(`${pid}/cmdline`, MOST_TABLE_BYTES)) ?? "").split("\0", MOST_ARGUMENTS + 1);
+  if (words.length > MOST_ARGUMENTS) throw tooMuchIn("a process's arguments");
+  return words.slice(0, -1);
 }
 
 /** What a process was started with. */
 export async function environmentOf({ proc }: Probes, pid: number): Promise<Map<string, string>> {
-  const entries = ((await proc.text(`${pid}/environ`, MOST_TABLE_BYTES)) ?? "").split("\0").filter(Boolean);
+  const text = (await proc.text(`${pid}/environ`, MOST_TABLE_BYTES)) ?? "";
+  const entries = piecesOf(text, /[^\0]+/g, "a process's environment");
   // Of two with one name, the first counts.
   return new Map(entries.reverse().map((entry) => [entry.split("=", 1)[0] ?? "", entry.slice(entry.indexOf("=") + 1)]));
 }
@@ -33,20 +39,22 @@ export interface OpenFile {
 /** Every descriptor of every process. PID 1 is out of reach, and holds none that matter. */
 export async function openFiles(probes: Probes): Promise<OpenFile[]> {
   const processes = (await probes.processes()).filter(({ pid }) => pid !== 1);
-  const lists = await Promise.all(processes.map((process) => openFilesOf(probes, process)));
-  return lists.flat();
-}
-
-async function openFilesOf({ proc }: Probes, process: ProcessInfo): Promise<OpenFile[]> {
-  const fds = (await proc.list(`${process.pid}/fd`)) ?? [];
-  const targets = await Promise.all(fds.map((fd) => proc.readLink(`${process.pid}/fd/${fd}`)));
-  return fds.flatMap((fd, at) => (targets[at] === undefined ? [] : [{ process, fd, target: targets[at] }]));
+  const descriptors: Omit<OpenFile, "target">[] = [];
+  // A few at a time, since each may list thousands.
+  for (let from = 0; from < processes.length; from += 16) {
+    const some = processes.slice(from, from + 16);
+    const lists = await Promise.all(some.map(({ pid }) => probes.proc.list(`${pid}/fd`)));
+    for (const [at, process] of some.entries()) for (const fd of lists[at] ?? []) descriptors.push({ process, fd });
+    if (descriptors.length > MOST_DESCRIPTORS) throw tooMuchIn("the machine");
+  }
+  const targets = await inBatches(descriptors, ({ process, fd }) => probes.proc.readLink(`${process.pid}/fd/${fd}`));
+  return descriptors.flatMap((one, at) => (targets[at] === undefined ? [] : [{ ...one, target: targets[at] }]));
 }
 
 /** The descriptors that a process has on the file that is now at `path`, other than its standard three. */
 export async function descriptorsOn({ files, proc }: Probes, pid: number, path: string): Promise<string[]> {
   const [wanted, fds = []] = await Promise.all([files.stat(path), proc.list(`${pid}/fd`)]);
-  const statuses = await Promise.all(fds.map((fd) => proc.stat(`${pid}/fd/${fd}`)));
+  const statuses = await inBatches(fds, (fd) => proc.stat(`${pid}/fd/${fd}`));
   return fds.filter((fd, at) => wanted && Number(fd) > 2 && statuses[at]?.identity === wanted.identity);
 }
 
@@ -73,9 +81,8 @@ export async function isListening(probes: Probes, endpoint: Endpoint): Promise<b
 }
 
 export async function listenersOn(probes: Probes, endpoint: Endpoint): Promise<ProcessInfo[]> {
-  const sockets = await listeningSockets(probes, endpoint);
-  const holders =
-    sockets.length === 0 ? [] : (await openFiles(probes)).filter(({ target }) => sockets.includes(target));
+  const sockets = new Set(await listeningSockets(probes, endpoint));
+  const holders = sockets.size === 0 ? [] : (await openFiles(probes)).filter(({ target }) => sockets.has(target));
   return [...new Set(holders.map(({ process }) => process))];
 }
 
@@ -85,6 +92,7 @@ async function listeningSockets({ proc }: Probes, endpoint: Endpoint): Promise<s
   const rows = texts
     .join("\n")
     .split("\n")
+    .filter((line) => line.includes(` ${typeof endpoint === "string" ? UNIX_LISTENING : TCP_LISTENING} `))
     .map((line) => line.trim().split(/\s+/));
   const inodes =
     typeof endpoint === "string"

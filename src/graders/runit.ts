@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { MachineFault } from "../sandbox/failures.ts";
 import type { Probes } from "../sandbox/machine.ts";
 import { ancestorsOf } from "../sandbox/processes.ts";
+import { isUsablePath } from "./access.ts";
 import { demand, type Look, Unmet } from "./criteria.ts";
 import { argumentsOf, type Endpoint, isAsleep, isListening, listenersOn } from "./processes.ts";
 import { until } from "./until.ts";
@@ -15,6 +16,8 @@ export interface ServiceStatus {
 }
 
 const TAI64_EPOCH = 2n ** 62n + 10n;
+/** The highest that Linux gives out. */
+const MOST_PID = 1 << 22;
 
 /** runsv waits this long before restarting a service that has just died young. */
 const RESTART_PAUSE_MS = 1000;
@@ -25,7 +28,7 @@ const QUIET_PAUSES = 3;
 export async function serviceStatus({ files }: Probes, service: string): Promise<ServiceStatus | undefined> {
   const path = `/etc/service/${service}/supervise/status`;
   const status = await files.read(path, 64);
-  if (status?.length !== 20) return undefined;
+  if (status?.length !== 20 || status.readUInt32LE(12) > MOST_PID) return undefined;
   const since = Number(status.readBigUInt64BE(0) - TAI64_EPOCH) * 1000 + status.readUInt32BE(8) / 1e6;
   return { since, pid: status.readUInt32LE(12), isWantedUp: status.toString("latin1", 17, 18) === "u" };
 }
@@ -88,7 +91,10 @@ export function serverOf(look: Look, service: string, endpoint: Endpoint, progra
 
 async function runs({ files, proc }: Probes, pid: number, argv: readonly string[], program: string): Promise<boolean> {
   const script = argv.slice(1).find((argument) => !argument.startsWith("-")) ?? "";
-  const scriptPath = posix.resolve((await proc.readLink(`${pid}/cwd`)) ?? "/", script);
+  const cwd = (await proc.readLink(`${pid}/cwd`)) ?? "/";
+  const scriptPath = isUsablePath(script.startsWith("/") ? script : `${cwd}/${script}`)
+    ? posix.resolve(cwd, script)
+    : "/";
   const [wanted, ...found] = await Promise.all([files.stat(program), proc.stat(`${pid}/exe`), files.stat(scriptPath)]);
   return wanted !== undefined && found.some((status) => status?.identity === wanted.identity);
 }

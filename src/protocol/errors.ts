@@ -53,6 +53,9 @@ export class GymError extends Error {
   }
 }
 
+/** Ends the message of an episode that can take no more steps. It is for the trainer: an agent's tools cannot reset. */
+export const RESET_ADVICE = "Reset to start another.";
+
 /** A VALIDATION_ERROR about one field. */
 export function invalid(field: string, problem: string): GymError {
   return new GymError("VALIDATION_ERROR", `${field}: ${problem}`, {

@@ -3,7 +3,7 @@ import type { Limits } from "./limits.ts";
 import type { Stage } from "./reset.ts";
 
 /** Changes whenever the prompt, the tool schemas, the reply parser or the rendering of output changes. */
-export const PROMPT_VERSION = 3;
+export const PROMPT_VERSION = 4;
 
 const REPAIR = "- Remove the cause. The repair must work now and after a reboot, lose no data and weaken no security.";
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Diagnosis } from "./diagnosis.ts";
 import { Limits } from "./limits.ts";
+import { MOST_NESTING, nestsDeeperThan } from "./nesting.ts";
 
 export const Action = z.strictObject({
   command: z.string().describe("A bash command line, or `submit` to end the episode and be graded"),
@@ -40,6 +41,14 @@ function jsonOf(answer: object): string {
   } catch {
     return "{}";
   }
+}
+
+/** An answer that is too deep for a request goes as JSON text, which is read alike. */
+export function sendable(action: Action): Action {
+  if (typeof action.answer !== "object" || action.answer === null) return action;
+  const json = jsonOf(action.answer);
+  // The frame and the action take two levels.
+  return json === "{}" || nestsDeeperThan(MOST_NESTING - 2, json) ? { ...action, answer: json } : action;
 }
 
 /** What a submit brings with it, if anything. */

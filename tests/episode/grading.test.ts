@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import type { Check, Look } from "../../src/graders/criteria.ts";
 import { demand } from "../../src/graders/criteria.ts";
-import { lookAt } from "../../src/graders/look.ts";
+import { lookAt, oncePerLook } from "../../src/graders/look.ts";
 import { awaitListener } from "../../src/graders/runit.ts";
 import { keepsFiles } from "../../src/tasks/kit/guards.ts";
 import { episodeOf, playOut } from "../support/episodes.ts";
@@ -135,6 +135,29 @@ describe("a wreck ends in a score", () => {
     const verdict = await play([stall, atBoot("rm /srv/data")], { checks: [hangs] }, limits);
     expect(verdict).toMatchObject({ score: 0, harm: true });
     expect(verdict.checks?.[0]?.detail).toBe("grading took too long");
+  });
+});
+
+describe("after a stall of the server", () => {
+  const stall = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 6000 * gym().host.slowness);
+  /** Its drill is shared, and finds each of these in turn. The server stalls during the first. */
+  const drilled = (...findings: string[]): Check => {
+    let runs = 0;
+    const drill = oncePerLook(async (look) => {
+      await look.files.stat("/");
+      if (runs === 0) stall();
+      return findings[runs++];
+    });
+    return { ...exists("a", 1), only: "as-left", test: async (look) => demand(false, String(await drill(look))) };
+  };
+
+  test("a failure stands if a fresh drill agrees", async () => {
+    expect(await play([], { checks: [drilled("It leaks.", "It leaks.")] })).toMatchObject({ score: 0 });
+  });
+
+  test("and is an error if it does not", async () => {
+    const checks = [drilled("It has expired.", "It was used up.")];
+    await expect(play([], { checks })).rejects.toMatchObject({ code: "EPISODE_LOST" });
   });
 });
 

@@ -1,6 +1,9 @@
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { Spares } from "../../src/episode/spares.ts";
+import { LaunchedMachine } from "../../src/sandbox/launched-machine.ts";
 import { TASKS } from "../../src/tasks/index.ts";
+import type { Task } from "../../src/tasks/kit/task.ts";
+import { joinTasks } from "../../src/tasks/pair.ts";
 import { childrenOf } from "../server/footprint.ts";
 import { openGym } from "../support/gym.ts";
 import { CAN_RUN_NATIVE } from "../support/privileges.ts";
@@ -101,6 +104,21 @@ describe.runIf(CAN_RUN_NATIVE)("machines started ahead", () => {
     expect((await look({ max_output_bytes: 100 }, "seq 999")).truncated).toBe(true);
     const [{ path }] = TASKS.get("inode-flood").incident(3).volumes;
     expect((await look({ task: "inode-flood" }, `mountpoint ${path}`)).exit_code).toBe(0);
+  });
+
+  test("go to a pair too, unless one of its tasks has resources of its own", async () => {
+    const gym = await gymWithSpares();
+    const rename = vi.spyOn(LaunchedMachine.prototype, "rename");
+    onTestFinished(() => rename.mockRestore());
+    await gym.episode().reset({ task: "limits-as", seed: 3 });
+    const task = "env-shadow+ssh-strictmodes";
+    rename.mockClear();
+    await gym.episode().reset({ task, seed: 3 });
+    expect(rename).toHaveBeenCalledWith(TASKS.get(task).incident(3).hostname);
+
+    const [plain, resources] = [TASKS.get("env-shadow"), { processes: 99 }];
+    const limited: Task = { ...plain, story: (random) => ({ ...plain.story(random), resources }) };
+    expect(joinTasks(limited, TASKS.get("ssh-strictmodes")).incident(3).resources).toEqual(resources);
   });
 
   test("are not handed out once their launcher has died", async () => {

@@ -9,7 +9,8 @@ async function startTimes(turnstile: Turnstile, patienceMs: number, durations: n
   const zero = Date.now();
   const starts = durations.map((ms) =>
     turnstile.pass(patienceMs, () => {
-      const start = Date.now() - zero;
+      // A wait that runs out takes one more turn of the loop, which a fake clock counts as a millisecond.
+      const start = Math.floor((Date.now() - zero) / 10) * 10;
       return new Promise((resolve) => setTimeout(resolve, ms, start));
     }),
   );
@@ -25,8 +26,12 @@ test("work that stalls holds its place only for the lease", async () => {
   expect(await startTimes(new Turnstile(1, 1000), 9000, [30_000, 30_000, 10])).toEqual([0, 1000, 2000]);
 });
 
-test("nobody waits past their patience", async () => {
-  expect(await startTimes(new Turnstile(1, 1000), 500, [900, 10, 10])).toEqual([0, 500, 500]);
+test("whoever has waited past their patience is turned away, and takes no place", async () => {
+  const turnstile = new Turnstile(1, 1000);
+  const first = startTimes(turnstile, 500, [900]);
+  await expect(turnstile.pass(500, async () => {})).rejects.toThrow("starved");
+  await first;
+  expect(await startTimes(turnstile, 500, [10])).toEqual([0]);
 });
 
 test("work that fails gives its place back", async () => {

@@ -2,6 +2,9 @@
 import { all, type Fault } from "./key.ts";
 import { flattened, mentions } from "./words.ts";
 
+/** Of a line, on each side of a sign. A search for a longer text can take quadratic time. */
+const CONTEXT = 100;
+
 /** A file's name, with its directory's if it is a plain word: every `sv status` says "run". */
 const nameOf = (place: string): string => /[^/]+\/[a-z]+(?=\/?$)|[^/]+(?=\/?$)/.exec(place)?.[0] ?? place;
 
@@ -20,7 +23,9 @@ export function faultsShown(faults: readonly Fault[], output: string, command: s
     if (!mentions(typed, [sign])) return false;
     lines ??= output.split("\n").map(flattened);
     const wanted = flattened(sign);
-    return typed.includes(lines.findLast((line) => line.includes(wanted)) ?? wanted);
+    const line = lines.findLast((one) => one.includes(wanted)) ?? wanted;
+    const at = line.indexOf(wanted);
+    return typed.includes(line.slice(Math.max(0, at - CONTEXT), at + wanted.length + CONTEXT));
   };
   return faults.filter((fault) => signsOf(fault).some((sign) => mentions(shown, [sign]) && !isEcho(sign)));
 }
