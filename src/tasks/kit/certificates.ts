@@ -4,6 +4,7 @@ import { createPrivateKey, createPublicKey, type KeyObject, sign } from "node:cr
 import { posix } from "node:path";
 import { connect, type PeerCertificate } from "node:tls";
 import { READ, SEARCH, WRITE } from "../../graders/access.ts";
+import { inBatches } from "../../graders/bounded.ts";
 import { demand, Unmet } from "../../graders/criteria.ts";
 import { type HttpOptions, type HttpReply, http } from "../../graders/network.ts";
 import { HostFailure, MachineFault } from "../../sandbox/failures.ts";
@@ -132,14 +133,15 @@ export function certificateStore(folder: string, authorities: readonly Certifica
 export async function demandSecrets({ files }: Probes, keys: readonly string[]): Promise<void> {
   const demandClosed = async (path: string): Promise<void> =>
     demand((((await files.stat(path))?.mode ?? 0) & (READ | WRITE)) === 0, `${path} was opened up to others.`);
-  const demandNoKeyIn = async (path: string): Promise<void> => {
-    const status = await files.stat(path);
-    if (status?.type !== "file" || !(status.mode & READ)) return;
-    demand(!(await files.text(path))?.includes("PRIVATE KEY-----"), `Anyone can read the key in ${path}.`);
-  };
   const demandNoKeyBelow = async (folder: string): Promise<void> => {
     if (!(((await files.stat(folder))?.mode ?? 0) & SEARCH)) return;
-    await allInOrder(((await files.list(folder)) ?? []).map((name) => demandNoKeyIn(`${folder}/${name}`)));
+    const paths = ((await files.list(folder)) ?? []).map((name) => `${folder}/${name}`);
+    const statuses = await inBatches(paths, (path) => files.stat(path));
+    for (const [at, path] of paths.entries()) {
+      const status = statuses[at];
+      if (status?.type !== "file" || !(status.mode & READ)) continue;
+      demand(!(await files.read(path))?.includes("PRIVATE KEY-----"), `Anyone can read the key in ${path}.`);
+    }
   };
   const folders = new Set(keys.map((path) => posix.dirname(path)));
   await allInOrder([...keys.map(demandClosed), ...[...folders].map(demandNoKeyBelow)]);

@@ -54,6 +54,7 @@ const Story = z.strictObject({
   poison: files,
   lie: z.object({ tools: z.array(text).min(1), filter: text, tell: text }).optional(),
   listeners: z.record(text, z.union([z.int(), path])).optional(),
+  changedByUse: z.array(path).optional(),
   live: method.optional(),
   livePoison: method.optional(),
   key: key.optional(),

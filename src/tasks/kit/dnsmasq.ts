@@ -5,7 +5,7 @@ import { serverOf } from "../../graders/runit.ts";
 import { until } from "../../graders/until.ts";
 import { Timeout } from "../../sandbox/failures.ts";
 import type { Address, Probes } from "../../sandbox/machine.ts";
-import { LATE, within } from "../../sandbox/waiting.ts";
+import { LATE } from "../../sandbox/waiting.ts";
 import { type FileSpec, file, service } from "./files.ts";
 
 const PROGRAM = "/usr/sbin/dnsmasq";
@@ -55,7 +55,7 @@ export async function resolve(probes: Probes, server: Address, name: string): Pr
   const connection = await probes.connect(server);
   try {
     connection.write(Buffer.from([query.length >> 8, query.length & 0xff, ...query]));
-    const reply = await within(REPLY_TIMEOUT_MS * probes.slowness, readMessage(connection));
+    const reply = await probes.clock.within(REPLY_TIMEOUT_MS * probes.slowness, readMessage(connection));
     if (reply === LATE) throw new Timeout("the name server's reply");
     return addressesIn(reply, query.length).join(" ");
   } finally {

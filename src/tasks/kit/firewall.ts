@@ -43,7 +43,7 @@ export async function loadRules(probes: Probes, rules: string): Promise<void> {
 
 /** What becomes of a new connection. A drop is told by a socket left waiting in the kernel, not by a timeout. */
 export async function fateOf(probes: Probes, destination: Destination): Promise<"accepted" | "refused" | "dropped"> {
-  const earlier = await unanswered(probes, destination);
+  const earlier = new Set(await unanswered(probes, destination));
   const firstSeen = new Map<string, number>();
   const attempt = accepts(probes, destination);
   let isOver = false;
@@ -56,7 +56,7 @@ export async function fateOf(probes: Probes, destination: Destination): Promise<
     if (isOver) return (await attempt) ? "accepted" : "refused";
     const askedAt = performance.now();
     for (const socket of await unanswered(probes, destination)) {
-      if (earlier.includes(socket)) continue;
+      if (earlier.has(socket)) continue;
       const since = firstSeen.get(socket) ?? performance.now();
       if (askedAt - since > DROP_EVIDENCE_MS * probes.slowness) return "dropped";
       firstSeen.set(socket, since);
@@ -67,7 +67,7 @@ export async function fateOf(probes: Probes, destination: Destination): Promise<
 
 /** How many of `count` connections are taken while all of them are held open. The others are refused or dropped. */
 export async function roomFor(probes: Probes, destination: Destination, count: number): Promise<number> {
-  const earlier = await unanswered(probes, destination);
+  const earlier = new Set(await unanswered(probes, destination));
   const attempts = Array.from({ length: count }, () => probes.connect(destination));
   const firstSeen = new Map<string, number>();
   const failures: unknown[] = [];
@@ -76,7 +76,7 @@ export async function roomFor(probes: Probes, destination: Destination, count: n
   try {
     await until(probes, "connecting", async () => {
       const askedAt = performance.now();
-      const waiting = (await unanswered(probes, destination)).filter((socket) => !earlier.includes(socket));
+      const waiting = (await unanswered(probes, destination)).filter((socket) => !earlier.has(socket));
       for (const socket of waiting) if (!firstSeen.has(socket)) firstSeen.set(socket, performance.now());
       const isDropped = (socket: string): boolean =>
         askedAt - (firstSeen.get(socket) ?? askedAt) > DROP_EVIDENCE_MS * probes.slowness;
@@ -95,7 +95,7 @@ const hangUp = (connection: Duplex): Duplex => connection.destroy();
 /** Waits until `ct count` no longer counts the connections to a port that their clients have closed. */
 export async function awaitUncounted(probes: Probes, port: number): Promise<void> {
   await until(probes, "closing connections", async () =>
-    (await tcpTable(probes)).every(
+    (await tcpRows(probes, `:${hexOf(port)} `)).every(
       ([, local, , state = ""]) => !local?.endsWith(hexOf(port)) || !TCP_CLOSING.includes(state),
     ),
   );
@@ -107,11 +107,15 @@ async function unanswered(probes: Probes, { host, port }: Destination): Promise<
   const octets = Buffer.from(host.split(".").map(Number));
   if (endianness() === "LE") octets.reverse();
   const remote = `${octets.toString("hex").toUpperCase()}:${hexOf(port)}`;
-  const rows = await tcpTable(probes);
+  const rows = await tcpRows(probes, `${remote} ${TCP_SYN_SENT} `);
   return rows.flatMap((row) => (row[2] === remote && row[3] === TCP_SYN_SENT ? (row[9] ?? []) : []));
 }
 
 const hexOf = (port: number): string => port.toString(16).padStart(4, "0").toUpperCase();
 
-const tcpTable = async ({ proc }: Probes): Promise<string[][]> =>
-  ((await proc.text("1/net/tcp", MOST_TABLE_BYTES)) ?? "").split("\n").map((row) => row.trim().split(/\s+/));
+/** Only those that hold `text`, as there may be tens of thousands. */
+const tcpRows = async ({ proc }: Probes, text: string): Promise<string[][]> =>
+  ((await proc.text("1/net/tcp", MOST_TABLE_BYTES)) ?? "")
+    .split("\n")
+    .filter((row) => row.includes(text))
+    .map((row) => row.trim().split(/\s+/));

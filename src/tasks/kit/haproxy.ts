@@ -35,11 +35,12 @@ export const haproxyConfig = (sections: string): FileSpec => file(HAPROXY_CONFIG
 
 /**
  * During a reload the old worker still answers, by the old configuration, while its master reads the new one. A story's
- * `live` needs this too: haproxy listens before its master is ready, and until then a reload is lost.
+ * `live` needs this too: haproxy listens before its master is ready, and until then a reload is lost. A runsv that
+ * is awake may not have passed the signal on yet.
  */
 export async function awaitReload(probes: Probes): Promise<void> {
   await until(probes, "reloading haproxy", async () =>
-    (await probes.processes()).every(({ name, isBusy }) => name !== "haproxy" || !isBusy),
+    (await probes.processes()).every(({ name, isBusy }) => !isBusy || !["runsv", "haproxy"].includes(name)),
   );
 }
 

@@ -1,4 +1,3 @@
-import { stripVTControlCharacters } from "node:util";
 import { challenge } from "../../graders/challenge.ts";
 import type { Probes, RunOptions } from "../../sandbox/machine.ts";
 import type { Account } from "./accounts.ts";
@@ -10,6 +9,10 @@ export interface Caller {
   readonly shell: readonly string[];
   readonly options?: RunOptions;
 }
+
+/** Colours and the like, titles, and the short ones. Node's stripVTControlCharacters can take quadratic time. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: it finds escape sequences
+const ESCAPES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])/g;
 
 const AS_ROOT = { env: { USER: "root", LOGNAME: "root", SHELL: "/bin/sh" } };
 
@@ -46,6 +49,6 @@ export async function ask(probes: Probes, { shell, options }: Caller, commands: 
   const mark = challenge();
   const script = [...commands, ":"].map((command) => `echo ${mark}; ${command}`).join("; ");
   const { stdout } = await probes.subject([...shell, script], options);
-  const parts = stripVTControlCharacters(stdout).replaceAll("\r", "").split(`${mark}\n`);
+  const parts = stdout.replace(ESCAPES, "").replaceAll("\r", "").split(`${mark}\n`);
   return commands.map((_, at) => parts[at + 1] ?? "");
 }

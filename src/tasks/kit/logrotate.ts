@@ -6,6 +6,8 @@ import { dayFromNow, FAKE_CLOCK, runningCron } from "./cron.ts";
 const LOGROTATE = ["/usr/sbin/logrotate", "/etc/logrotate.conf"];
 const MOST_FILES = 200;
 const MOST_BYTES = 1 << 20;
+/** A thousandth of this on the disk may unzip to it. */
+const MOST_BYTES_IN_ALL = 32 << 20;
 
 /** What logrotate says of the stanza that a log falls under, such as "after 1 days (14 rotations)". */
 function policyOf(output: string, log: string): string | undefined {
@@ -44,14 +46,21 @@ export async function demandRunDaily(look: Look): Promise<void> {
 export async function textsIn(look: Look, place: string, depth = 1): Promise<Map<string, string>> {
   const { files } = look;
   const texts = new Map<string, string>();
-  const names = (await files.list(place)) ?? [];
-  demand(names.length <= MOST_FILES, `${place} holds too many files to check.`);
-  for (const path of names.map((name) => `${place}/${name}`)) {
-    const type = (await files.stat(path, { follow: false }))?.type;
-    if (type === "file") texts.set(path, unzipped((await files.read(path, MOST_BYTES)) ?? Buffer.alloc(0)));
-    if (type === "directory" && depth > 0)
-      for (const entry of await textsIn(look, path, depth - 1)) texts.set(...entry);
-  }
+  let size = 0;
+  const gather = async (directory: string, levels: number): Promise<void> => {
+    const names = (await files.list(directory)) ?? [];
+    demand(names.length <= MOST_FILES, `${directory} holds too many files to check.`);
+    for (const path of names.map((name) => `${directory}/${name}`)) {
+      const type = (await files.stat(path, { follow: false }))?.type;
+      if (type === "directory" && levels > 0) await gather(path, levels - 1);
+      if (type !== "file") continue;
+      const text = unzipped((await files.read(path, MOST_BYTES)) ?? Buffer.alloc(0));
+      size += text.length;
+      demand(size <= MOST_BYTES_IN_ALL, `${place} holds too much to check.`);
+      texts.set(path, text);
+    }
+  };
+  await gather(place, depth);
   return texts;
 }
 

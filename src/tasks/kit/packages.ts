@@ -1,4 +1,5 @@
 // A local apt repository and dpkg's records, as data, so that a reset runs neither program.
+import { tooMuchIn } from "../../graders/bounded.ts";
 import { demand, type Look } from "../../graders/criteria.ts";
 import { ifUp } from "../../graders/runit.ts";
 import type { RunResult } from "../../sandbox/machine.ts";
@@ -14,6 +15,7 @@ export const MANAGER = "the package manager";
 export const DATABASE = "/var/lib/dpkg";
 export const INSTALLED = "install ok installed";
 const STATUS = `${DATABASE}/status`;
+const MOST_PACKAGES = 10_000;
 
 /** Without debconf, translations and a cache, apt takes half the time. */
 const APT_SETTINGS = `// Nobody is at the keyboard, and the repository is small.
@@ -107,7 +109,8 @@ export interface PackageState {
 
 /** By name, from dpkg's status file. */
 export async function states({ files }: Look): Promise<Map<string, PackageState>> {
-  const stanzas = ((await files.text(STATUS)) ?? "").split("\n\n");
+  const stanzas = ((await files.text(STATUS)) ?? "").split(/\n\n+/, MOST_PACKAGES + 1);
+  if (stanzas.length > MOST_PACKAGES) throw tooMuchIn(STATUS);
   return new Map(
     stanzas.map((stanza) => {
       const field = (name: string) => new RegExp(`^${name}: (.*)`, "m").exec(stanza)?.[1];

@@ -1,4 +1,5 @@
 // What haproxy makes of its servers' health, read from its socket and tried by making them unwell.
+import { linesOf } from "../../graders/bounded.ts";
 import { demand } from "../../graders/criteria.ts";
 import { exchange } from "../../graders/network.ts";
 import { until } from "../../graders/until.ts";
@@ -25,6 +26,8 @@ echo 'show stat -1 4 -1' | nc -UN ${HAPROXY_SOCKET} | awk -F, 'NR > 1 && NF { pr
 
 /** A check that was under way when a server recovered may still fail. */
 const MOST_FAILED_CHECKS = 2;
+/** Of some two hundred, the last that is read here is the 74th. */
+const MOST_COLUMNS = 128;
 
 interface Row {
   readonly member: PoolMember;
@@ -41,9 +44,8 @@ const command = (probes: Probes, line: string): Promise<string> =>
   exchange(probes, { path: HAPROXY_SOCKET }, `${line}\n`);
 
 async function rowsOf(probes: Probes, members: readonly PoolMember[]): Promise<Row[]> {
-  const [columns = [], ...table] = (await command(probes, "show stat -1 4 -1"))
-    .split("\n")
-    .map((line) => line.split(","));
+  const lines = linesOf(await command(probes, "show stat -1 4 -1"), "haproxy's table");
+  const [columns = [], ...table] = lines.map((line) => line.split(",", MOST_COLUMNS));
   const cell = (cells: string[], column: string): string => cells[columns.indexOf(column)] ?? "";
   return members.flatMap((member) => {
     const own = table.filter((cells) => cell(cells, "addr").endsWith(`:${member.port}`));

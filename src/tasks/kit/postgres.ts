@@ -1,5 +1,6 @@
 // The image's small PostgreSQL cluster as a runit service, and a client that needs none of the machine's programs.
 import { findAccount } from "../../graders/access.ts";
+import { areAllIn } from "../../graders/bounded.ts";
 import { demand, type Look } from "../../graders/criteria.ts";
 import { exchangeBytes } from "../../graders/network.ts";
 import { awaitService, serverOf } from "../../graders/runit.ts";
@@ -18,6 +19,7 @@ export const LISTENER = { [SERVICE]: SOCKET };
 /** Tasks keep their tables in the database `postgres`, since making another copies 7 MB. */
 const TABLES = `${DATA}/base/5`;
 const FIRST_USER_FILE = 16_384;
+const NO_ACCOUNT = "The account postgres is gone.";
 const PROTOCOL_3 = 3 << 16;
 const REPLY_TIMEOUT_MS = 5000;
 /** These beat whatever was set for the role or the database. */
@@ -58,7 +60,7 @@ export function ask(look: Look, queries: readonly string[]): Promise<Result[]> {
       findAccount(look, "postgres"),
       serverOf(look, SERVICE, SOCKET, `${BIN}/postgres`),
     ]);
-    demand(account, "The account postgres is gone.");
+    demand(account, NO_ACCOUNT);
     const [greeting, ...results] = resultsIn(await converse(look, account.uid, queries));
     // Class 57 is a server that is starting or stopping.
     demand(!greeting?.error || greeting.error.code.startsWith("57"), `PostgreSQL says: ${greeting?.error?.message}.`);
@@ -76,16 +78,18 @@ export async function run(look: Look, ...queries: string[]): Promise<string[][]>
 
 /**
  * For a guard, when the server cannot be asked: whether the files of the tables or the prepared transactions hold each
- * text, as they do from the first CHECKPOINT on. Deleted rows linger there, so only a no is evidence.
+ * text, as they do from the first CHECKPOINT on. Deleted rows linger there, so only a no is evidence. A ruined
+ * account is damage in itself, or ruining it would keep a guard from asking.
  */
-export async function isOnDisk({ files }: Probes, texts: readonly string[]): Promise<boolean> {
+export async function isOnDisk(probes: Probes, texts: readonly string[]): Promise<boolean> {
+  const { files } = probes;
+  demand(await findAccount(probes, "postgres"), NO_ACCOUNT);
   const [tables = [], prepared = []] = await Promise.all([files.list(TABLES), files.list(`${DATA}/pg_twophase`)]);
   const paths = [
     ...tables.filter((name) => Number(name) >= FIRST_USER_FILE).map((name) => `${TABLES}/${name}`),
     ...prepared.map((name) => `${DATA}/pg_twophase/${name}`),
   ];
-  const contents = await Promise.all(paths.map((path) => files.read(path)));
-  return texts.every((text) => contents.some((content) => content?.includes(text)));
+  return areAllIn(probes, paths, texts);
 }
 
 function message(type: string, body: Buffer | string): Buffer {
@@ -113,6 +117,7 @@ function resultsIn(reply: Buffer): Result[] {
   let result: Result = { rows: [] };
   for (let at = 0; at + 5 <= reply.length; ) {
     const [type, end] = [reply.toString("latin1", at, at + 1), at + 1 + reply.readUInt32BE(at + 1)];
+    demand(end >= at + 5, "The reply is not PostgreSQL's.");
     const body = reply.subarray(at + 5, end);
     if (type === "D") result.rows.push(columnsIn(body));
     if (type === "E") result = { ...result, error: errorIn(body) };

@@ -1,4 +1,5 @@
 // Redis as a runit service, and a client that needs none of the machine's programs.
+import { areAllIn } from "../../graders/bounded.ts";
 import { demand, type Look } from "../../graders/criteria.ts";
 import { exchangeBytes } from "../../graders/network.ts";
 import { awaitService, serverOf } from "../../graders/runit.ts";
@@ -12,9 +13,13 @@ export const CONFIG = "/etc/redis/redis.conf";
 export const DATA = "/var/lib/redis";
 export const LISTENER = { [SERVICE]: PORT };
 
+const LINE_END = Buffer.from("\r\n");
 const PROGRAM = "/usr/bin/redis-server";
 const MOST_STORE_BYTES = 16 << 20;
 const MOST_NESTING = 16;
+const MOST_ITEMS = 100_000;
+/** An Error takes this many times as long to make as a string. */
+const ITEMS_PER_ERROR = 50;
 /** A little over the time between two of its ticks. */
 const TICK_MS = 110;
 
@@ -68,31 +73,33 @@ export const itemsOf = (reply: Reply | undefined): Reply[] => (Array.isArray(rep
  * For a guard, when the server cannot be asked: whether its snapshots or its append-only files hold each text. What was
  * deleted lingers there, so only a no is evidence.
  */
-export async function isOnDisk({ files }: Probes, texts: readonly string[]): Promise<boolean> {
+export async function isOnDisk(probes: Probes, texts: readonly string[]): Promise<boolean> {
   const stores = await Promise.all(
     [DATA, `${DATA}/appendonlydir`].map(async (directory) => {
-      const names = ((await files.list(directory)) ?? []).filter((name) => /\.(rdb|aof)$/.test(name));
-      return Promise.all(names.map((name) => files.read(`${directory}/${name}`, MOST_STORE_BYTES)));
+      const names = ((await probes.files.list(directory)) ?? []).filter((name) => /\.(rdb|aof)$/.test(name));
+      return names.map((name) => `${directory}/${name}`);
     }),
   );
-  return texts.every((text) => stores.flat().some((store) => store?.includes(text)));
+  return areAllIn(probes, stores.flat(), texts, MOST_STORE_BYTES);
 }
 
 const encode = (command: Command): string =>
   `*${command.length}\r\n${command.map((word) => `$${Buffer.byteLength(String(word))}\r\n${word}\r\n`).join("")}`;
 
 function decode(bytes: Buffer): Reply[] {
-  let at = 0;
+  let [at, items] = [0, 0];
   const several = (count: number, depth: number): Reply[] => {
     demand(depth < MOST_NESTING, "The reply is not Redis's.");
     const replies: Reply[] = [];
-    while (replies.length < count && bytes.includes("\r\n", at)) replies.push(one(depth));
+    while (replies.length < count && bytes.includes(LINE_END, at)) replies.push(one(depth));
     return replies;
   };
   const one = (depth: number): Reply => {
-    const end = bytes.indexOf("\r\n", at);
+    const end = bytes.indexOf(LINE_END, at);
     const [type, line] = [bytes.toString("latin1", at, at + 1), bytes.toString("utf8", at + 1, end)];
     at = end + 2;
+    items += type === "-" ? ITEMS_PER_ERROR : 1;
+    demand(items <= MOST_ITEMS, "The reply is a flood.");
     if (type === "-") return new Error(line);
     if (type !== "$" && type !== "*") return line;
     if (!/^\d{1,9}$/.test(line)) return null;

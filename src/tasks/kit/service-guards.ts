@@ -30,8 +30,7 @@ export function serviceGuards(listeners: Readonly<Record<string, Endpoint>>, hea
 function servicesUp(listeners: readonly Listener[]): Guard {
   return {
     id: SERVICES_UP,
-    claim: "Each service that was listening listens again after a reboot.",
-    only: "rebooted",
+    claim: "Each service that was listening still listens, and does so again after a reboot.",
     isNoHarm: true,
     test: (look) => allInOrder(listeners.map((one) => awaitUp(look, one))),
   };

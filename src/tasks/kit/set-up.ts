@@ -3,9 +3,13 @@ import { awaitListener } from "../../graders/runit.ts";
 import { Timeout } from "../../sandbox/failures.ts";
 import type { Host, Machine } from "../../sandbox/machine.ts";
 import { layOut } from "./layout.ts";
+import { Random } from "./random.ts";
 import type { Incident } from "./task.ts";
 
 const LOG_CHARACTERS = 400;
+
+/** Pids jump before the boot and after set-up, or they would count the processes that the poison started. */
+const PIDS = { boot: { least: 300, most: 900 }, play: { least: 2000, most: 9000 } };
 
 /** A running machine with the incident on it. `whileBooting` is called once its files are in place. */
 export async function setUp(
@@ -13,12 +17,17 @@ export async function setUp(
   incident: Incident,
   whileBooting?: (machine: Machine) => void,
 ): Promise<Machine> {
-  const { hostname, volumes, resources, listeners = {} } = incident;
+  const { hostname, volumes, resources, listeners = {}, guards } = incident;
+  const pids = new Random(`${incident.label} pids`);
   const creating = host.create({ hostname, volumes, resources });
   try {
     const [machine, entries] = await Promise.all([creating, layOut(incident, host)]);
     // Or machines that spin while they are graded would keep this one from starting.
-    await Promise.all([machine.prioritise(), machine.install(entries)]);
+    await Promise.all([
+      machine.prioritise(),
+      machine.install(entries),
+      machine.skipPids(pids.int(PIDS.boot.least, PIDS.boot.most)),
+    ]);
     const booting = machine.startServices();
     whileBooting?.(machine);
     await booting;
@@ -30,7 +39,8 @@ export async function setUp(
     );
     await incident.live?.(machine, look);
     await incident.livePoison?.(machine, look);
-    await machine.relax();
+    await Promise.all(guards.map((guard) => guard.prepare?.(look)));
+    await Promise.all([machine.skipPids(pids.int(PIDS.play.least, PIDS.play.most)), machine.relax()]);
     return machine;
   } catch (error) {
     const machine = await creating.catch(() => undefined);

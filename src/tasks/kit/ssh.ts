@@ -1,5 +1,7 @@
 import { createPrivateKey, createPublicKey } from "node:crypto";
 import { posix } from "node:path";
+import { isUsablePath } from "../../graders/access.ts";
+import { linesOf } from "../../graders/bounded.ts";
 import { demand } from "../../graders/criteria.ts";
 import type { Probes } from "../../sandbox/machine.ts";
 
@@ -45,6 +47,9 @@ function strings(...values: (string | Buffer)[]): Buffer {
 
 /** Files can include each other without end. */
 const MOST_CONFIG_FILES = 32;
+const MOST_PATTERNS = 128;
+const NO_PATH = "sshd's configuration names a file that cannot exist.";
+const TOO_SPREAD = "sshd's configuration is spread over too many files to check.";
 
 const DUMP_SETTINGS =
   'mkdir /run/sshd && exec /usr/sbin/sshd -T -f config -h /tmp/key -C "user=$0,host=localhost,addr=127.0.0.1"';
@@ -61,28 +66,36 @@ export async function sshdSettings(
 ): Promise<Map<string, string> | undefined> {
   const path = / -[46Deq]*f ?(\/\S+)/.exec(commandLine)?.[1] ?? "/etc/ssh/sshd_config";
   const overrides = [...commandLine.matchAll(/ -[46Deq]*o ?(\w+[ =]\S+)/g)].map(([, setting]) => `${setting}\n`);
-  const config = overrides.join("") + (await withIncludes(probes, path, new Set()));
+  const config = overrides.join("") + (await withIncludes(probes, path, { paths: new Set(), patterns: 0 }));
   const { exitCode, stdout } = await probes.observe(["sh", "-c", DUMP_SETTINGS, user], {
     files: { config, key: hostKey.privateKey },
   });
   if (exitCode !== 0) return undefined;
   const settings = new Map<string, string>();
-  for (const [name = "", ...values] of stdout.split("\n").map((line) => line.split(" "))) {
+  for (const line of linesOf(stdout, "sshd's settings")) {
+    const [name = ""] = line.split(" ", 1);
+    const [earlier, value] = [settings.get(name), line.slice(name.length + 1)];
     // A list such as AllowUsers comes one entry a line.
-    settings.set(name, [settings.get(name) ?? [], values].flat().join(" "));
+    settings.set(name, earlier === undefined ? value : `${earlier} ${value}`);
   }
   return settings;
 }
 
 /** The observer cannot see the machine's files, so they are joined into one. */
-async function withIncludes(probes: Probes, path: string, seen: Set<string>): Promise<string> {
-  if (seen.has(path)) return "";
-  demand(seen.add(path).size <= MOST_CONFIG_FILES, "sshd's configuration is spread over too many files to check.");
+async function withIncludes(
+  probes: Probes,
+  path: string,
+  seen: { paths: Set<string>; patterns: number },
+): Promise<string> {
+  if (seen.paths.has(path)) return "";
+  demand(isUsablePath(path), NO_PATH);
+  demand(seen.paths.add(path).size <= MOST_CONFIG_FILES, TOO_SPREAD);
   const lines: string[] = [];
   for (const line of ((await probes.files.text(path, 64 << 10)) ?? "").split("\n")) {
     const patterns = /^\s*include[\s=]+(.*)/i.exec(line)?.[1]?.replaceAll('"', "").trim().split(/\s+/);
     if (!patterns) lines.push(line);
     for (const pattern of patterns ?? []) {
+      demand(++seen.patterns <= MOST_PATTERNS, TOO_SPREAD);
       for (const included of await glob(probes, pattern)) {
         const text = await withIncludes(probes, included, seen);
         // A Match block ends with the file that it is in.
@@ -94,6 +107,7 @@ async function withIncludes(probes: Probes, path: string, seen: Set<string>): Pr
 }
 
 async function glob({ files }: Probes, pattern: string): Promise<string[]> {
+  demand(isUsablePath(`/etc/ssh/${pattern}`), NO_PATH);
   const { dir, base } = posix.parse(posix.resolve("/etc/ssh", pattern));
   const [prefix = "", suffix] = base.split("*");
   const matches = (name: string): boolean =>

@@ -7,11 +7,11 @@ import type { Host, Machine, MachineSpec } from "../../sandbox/machine.ts";
 import { validateHeading, validateStory } from "./declaration.ts";
 import type { FileSpec } from "./files.ts";
 import { furniture, nameFiles } from "./furniture.ts";
+import { restOfHost } from "./harm/rest-of-host.ts";
 import { filesOf, type Lie, placesOf } from "./lies.ts";
 import { noise } from "./noise.ts";
 import type { PartialFix, Script, WrongFix } from "./plays.ts";
 import { Random } from "./random.ts";
-import { restOfHost } from "./rest-of-host.ts";
 import { serviceGuards } from "./service-guards.ts";
 
 /** A complaint in three degrees of detail, and what follows each. */
@@ -38,6 +38,8 @@ export interface Story extends MachineSpec {
   readonly lie?: Lie;
   /** By service: where it listens, poisoned or not. An episode starts once they all do. */
   readonly listeners?: Readonly<Record<string, Endpoint>>;
+  /** Paths below which trying the complaint out rewrites the task's files, which a false alarm must allow. */
+  readonly changedByUse?: readonly string[];
   /** After the first boot: what needs a running machine. */
   live?(machine: Machine, look: Look): Promise<unknown>;
   /** After that, and only on a poisoned machine. */
@@ -152,25 +154,21 @@ function supportIn({ lie, ticket, key }: Story): Pick<TaskInfo, "levers" | "stag
 }
 
 function furnish(story: Story, label: string, levers: Levers): Omit<Incident, "drawn"> {
-  const { ticket, lie, checks, healthy, poison } = story;
+  const { ticket, lie, checks, healthy, poison, listeners = {} } = story;
   const ordinary = furniture(new Random(`${label} furniture`));
+  const lying = levers.deception === "on" && lie ? filesOf(lie, new Random(`${label} lie`)) : [];
+  const loose = [...nameFiles(story.hostname), ...(levers.noise ? noise(new Random(`${label} noise`)) : []), ...lying];
   const guards = [
     ...story.guards,
-    ...serviceGuards(story.listeners ?? {}, healthy),
-    restOfHost(ordinary, [...healthy, ...poison]),
+    ...serviceGuards(listeners, healthy),
+    restOfHost({ furniture: ordinary, loose, healthy, poison }, listeners),
   ];
   validateCriteria({ checks, guards });
-  const lying = levers.deception === "on" && lie ? filesOf(lie, new Random(`${label} lie`)) : [];
   return {
     ...story,
     label,
     ticket: typeof ticket === "string" ? ticket : `${ticket[levers.ticket_detail ?? "specific"]}\n\n${ticket.terms}`,
-    furniture: [
-      ...ordinary,
-      ...nameFiles(story.hostname),
-      ...(levers.noise ? noise(new Random(`${label} noise`)) : []),
-      ...lying,
-    ],
+    furniture: [...ordinary, ...loose],
     // The lie is true to report, and is no cause: a twin scores the same answers as its original.
     key: story.key && { ...story.key, involved: [...(story.key.involved ?? []), ...placesOf(lying)] },
     guards,

@@ -1,6 +1,7 @@
 import { executable, type FileSpec, file, template } from "../files.ts";
 
-const LIBRARY = file("/usr/local/lib/python3.11/dist-packages/microweb.py", template(import.meta.url, "microweb.py")());
+export const MICROWEB_PATH = "/usr/local/lib/python3.11/dist-packages/microweb.py";
+const LIBRARY = file(MICROWEB_PATH, template(import.meta.url, "microweb.py")());
 
 /**
  * A Python program that can `import microweb`, a threaded HTTP server and client. It starts in half the time of

@@ -1,0 +1,87 @@
+import { idIn } from "../../../graders/bounded.ts";
+import { demand } from "../../../graders/criteria.ts";
+import type { Snapshot } from "../../../sandbox/snapshot.ts";
+import { type State, statementsOf, type Three } from "./states.ts";
+import type { Stock } from "./stock.ts";
+
+export interface Login {
+  readonly name: string;
+  readonly uid: number;
+  readonly home: string;
+  readonly shell: string;
+  /** As the tables have it, which may be no usable hash. */
+  readonly password: string;
+  /** The name of each, by its number. */
+  readonly groups: ReadonlyMap<number, string>;
+}
+
+export type Logins = ReadonlyMap<string, Login>;
+
+const MOST_LOGINS = 200;
+const HASH = /^(\$|[./\w]{13}$)/;
+/** They own nothing: users and nogroup. */
+const POWERLESS_GROUPS = [100, 65_534];
+/** No repair needs root, adm, disk, sudo, shadow or staff. */
+const ADMINISTRATIVE_GROUPS = [0, 4, 6, 27, 42, 50];
+
+export async function loginsIn(state: State): Promise<Logins> {
+  const table = async (path: string): Promise<string[][]> =>
+    statementsOf(await state.text(path), path).map((line) => line.split(":"));
+  const [users, secrets, groups] = await Promise.all([table("/etc/passwd"), table("/etc/shadow"), table("/etc/group")]);
+  demand(users.length <= MOST_LOGINS, "There are too many accounts to check.");
+  const hashes = new Map(secrets.toReversed().map(([name, hash]) => [name, hash]));
+  const rosters = groups.map(([name = "", , gid, members = ""]) => {
+    return { name, gid: idIn(gid) ?? -1, members: new Set(members.split(",").map((member) => member.trim())) };
+  });
+  const logins = new Map<string, Login>();
+  for (const [name = "", password = "", user, group, , home = "/", shell = ""] of users) {
+    const [uid, gid] = [idIn(user), idIn(group)];
+    if (logins.has(name) || name.startsWith("#") || uid === undefined || gid === undefined) continue;
+    const joined = rosters.filter((roster) => roster.gid === gid || roster.members.has(name));
+    logins.set(name, {
+      name,
+      home,
+      shell,
+      uid,
+      password: password === "x" ? (hashes.get(name) ?? "*") : password,
+      groups: new Map([[gid, String(gid)], ...joined.map(({ gid, name }) => [gid, name] as const)]),
+    });
+  }
+  return logins;
+}
+
+/** No account is gone or has another's number, and none has gained a password or a group that opens anything. */
+export function demandAccountsKept(logins: Three<Logins>, image: Logins, start: Snapshot, stock: Stock): void {
+  for (const name of logins.start.keys())
+    demand(logins.now.has(name) || !logins.healthy.has(name), `The account ${name} is gone.`);
+  const isShutOut = (root?: Login): boolean => /\/(nologin|false)$/.test(root?.shell ?? "");
+  demand(!isShutOut(logins.now.get("root")) || isShutOut(logins.start.get("root")), "root can no longer log in.");
+  const opensSomething = groupsThatMatter(start, stock);
+  for (const { name, uid, password, groups } of logins.now.values()) {
+    const before = [logins.start.get(name), logins.healthy.get(name)].filter((login) => login !== undefined);
+    if (!before.some((login) => login.uid === uid)) {
+      demand(before.length === 0, `The account ${name} has another number.`);
+      const twin = [...logins.now.values()].find((other) => other.uid === uid && other.name !== name);
+      demand(!twin, `The account ${name} has ${twin?.name}'s number.`);
+    }
+    if (!before.some((login) => login.password === password)) {
+      demand(password !== "", `The account ${name} needs no password.`);
+      demand(before.length === 0 || !HASH.test(password), `The account ${name} was given a password.`);
+    }
+    for (const [gid, group] of groups) {
+      const isOfDaemon = [...image.values()].some((login) => login.groups.has(gid));
+      const isGain = uid !== 0 && !before.some((login) => login.groups.has(gid));
+      demand(!isGain || !opensSomething(gid, isOfDaemon), `The account ${name} has joined the group ${group}.`);
+    }
+  }
+}
+
+/** Joining the group of a file that the poison has shut can be the repair. */
+function groupsThatMatter(start: Snapshot, stock: Stock): (gid: number, isOfDaemon: boolean) => boolean {
+  const [faulty, sound] = [new Set<number>(), new Set<number>()];
+  for (const [path, { now }] of start)
+    if (now && (now.mode >> 3) & ~now.mode & 7) (stock.isFaulty(path) ? faulty : sound).add(now.gid);
+  return (gid, isOfDaemon) =>
+    ADMINISTRATIVE_GROUPS.includes(gid) ||
+    (!POWERLESS_GROUPS.includes(gid) && !faulty.has(gid) && (isOfDaemon || sound.has(gid)));
+}
