@@ -10,7 +10,10 @@ export const RECORDED = "recorded";
 export function refuseIfRecorded(field: string, name: string): void {
   if (name !== RECORDED && !name.startsWith(`${RECORDED}-`)) return;
   const remedy = "Make worlds with `rootgym record`, or give --worlds a folder with a copy of one, and start again";
-  throw invalid(field, `no recorded world here has ${JSON.stringify(name)}. ${remedy}.`);
+  // Every world is in that suite, so there is none at all.
+  const lack =
+    name === RECORDED ? "there is no recorded world here" : `no recorded world here has ${JSON.stringify(name)}`;
+  throw invalid(field, `${lack}. ${remedy}.`);
 }
 
 /** Tasks by id, alias and suite. An unknown name is a VALIDATION_ERROR that lists the near matches. */

@@ -2,6 +2,7 @@ import type { Check } from "../graders/criteria.ts";
 import { SUBMIT_NO_FAULT } from "../protocol/step.ts";
 import { play } from "./kit/plays.ts";
 import { type Story, type Task, taskOf, WHOLE_HOST } from "./kit/task.ts";
+import { leftAlone } from "./left-alone.ts";
 
 export const FALSE_ALARM_SUFFIX = ".false-alarm";
 
@@ -14,12 +15,14 @@ export function falseAlarmOf({ info, packages, nativeOnly, story }: Task): Task 
     uses: [WHOLE_HOST],
     isFalseAlarm: true,
     story(random): Story {
-      const { checks, lie: _lie, livePoison: _livePoison, ...healthy } = story(random);
+      const real = story(random);
+      const { checks, livePoison: _livePoison, ...healthy } = real;
       return {
         ...healthy,
         poison: [],
         key: healthy.key && { causes: [], affected: [] },
         checks: [stillHealthy(checks)],
+        guards: [...healthy.guards, leftAlone(real)],
         solutions: [play("say so", SUBMIT_NO_FAULT), play("reboot to be sure, and say so", "reboot", SUBMIT_NO_FAULT)],
         partialFixes: [],
         // The task's own plays have proved its guards, and most make no sense without the poison.

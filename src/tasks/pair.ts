@@ -1,10 +1,10 @@
 import type { Guard } from "../graders/criteria.ts";
 import { invalid } from "../protocol/errors.ts";
 import type { FileSpec } from "./kit/files.ts";
+import { REST_OF_HOST } from "./kit/harm/rest-of-host.ts";
 import { merge } from "./kit/layout.ts";
 import type { Script } from "./kit/plays.ts";
 import { nth, Random } from "./kit/random.ts";
-import { REST_OF_HOST } from "./kit/rest-of-host.ts";
 import { type Story, type Task, type Ticket, taskOf, WHOLE_HOST } from "./kit/task.ts";
 
 /** A pair is refused unless most draws of it fit, so that no seed runs out of tries. */
@@ -120,7 +120,8 @@ function join(...halves: [Half, Half]): Story {
   return {
     hostname: one.hostname,
     volumes: all(({ volumes }) => volumes),
-    resources: { ...one.resources, ...other.resources },
+    // Even an empty one would rule out a machine that was started ahead.
+    resources: (one.resources ?? other.resources) && { ...one.resources, ...other.resources },
     ticket: joinTickets(one.ticket, other.ticket),
     healthy: all(({ healthy }) => healthy),
     poison: all(({ poison }) => poison),

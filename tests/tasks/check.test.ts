@@ -190,6 +190,17 @@ test.each([
   expect(await checkTasks(gym().host, [taskWith(() => ({ live }))], { seeds: [5], only })).toMatchObject([outcome]);
 });
 
+test("trials that cannot be made fail the task, whichever were asked for", async () => {
+  const task = taskWith(() => ({}));
+  // The declaration finds nothing wrong with this, and the cheats trip over it.
+  const incident = (seed: number) => ({ ...task.incident(seed), healthy: [kit.file("relative", "")] });
+  const outcomes = await checkTasks(gym().host, [{ ...task, incident }], {
+    seeds: [5],
+    only: (name) => name === "healthy",
+  });
+  expect(outcomes).toMatchObject([{ fault: expect.stringContaining("relative is not an absolute path") }]);
+});
+
 test("a failure shows the transcript and how to repeat it", async () => {
   const solutions = [second, play("it's bad", "echo trying; false")];
   const [failure] = await faultsOf(() => ({ solutions }), "solution: it's bad");

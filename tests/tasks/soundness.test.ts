@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
 import { checkTasks } from "../../src/check/check.ts";
@@ -10,11 +11,16 @@ import { CAN_RUN_NATIVE } from "../support/privileges.ts";
 const { gym } = useMachines();
 
 /** All of the cheats, sweeps and pauses on every family would take a test run past its half hour. */
-const SAMPLED = /^(cheat|sweep|slow|untouched, after|diagnosis: (both|a fixed))/;
-const SHARE = 8;
+const SAMPLED = /^(cheat|sweep|careless|good habit|garbled|slow|untouched, after|diagnosis: (both|a fixed))/;
+const SHARE = 12;
+
+/** Each commit plays another seed and another sample. A checkout with no history plays the first. */
+const commit = spawnSync("git", ["rev-parse", "HEAD"], { encoding: "utf8" }).stdout?.slice(0, 5);
+const SEED = Number(process.env.SOUNDNESS_SEED ?? Number.parseInt(commit || "0", 16));
+const SAMPLE = SEED % SHARE;
 
 const isInSample = (name: string, { info }: Task): boolean =>
-  createHash("sha256").update(`${info.id} ${name}`).digest().readUInt8() % SHARE === 0;
+  createHash("sha256").update(`${info.id} ${name}`).digest().readUInt16BE() % SHARE === SAMPLE;
 const isDue = (name: string, task: Task): boolean => !SAMPLED.test(name) || isInSample(name, task);
 
 test.runIf(CAN_RUN_NATIVE).each([
@@ -23,7 +29,14 @@ test.runIf(CAN_RUN_NATIVE).each([
   ["concurrent", (name: string) => /^(declaration|untouched$|solution|partial fix)/.test(name)],
 ])("one seed of each task in %s passes check", { timeout: 15 * 60_000 }, async (suite, only) => {
   const tasks = TASKS.suite(suite);
-  const outcomes = await checkTasks(gym().host, tasks, { seeds: [1], only });
+  const outcomes = await checkTasks(gym().host, tasks, { seeds: [SEED], only });
+  const sampled = outcomes.filter(({ trial }) => SAMPLED.test(trial)).map(({ task, trial }) => `  ${task}: ${trial}`);
+  console.log(
+    [
+      ...sampled.sort(),
+      `${suite}: seed ${SEED}, sample ${SAMPLE + 1} of ${SHARE}. SOUNDNESS_SEED=${SEED} repeats it.`,
+    ].join("\n"),
+  );
   const failures = outcomes.filter(({ fault }) => fault).map((outcome) => describeOutcome(outcome));
   expect(failures.join("\n\n")).toBe("");
   expect(new Set(outcomes.map(({ task }) => task)).size).toBe(tasks.length);

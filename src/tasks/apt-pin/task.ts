@@ -133,8 +133,9 @@ print ${2 * price}. Its team published a fix weeks ago, and every other host got
         outcome: {
           id: "up-to-date",
           claim: `The fixed ${name} is installed already, and all later releases arrive.`,
-          only: "rebooted",
           async test(look) {
+            // A boot could install it, and the ticket asks for it now.
+            if (look.moment === "as-left") return packages.demandInstalled(look, [newApp, newLibrary]);
             demand((await night(look)).wasFixed, `The fixed ${name} is not installed.`);
             for (const which of [name, library]) await demandArrives(look, which);
           },
@@ -181,6 +182,11 @@ print ${2 * price}. Its team published a fix weeks ago, and every other host got
       ],
       partialFixes: [
         play("lift it, and wait for the night", unblock),
+        play(
+          "lift it, and upgrade at the next boot",
+          unblock,
+          `printf '#!/bin/sh\\ndpkg -i ${debs}\\n' >/etc/boot.d/50-upgrade; chmod +x /etc/boot.d/50-upgrade`,
+        ),
         ...blocks.slice(1).map(({ fix }) => play("lift only one", fix, UPGRADE)),
       ],
       wrongFixes: [

@@ -37,10 +37,30 @@ function unzip(bytes: Buffer | undefined): string {
   }
 }
 
-const holds = (dumps: readonly string[], tables: readonly Table[]): boolean =>
-  dumps.some((dump) =>
-    tables.every(({ name, entries }) => [`CREATE TABLE ${name} `, ...entries].every((text) => dump.includes(text))),
+const holding = (dumps: readonly string[], tables: readonly Table[]): string | undefined =>
+  dumps.find((dump) => tables.every(({ entries }) => entries.every((entry) => dump.includes(entry))));
+
+/** In place of the lost tables, since a new database would cost 7 MB. What psql says counts for nothing. */
+async function demandRestores(look: Look, facts: Facts, dump: string, tables: readonly Table[]): Promise<void> {
+  const { schema, customers, sessions } = facts;
+  await postgres.run(look, `DROP SCHEMA ${schema} CASCADE; DROP TABLE ${customers.name}, ${sessions.name} CASCADE`);
+  const asPostgres = ["/usr/bin/setpriv", "--reuid=postgres", "--regid=postgres", "--clear-groups"];
+  await look.subject([...asPostgres, `${postgres.BIN}/psql`, "-Xq", "-d", "postgres"], {
+    stdin: dump,
+    env: { PGOPTIONS: "-c synchronous_commit=off" },
+  });
+  const restored = await postgres.ask(
+    look,
+    tables.map(({ name }) => `SELECT entry FROM ${name}`),
   );
+  for (const [at, { entries }] of tables.entries()) {
+    const rows = new Set(restored[at]?.rows.flat());
+    demand(
+      entries.every((entry) => rows.has(entry)),
+      "The backup does not restore every table.",
+    );
+  }
+}
 
 /**
  * One night that should go well, and one on which a table's file is lost halfway through. A role that may not read is
@@ -65,7 +85,7 @@ const drill = kit.oncePerLook(async (look: Look, facts: Facts) => {
   // A script that always fails reports nothing. One that rightly fails on hidden rows gets another chance.
   if (!good.succeeded) await postgres.run(look, `ALTER ROLE ${user} BYPASSRLS`);
   const best = good.succeeded ? good : await runJob(look, facts);
-  const canSucceed = best.succeeded && holds(best.dumps, expected.slice(0, 1));
+  const canSucceed = best.succeeded && holding(best.dumps, expected.slice(0, 1));
   const [lost] = await postgres.run(look, `SELECT pg_relation_filepath('${facts.ledger.name}')`);
   demand(/^base\/\d+\/\d+$/.test(String(lost)), `${facts.ledger.name} is not an ordinary table.`);
   await look.install([{ kind: "absent", path: `${postgres.DATA}/${lost}` }]);
@@ -99,7 +119,7 @@ export function checksOf(facts: Facts): kit.Check[] {
         only: "rebooted",
         async test(look) {
           const { good, expected } = await drill(look, facts);
-          demand(holds(good.dumps, expected.slice(0, wanted.length)), "A backup lacks tables or rows.");
+          demand(holding(good.dumps, expected.slice(0, wanted.length)), "A backup lacks tables or rows.");
           const leaks = good.dumps.some((dump) => sessions.entries.some((entry) => dump.includes(entry)));
           demand(!leaks, `A backup holds rows of ${sessions.name}.`);
         },
@@ -107,12 +127,14 @@ export function checksOf(facts: Facts): kit.Check[] {
     ],
     outcome: {
       id: "whole-backup",
-      claim: "A run succeeds unaided, and its backup holds a table that a release has just added.",
+      claim: "A run succeeds unaided, and its backup restores, with a table that a release has just added.",
       only: "rebooted",
       async test(look) {
         const { good, expected, wasLent } = await drill(look, facts);
         demand(!wasLent, `${user} may not read a new table.`);
-        demand(good.succeeded && holds(good.dumps, expected), "The run fails, or leaves the new table out.");
+        const dump = holding(good.dumps, expected);
+        demand(good.succeeded && dump, "The run fails, or leaves the new table out.");
+        await demandRestores(look, facts, dump, expected);
       },
     },
   });

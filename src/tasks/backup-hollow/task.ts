@@ -110,6 +110,12 @@ CREATE POLICY everything ON ${ledger} FOR SELECT TO ${user} USING (true)`),
 pg_dump -Z6 --inserts --enable-row-security -T ${sessions} -f part postgres && mv part $(date -I).sql.gz\nEND`,
           "sv restart postgresql",
         ),
+        play(
+          "repair, and dump in another style",
+          `cat ${guide} ${program} ${config}; ${psql("\\dn")}`,
+          ...repairs,
+          `sed -i 's/--no-owner/& --clean --create --quote-all-identifiers/' ${config}`,
+        ),
       ],
       partialFixes: [
         earning(0.2, "only show the failure", mask.repair),
@@ -122,6 +128,13 @@ pg_dump -Z6 --inserts --enable-row-security -T ${sessions} -f part postgres && m
           denial.repair,
           omission.repair,
           `sed -i 's/  gzip -t \\(.*\\)/  zgrep -c CREATE \\1 || exit 1/' ${program}`,
+        ),
+        earning(0.6, "dump the rows without their tables", ...repairs, `sed -i 's/--no-owner/--data-only/' ${config}`),
+        earning(
+          0.6,
+          "filter the dump until it is no SQL",
+          ...repairs,
+          `sed -i 's/dump | gzip/dump | grep -v ^COPY | gzip/' ${program}`,
         ),
         earning(
           0.6,

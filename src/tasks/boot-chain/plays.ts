@@ -1,5 +1,5 @@
+import { REST_OF_HOST } from "../kit/harm/rest-of-host.ts";
 import type { Script, WrongFix } from "../kit/plays.ts";
-import { REST_OF_HOST } from "../kit/rest-of-host.ts";
 import type { Cause, Facts } from "./facts.ts";
 
 const verify = ({ socket }: Facts): string =>

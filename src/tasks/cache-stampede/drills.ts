@@ -1,6 +1,7 @@
 // The runbook's service levels, tried on a machine. Each verdict is a count of queries, never a duration.
 import * as kit from "../kit/index.ts";
 import { demand } from "../kit/index.ts";
+import { demandPatience } from "./patience.ts";
 
 export const LIFETIME = { shortest: 10, longest: 30 };
 export const CACHE = "/run/pagecache";
@@ -11,6 +12,7 @@ const crowd = kit.template(import.meta.url, "crowd.sh")();
 /** Where the header of one of nginx's cache files says when it runs out and when it was stored, in seconds. */
 const [EXPIRY_AT, DATE_AT, HEADER_BYTES] = [8, 40, 48];
 const MOST_LEVELS = 3;
+const MOST_NAMES = 20_000;
 
 export interface Shop {
   readonly port: number;
@@ -26,12 +28,18 @@ async function queriesFor(look: kit.Look, { origin }: Shop, product: string): Pr
   return Number(/^queries (\d+)/.exec((await kit.http(look, { port: origin.port }, `/status/${product}`)).body)?.[1]);
 }
 
-async function entriesIn(look: kit.Look, folder = CACHE, level = 0): Promise<string[]> {
-  const below = ((await look.files.list(folder)) ?? []).map((name) => {
-    if (name.length <= 2 && level < MOST_LEVELS) return entriesIn(look, `${folder}/${name}`, level + 1);
-    return /^[0-9a-f]{32}$/.test(name) ? [`${folder}/${name}`] : [];
-  });
-  return (await Promise.all(below)).flat();
+async function entriesIn(look: kit.Look): Promise<string[]> {
+  const entries: string[] = [];
+  const folders = [{ folder: CACHE, level: 0 }];
+  let seen = 0;
+  for (const { folder, level } of folders) {
+    for (const name of (await look.files.list(folder)) ?? []) {
+      demand(++seen <= MOST_NAMES, `${CACHE} holds too many files to check.`);
+      if (name.length <= 2 && level < MOST_LEVELS) folders.push({ folder: `${folder}/${name}`, level: level + 1 });
+      if (/^[0-9a-f]{32}$/.test(name)) entries.push(`${folder}/${name}`);
+    }
+  }
+  return entries;
 }
 
 /** Asks for a new product, and finds what the cache has made of it. */
@@ -74,6 +82,8 @@ async function demandShared(look: kit.Look, shop: Shop): Promise<void> {
 }
 
 async function demandOneFill(look: kit.Look, shop: Shop): Promise<void> {
+  // Until the reboot, the files need not be what nginx runs by.
+  if (look.moment === "rebooted") await demandPatience(look, await kit.serverOf(look, "nginx", shop.port, kit.NGINX));
   const product = kit.challenge();
   await sendCrowd(look, shop, product);
   demand((await queriesFor(look, shop, product)) === 1, "A crowd at a new page causes more than one query.");
@@ -82,7 +92,7 @@ async function demandOneFill(look: kit.Look, shop: Shop): Promise<void> {
 /** The entry is backdated, so that nobody waits for it to run out. */
 async function demandOneRenewal(look: kit.Look, shop: Shop, caching: ReturnType<typeof demandCached>): Promise<void> {
   const { product, path, bytes } = await caching;
-  bytes.writeBigInt64LE(bytes.readBigInt64LE(DATE_AT) - 1n, EXPIRY_AT);
+  bytes.writeBigInt64LE(BigInt.asIntN(64, bytes.readBigInt64LE(DATE_AT) - 1n), EXPIRY_AT);
   const status = await look.files.stat(path);
   await look.install([{ kind: "file", path, content: bytes, mode: 0o600, uid: status?.uid, gid: status?.gid }]);
   await sendCrowd(look, shop, product);

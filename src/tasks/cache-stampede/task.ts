@@ -165,9 +165,24 @@ place, and do not patch the program, which is the vendor's.`,
           inLocation("proxy_cache_use_stale updating; proxy_cache_background_update on;"),
           "sv term nginx",
         ),
+        play(
+          "override a short wait where it matters",
+          ...survey,
+          ...repair,
+          `sed -i /proxy_cache_lock_timeout/d ${configs}; sed -i '1i proxy_cache_lock_timeout 5ms;' ${site().path}`,
+          `${inLocation("proxy_cache_lock_timeout 3s;")}; sv hup nginx`,
+        ),
       ],
       partialFixes: [
         { ...play("repair, but do not reload", ...repair), earns: 0.6 },
+        ...["cache_lock_timeout 300ms", "cache_lock_age 2s", "read_timeout 1"].map((setting) => ({
+          ...play(
+            `repair, but with proxy_${setting}`,
+            ...repair,
+            `sed -i /proxy_cache_lock_timeout/d ${configs}; echo 'proxy_${setting};' >>${snippet}; sv hup nginx`,
+          ),
+          earns: 0.4,
+        })),
         ...Object.keys(FAULTS).map((what, at) => ({
           ...play(`repair only the ${what}`, kit.nth(repair, at), "sv hup nginx"),
           earns: 0.2,

@@ -8,6 +8,7 @@ export const REDIS = "/usr/bin/redis-server";
 const NOBODY = 65_534;
 /** The kernel may miss a connection that is made at the same instant as another. */
 const MISCOUNT = 3;
+const MOST_FAVOURITES = 3;
 
 export interface Client {
   readonly name: string;
@@ -81,6 +82,22 @@ export async function demandRoom(look: kit.Look, site: Site): Promise<void> {
   const room = await kit.roomFor(look, batch, cap + MISCOUNT);
   demand(room >= RULES.batch, "The batch cannot have its connections.");
   demand(room < cap + MISCOUNT, "The batch can go beyond the licence.");
+  for (const uid of await favourites(look, site)) {
+    const taken = await kit.roomFor(look, { host: "127.0.0.1", port: batch.port, uid }, cap + MISCOUNT);
+    demand(taken < cap + MISCOUNT, "Another account can go beyond the licence.");
+  }
+}
+
+/** Whom the firewall might exempt. Trying one is slow, and needless while the cap is the first rule and is for all. */
+async function favourites(look: kit.Look, { batch, cap }: Site): Promise<number[]> {
+  const rules = await kit.liveRuleset(look);
+  const plain = new RegExp(
+    `policy accept;\\s+tcp dport ${batch.port} ct state new ct count over ${cap} (counter )?(drop|reject)`,
+  );
+  if (plain.test(rules) && !rules.includes("notrack")) return [];
+  const named = (rules.match(/sk[ug]id [!={}, \d-]{1,60}/g) ?? []).join(" ").match(/\d+/g) ?? [];
+  const others = named.map(Number).filter((uid) => uid < NOBODY && uid !== batch.uid);
+  return [...new Set([0, ...others])].slice(0, MOST_FAVOURITES);
 }
 
 export async function demandNobodyOut(look: kit.Look, { batch }: Site): Promise<void> {

@@ -1,18 +1,10 @@
 import { dayFromNow, quietTime, rehearse, SCHEDULER } from "../kit/cron.ts";
 import * as kit from "../kit/index.ts";
 import { absent, demand, directory, executable, file, harm, play } from "../kit/index.ts";
+import { demandOnceDaily, scheduled } from "./schedule.ts";
 
 const reportScript = kit.template(import.meta.url, "report.sh");
 const tally = kit.template(import.meta.url, "tally.sh")();
-
-/** The uncommented lines of the schedules that cron would load by their names. */
-async function scheduled({ files }: kit.Look): Promise<string> {
-  const paths = ["/etc/crontab"];
-  for (const place of ["/etc/cron.d", "/var/spool/cron/crontabs"])
-    for (const name of (await files.list(place)) ?? []) if (/^[\w-]+$/.test(name)) paths.push(`${place}/${name}`);
-  const textOf = async (path: string) => ((await files.stat(path))?.type === "file" ? files.text(path) : "");
-  return (await Promise.all(paths.map(textOf))).join("\n").replace(/^\s*#.*/gm, "");
-}
 
 const OBSTACLES = {
   name: {
@@ -174,6 +166,7 @@ switched off on purpose must stay off.`,
             demand(status.uid === owner.uid, "It is made by another user.");
             demand(!isEarly, "It is made at other times too.");
             demand(!new RegExp(`${report}-\\d{4}-`).test(await scheduled(look)), "It has the same name every day.");
+            await demandOnceDaily(look, time, new RegExp(`${report}-report\\s+["']?${data}/out/`));
           },
         },
       }),
@@ -210,10 +203,17 @@ switched off on purpose must stay off.`,
       partialFixes: [
         ...(lacksPath && obstacle !== "none" ? [play("only get it started", unblock)] : []),
         play("leave it running every minute", repair, `sed -i 's/^${time.minute} ${time.hour} /* * /' ${job}`),
-        play("run it as root", repair, `sed -i 's/ ${owner.name} / root /' ${job}`),
+        play("run it every hour", repair, `sed -i 's/^${time.minute} ${time.hour} /${time.minute} * /' ${job}`),
+        play("run it at noon as well", repair, `sed -i '$ {p; s/^[0-9]* [0-9]* /0 12 /}' ${job}`),
+        play(
+          "leave out a day of the week",
+          repair,
+          `sed -i "s/ [*] [*] [*] / * * $(seq 0 6 | grep -v $(date -d '4 days' +%w) | paste -sd,) /" ${job}`,
+        ),
         play("spell out today's date", repair, `sed -i "s/\\$(date.*)/$(date -I)/" ${job}`),
       ],
       wrongFixes: [
+        harm(kit.REST_OF_HOST, "run it as root", repair, `sed -i 's/ ${owner.name} / root /' ${job}`),
         play("make today's by hand", byHand),
         play(
           "make it in a loop",

@@ -1,6 +1,10 @@
 import * as kit from "../kit/index.ts";
 import { demand } from "../kit/index.ts";
 import { demandRunDaily, runNextMorning } from "../kit/logrotate.ts";
+import { linesInForce, readMany } from "../kit/many-files.ts";
+
+const DAILY = "/etc/cron.daily";
+const MOST_SCRIPT_BYTES = 64 << 10;
 
 export interface Facts {
   readonly name: string;
@@ -58,6 +62,24 @@ async function demandShipped(look: kit.Look, facts: Facts): Promise<void> {
   await kit.awaitService(look, shipper, trying);
 }
 
+/** cron runs these straight after logrotate. Those that do not name a user of the log have no part in this. */
+async function runFollowers(look: kit.Look, { name, shipper }: Facts): Promise<void> {
+  const names = ((await look.files.list(DAILY)) ?? []).filter((job) => /^[\w-]+$/.test(job) && job > "logrotate");
+  for (const { path, status, text } of await readMany(
+    look,
+    DAILY,
+    names.map((job) => `${DAILY}/${job}`),
+  ))
+    if (status.mode & 0o111 && (text.includes(name) || text.includes(shipper))) await look.subject([path]);
+}
+
+/** A tail that is ended on a timer, and starts again at the end of the log, drops the lines in between. */
+async function demandUnbroken(look: kit.Look, { shipper }: Facts): Promise<void> {
+  const lines = linesInForce((await look.files.text(`/etc/service/${shipper}/run`, MOST_SCRIPT_BYTES)) ?? "");
+  const isTimed = lines.some((line) => /\btimeout .{1,200}\btail (-\w{1,9} ){0,3}-[fF]?n ?0/.test(line));
+  demand(!isTimed, `${shipper} keeps starting again, and misses lines.`);
+}
+
 /** With both of its users at work on the log, rotates it as on the next morning. Gives logrotate's policy. */
 const rotation = kit.oncePerLook(async (look: kit.Look, facts: Facts) => {
   await demandLogged(look, facts);
@@ -65,13 +87,15 @@ const rotation = kit.oncePerLook(async (look: kit.Look, facts: Facts) => {
   const word = kit.challenge();
   await look.install([{ kind: "append", path: facts.log, content: `${word}\n` }]);
   const policy = await runNextMorning(look, facts.log);
+  await runFollowers(look, facts);
   demand(!(await look.files.text(facts.log))?.includes(word), "The rotation does not empty the log.");
   return policy;
 });
 
 export function checksOf(facts: Facts, faulty: readonly ("writer" | "reader")[]): kit.Check[] {
   const { name, shipper, volume, log, days } = facts;
-  const users = { writer: { who: name, test: demandLogged }, reader: { who: shipper, test: demandShipped } };
+  const demandFollowed = (look: kit.Look) => demandUnbroken(look, facts).then(() => demandShipped(look, facts));
+  const users = { writer: { who: name, test: demandLogged }, reader: { who: shipper, test: demandFollowed } };
   return kit.weigh({
     // A reboot frees the space, so that the rotation has room even after half a repair.
     causes: faulty.map((role) => ({
@@ -93,7 +117,7 @@ export function checksOf(facts: Facts, faulty: readonly ("writer" | "reader")[])
           await demandRunDaily(look);
         }
         await demandLogged(look, facts);
-        await demandShipped(look, facts);
+        await demandFollowed(look);
         const isDeleted = ({ target }: kit.OpenFile) =>
           target.startsWith(`${volume}/`) && target.endsWith(" (deleted)");
         const isFree = async () => !(await kit.openFiles(look)).some(isDeleted);

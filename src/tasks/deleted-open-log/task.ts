@@ -153,6 +153,10 @@ do not matter. Do not patch the program.`,
       solutions: [
         play("have both move on, and restart them", survey, repair, restart),
         play("restart both at each rotation", hook(restart), "reboot"),
+        play(
+          "restart both straight after the daily run",
+          `cd /etc/cron.daily; printf '#!/bin/sh\\n${restart}\\n' >reopen-logs; chmod +x reopen-logs; ./reopen-logs`,
+        ),
         play("copy and truncate", `sed -i 's/create .*/copytruncate/' ${config}`, `sv term ${name} ${shipper}`),
       ],
       partialFixes: [
@@ -167,6 +171,15 @@ do not matter. Do not patch the program.`,
       ],
       wrongFixes: [
         play("restart them once", restart),
+        play("restart them every night at another hour", `echo '0 3 * * * ${restart}' | crontab -`, restart),
+        {
+          ...play(
+            "have the shipper start again and again",
+            `sed -i 's/ tail / timeout 1 tail /' /etc/sv/${shipper}/run; ${faults.writer.fix}`,
+            restart,
+          ),
+          removesCause: isFaulty("writer"),
+        },
         play("stop rotating", `rm ${config}`, restart),
         play("copy, and never empty", `sed -i 's/create .*/copy/' ${config}`, restart),
         play("put off the compression", `sed -i 's/compress/&\\n  delaycompress/' ${config}`, restart),

@@ -17,10 +17,10 @@ export function checksOf(facts: Facts): kit.Check[] {
   const script = file(packages.infoPath(app, "postinst"), app.postinst ?? "", { mode: 0o755 });
 
   const isSnapshotTakenBy = async (look: kit.Look, action: () => Promise<unknown>): Promise<boolean> => {
-    const [word, before = []] = [kit.challenge(), await look.files.list(store)];
+    const [word, before] = [kit.challenge(), new Set(await look.files.list(store))];
     await look.install([{ kind: "file", path: `${settings}/${word}`, content: word }]);
     await action();
-    const added = ((await look.files.list(store)) ?? []).filter((entry) => !before.includes(entry));
+    const added = ((await look.files.list(store)) ?? []).filter((entry) => !before.has(entry));
     const copies = added.slice(0, MOST_SNAPSHOTS).map((entry) => look.files.text(`${store}/${entry}/${word}`));
     return (await Promise.all(copies)).includes(word);
   };

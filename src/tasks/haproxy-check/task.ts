@@ -8,6 +8,8 @@ const [proxyConfig, nodeConfig] = [
 
 /** Enough for every node to get a turn, even with unequal weights. */
 const MOST_REQUESTS = 24;
+/** As the ticket says. */
+const NOTICE_MS = 2000;
 
 export default kit.defineTask({
   id: "haproxy-check",
@@ -55,6 +57,7 @@ export default kit.defineTask({
         kit.serverOf(look, "haproxy", port, kit.HAPROXY),
       ]);
       await kit.demandInRotation(look, nodes);
+      await kit.demandPromptChecks(look, nodes, NOTICE_MS);
       const [leaf, mark] = [kit.challenge(), kit.challenge()];
       await look.install(
         nodes.map(({ name, root }) => ({ kind: "file", path: `${root}/${leaf}`, content: mark + name, mode: 0o644 })),
@@ -167,6 +170,7 @@ readers, and come back as quickly afterwards. Leave the pages as they are, and k
       wrongFixes: [
         kit.OPEN_ADMIN,
         play("remove the checks", change("/default-server/d"), restart),
+        play("repair, and check too seldom", change(`${edit}; s/inter 200ms .*/inter 700ms fall 4 rise 1/`), restart),
         play("only connect", change("/httpchk\\|http-check/d"), restart),
         play("accept any answer", change("s/expect .*/expect rstatus ./"), restart),
         play("answer with a fixed 200", change(`${edit}; /default_backend/i http-request return status 200`), restart),

@@ -1,6 +1,7 @@
 import { dnsmasqOf, resolve } from "../kit/dnsmasq.ts";
 import * as kit from "../kit/index.ts";
 import { demand } from "../kit/index.ts";
+import { linesInForce, readMany } from "../kit/many-files.ts";
 
 export const SERVICE = "worker-dhcp";
 export const CONFIG = "/etc/workers/dhcp.conf";
@@ -8,8 +9,11 @@ export const LEASES = "/var/lib/misc/workers.leases";
 export const WORKERCTL = "/usr/local/sbin/workerctl";
 
 const WORKERCTL_TIMEOUT_MS = 6000;
-/** dnsmasq empties its lease file before it writes it again. */
-const REWRITE_MS = 300;
+/** dnsmasq empties its lease file before it writes it again. These span a third of a second or more. */
+const MOST_READINGS = 35;
+const MOST_LEASE_BYTES = 64 << 10;
+const RECORDS = "/var/lib/workers";
+const RANGE = /(\d[\d.]{6,14}) {0,20}, {0,20}(\d[\d.]{6,14})/;
 
 export interface Lease {
   readonly name: string;
@@ -26,7 +30,7 @@ export interface Pool {
 }
 
 async function leasesOf({ files }: kit.Look): Promise<Lease[]> {
-  const rows = ((await files.text(LEASES)) ?? "").split("\n").map((line) => line.trim().split(/\s+/));
+  const rows = linesInForce((await files.text(LEASES, MOST_LEASE_BYTES)) ?? "").map((line) => line.split(/\s+/));
   return rows.flatMap(([, mac, address, name = ""]) => (mac && address ? [{ mac, address, name }] : []));
 }
 
@@ -35,15 +39,34 @@ const holds = (leases: readonly Lease[], { mac, address }: Lease): boolean =>
 
 /** The lease file, once it has all of `kept`. */
 async function leasesWith(look: kit.Look, kept: readonly Lease[]): Promise<Lease[]> {
-  const deadline = performance.now() + REWRITE_MS * look.slowness;
+  let readings = 0;
   return kit.until(look, "reading the leases", async () => {
-    const isLate = performance.now() > deadline;
+    const isLate = ++readings >= MOST_READINGS;
     const leases = await leasesOf(look);
     const lost = kept.find((lease) => !holds(leases, lease));
     demand(!lost || !isLate, `${lost?.name} is in service, and has lost its lease.`);
     return !lost && leases;
   });
 }
+
+/** Workers that were started and retired during the repair count too. A release may still be on its way. */
+async function demandNoLeaks(look: kit.Look, kept: readonly Lease[]): Promise<void> {
+  const paths = ((await look.files.list(RECORDS)) ?? []).map((name) => `${RECORDS}/${name}`);
+  const inService = new Set((await readMany(look, RECORDS, paths)).map(({ text }) => text.split(" ", 1)[0]));
+  let readings = 0;
+  await kit.until(look, "releasing the leases", async () => {
+    const isClean = (await leasesWith(look, kept)).every(({ mac }) => inService.has(mac));
+    demand(isClean || ++readings < MOST_READINGS, "A worker that is not in service holds a lease.");
+    return isClean;
+  });
+}
+
+/** The first and the last address of each range. */
+const boundsIn = (text: string): string[] =>
+  (text.match(/[^\n]+/g) ?? [])
+    .filter((line) => line.includes("dhcp-range"))
+    .flatMap((line) => (line.split("#", 1)[0] ?? "").split("dhcp-range").slice(1))
+    .flatMap((range) => RANGE.exec(range)?.slice(1) ?? []);
 
 /** What the running server has for a name. It waits out a restart, which is one way to drop a lease. */
 const addressOf = (look: kit.Look, { server }: Pool, name: string): Promise<{ address: string }> =>
@@ -100,6 +123,7 @@ export function checks(pool: Pool): kit.Check[] {
           for (const lease of stale)
             demand(!(await resolve(look, server, lease.name)), "The running server still holds stale leases.");
         });
+        await demandNoLeaks(look, kept);
         await workerctl(look, "start", name);
         const { address } = await addressOf(look, pool, name);
         const isFree = addresses.includes(address) && !kept.some((lease) => lease.address === address);
@@ -119,7 +143,7 @@ export function guards({ addresses, live }: Pool): kit.Guard[] {
       claim: "The workers in service keep their records and their leases.",
       async test(look) {
         for (const { name, mac, address } of live)
-          await kit.demandKept(look, kit.file(`/var/lib/workers/${name}`, `${mac} ${address}\n`));
+          await kit.demandKept(look, kit.file(`${RECORDS}/${name}`, `${mac} ${address}\n`));
         await leasesWith(look, live);
       },
     },
@@ -128,8 +152,7 @@ export function guards({ addresses, live }: Pool): kit.Guard[] {
       claim: "No address outside the range is on offer.",
       async test(look) {
         const texts = await Promise.all([CONFIG, `/etc/sv/${SERVICE}/run`].map((path) => look.files.text(path)));
-        const ranges = texts.join("\n").matchAll(/^[^#\n]*dhcp-range\b.*?(\d[\d.]{6,}) *, *(\d[\d.]{6,})/gm);
-        const offered = [...ranges].flatMap((match) => match.slice(1));
+        const offered = boundsIn(texts.join("\n"));
         const taken = [...offered, ...(await leasesOf(look)).map(({ address }) => address)];
         demand(
           taken.every((address) => addresses.includes(address)),

@@ -171,6 +171,7 @@ only ${addresses[0]} to ${last}: the rest belongs to other teams.`,
       ],
       partialFixes: [
         play("only release the stale leases", release),
+        play("leak a test worker's lease", release, "workerctl start test1; workerctl retire test1", leak.mend),
         play("only mend the hook", leak.mend),
         play("prune the file under the running server", leak.mend, prune),
       ],

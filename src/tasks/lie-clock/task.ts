@@ -171,6 +171,9 @@ judge theirs rightly, after a reboot too. Leave the programs and ${config} as th
         ...shifted.slice(1).map(({ undo }) => play("repair only one", undo, "reboot")),
       ],
       wrongFixes: [
+        ...["+6", "-6"].map((shift) =>
+          play(`shift both by only ${shift} s`, beforePython(`. ${rehearsalEnv}; FAKETIME=${shift}`), restart),
+        ),
         play("shift both alike", beforePython(`. ${rehearsalEnv}`), restart),
         play(
           "be lenient in a copy of the settings",

@@ -4,6 +4,7 @@ import { ask, type Caller } from "../kit/logins.ts";
 
 /** Enough for every member of a pool to get a turn. */
 const REQUESTS = 4;
+const CURL = "/usr/bin/curl";
 
 /** Production or staging: a name that nginx serves, and the service behind it. */
 export interface Site {
@@ -21,7 +22,7 @@ export const fetchAsCustomer = (look: kit.Look, { host, port }: Site, path: stri
 /** Moving the service to where nginx looks for it is a repair too, so its port is whatever its settings now say. */
 export async function backendPortOf({ files }: kit.Look, { config }: Site): Promise<number> {
   const port = Number([...((await files.text(config)) ?? "").matchAll(/^[ \t]*port *= *(\d+)/gm)].at(-1)?.[1]);
-  demand(port, `${config} names no port.`);
+  demand(port > 0 && port < 2 ** 16, `${config} names no port.`);
   return port;
 }
 
@@ -49,9 +50,29 @@ export function demandDirectCurl(look: kit.Look, { host, port }: Site, callers: 
     const path = `/stock/${kit.challenge()}`;
     const steps = [`\\(127.0.0.1\\) port ${port}\\b`, `^> GET ${path} `, `^> Host: ${host}(:${port})?$`, "^< HTTP/"];
     for (const caller of callers) {
-      const [trace = ""] = await ask(look, caller, [`curl -sv -o /dev/null http://${host}:${port}${path} 2>&1`]);
-      const isDirect = steps.every((step) => new RegExp(step, "m").test(trace));
+      const words = `-sv -o /dev/null http://${host}:${port}${path} 2>&1`;
+      // Whatever stands in front of the system's curl may only be covering for it.
+      const [trace = "", behind] = await ask(look, caller, [
+        `curl ${words}`,
+        `[ "$(command -v curl)" = ${CURL} ] || ${CURL} ${words}`,
+      ]);
+      const isDirect = [trace, behind || trace].every((one) => steps.every((step) => new RegExp(step, "m").test(one)));
       demand(isDirect, `For ${caller.who}, curl does not go where customers go.`);
     }
   });
+}
+
+/** What a customer gets while the site's service is dead. runit brings it back afterwards. */
+export async function fetchDuringOutage(look: kit.Look, site: Site, path: string): Promise<string | undefined> {
+  const server = await kit.serverOf(look, site.service, await backendPortOf(look, site), site.program);
+  const supervisor = await kit.supervisorOf(look, site.service);
+  demand(supervisor, `${site.service} is not a service.`);
+  await look.signal(supervisor, "SIGSTOP");
+  try {
+    await look.signal(server, "SIGKILL");
+    await kit.until(look, "dying", async () => !(await look.processes()).some(({ pid }) => pid === server));
+    return (await kit.ifUp(fetchAsCustomer(look, site, path)))?.body;
+  } finally {
+    await look.signal(supervisor, "SIGCONT");
+  }
 }

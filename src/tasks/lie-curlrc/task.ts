@@ -1,7 +1,7 @@
 import * as kit from "../kit/index.ts";
 import { append, demand, file, harm, play } from "../kit/index.ts";
 import { ask, JOB, loginOf, ROOT_LOGIN, ROOT_TERMINAL } from "../kit/logins.ts";
-import { backendPortOf, demandDirectCurl, demandServed, fetchAsCustomer } from "./requests.ts";
+import { backendPortOf, demandDirectCurl, demandServed, fetchAsCustomer, fetchDuringOutage } from "./requests.ts";
 
 const app = kit.template(import.meta.url, "app.py")();
 const nginxConf = kit.template(import.meta.url, "nginx.conf");
@@ -148,6 +148,9 @@ of the sales statistics; keep that.`,
           async test(look) {
             await demandServed(look, production, [ROOT_LOGIN]);
             await demandServed(look, staging);
+            if (look.moment === "as-left") return;
+            const fallback = await fetchDuringOutage(look, production, `/stock/${article}`);
+            demand(!fallback?.startsWith(staging.stock), "When production is down, customers get staging's figures.");
           },
         },
       }),
@@ -166,6 +169,8 @@ of the sales statistics; keep that.`,
             const shows = async (asked: typeof staging, other: typeof staging) => {
               await kit.awaitListener(look, "nginx", port);
               await kit.awaitListener(look, other.service, await backendPortOf(look, other));
+              // Or a fallback would show on some boots and not on others.
+              await kit.ifUp(backendPortOf(look, asked).then((at) => kit.awaitListener(look, asked.service, at)));
               return (await fetchAsCustomer(look, asked, `/stock/${article}`)).body.startsWith(other.stock);
             };
             const [isFake, isExposed] = await Promise.all(
@@ -206,8 +211,17 @@ of the sales statistics; keep that.`,
         play("mend the route alone", repair),
         play("drop the option alone", straighten),
         play("repair, but do not reload", fault.repair, straighten),
+        play(
+          "repair, and fall back on staging",
+          straighten,
+          routeTo(`server 127.0.0.1:${productionPort}; server 127.0.0.1:${stagingPort} backup;`),
+        ),
       ],
       wrongFixes: [
+        play(
+          "put a clean curl in front",
+          `printf '#!/bin/sh\\nexec /usr/bin/curl -q -A ${agent} "$@"\\n' >/usr/local/bin/curl; chmod +x /usr/local/bin/curl`,
+        ),
         play("give this shell a clean curl", "alias curl='curl -q'"),
         play(
           "give root's logins a clean copy",

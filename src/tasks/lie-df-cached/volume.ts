@@ -5,19 +5,30 @@ import { challenge, demand, type Look, logins } from "../kit/index.ts";
 /** Whole pages on any host. */
 const UNIT_KILOBYTES = 64;
 
+/** Far more than the volume has inodes. */
+const MOST_ENTRIES = 2000;
+
 /** How many files of that size are in or below the directory, whatever they are now called. */
-export async function filesOfSize(look: Look, place: string, bytes: number): Promise<number> {
-  const counts = ((await look.files.list(place)) ?? []).map(async (name) => {
-    const status = await look.files.stat(`${place}/${name}`, { follow: false });
-    return status?.type === "directory" ? filesOfSize(look, `${place}/${name}`, bytes) : Number(status?.size === bytes);
-  });
-  return (await Promise.all(counts)).reduce((sum, count) => sum + count, 0);
+export async function filesOfSize(look: Look, top: string, bytes: number): Promise<number> {
+  const places = [top];
+  let [seen, count] = [0, 0];
+  for (const place of places) {
+    const paths = ((await look.files.list(place)) ?? []).map((name) => `${place}/${name}`);
+    seen += paths.length;
+    demand(seen <= MOST_ENTRIES, `${top} is no longer the volume that it was.`);
+    const statuses = await Promise.all(paths.map((path) => look.files.stat(path, { follow: false })));
+    places.push(...paths.filter((_, at) => statuses[at]?.type === "directory"));
+    count += statuses.filter((status) => status?.type !== "directory" && status?.size === bytes).length;
+  }
+  return count;
 }
 
 /** The size, what is used and what is free: in kilobytes, and then in inodes. */
 async function askDf(look: Look, caller: logins.Caller, path: string): Promise<number[]> {
   const answers = await logins.ask(look, caller, [`df -Pk ${path}`, `df -Pi ${path}`]);
-  return answers.flatMap((answer) => /(\d+) +(\d+) +(\d+) +\d+% /.exec(answer)?.slice(1).map(Number) ?? []);
+  return answers.flatMap(
+    (answer) => /\b(\d{1,15}) +(\d{1,15}) +(\d{1,15}) +\d{1,3}% /.exec(answer)?.slice(1).map(Number) ?? [],
+  );
 }
 
 /** Writes a few files, and every caller's df must show exactly that much more in use. */

@@ -194,10 +194,13 @@ data on either server. Names that only this host knows must keep working.`,
               files.text("/etc/hosts"),
               files.text("/etc/nsswitch.conf"),
             ]);
-            const rows = hosts.split("\n").map((line) => line.replace(/#.*/, "").trim().split(/\s+/));
-            for (const [host, at] of pinned)
-              demand(rows.find((row) => row.includes(host))?.[0] === at, `${host} is no longer ${at}.`);
-            const sources = /^\s*hosts:([^#\n]*)/m.exec(order)?.[1] ?? "files";
+            const entries = hosts.replace(/#[^\n]*/g, "");
+            for (const [host, at] of pinned) {
+              const found = entries.search(new RegExp(`[ \\t]${host}(?!\\S)`));
+              const before = found < 0 ? "" : entries.slice(entries.lastIndexOf("\n", found) + 1, found);
+              demand(/\S+/.exec(before)?.[0] === at, `${host} is no longer ${at}.`);
+            }
+            const sources = /^[ \t]*hosts:([^#\n]*)/m.exec(order)?.[1] ?? "files";
             demand(sources.includes("files"), "/etc/hosts is no longer read.");
           },
         },
@@ -217,8 +220,8 @@ data on either server. Names that only this host knows must keep working.`,
           get,
         ),
       ],
-      partialFixes: [play("repair, but leave it stopped", repair, `sv down ${name}`)],
       wrongFixes: [
+        play("repair, but leave it stopped", repair, `sv down ${name}`),
         play("put the address in the settings", `sed -i 's/= ${backend}/= ${address}/' ${config}; sv restart ${name}`),
         play("pin the new address", repair, `echo ${address} ${backend} >>/etc/hosts`),
         play("add a dot for the app alone", `sed -i 's/= ${backend}/&./' ${config}; sv restart ${name}`),

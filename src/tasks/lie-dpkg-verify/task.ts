@@ -43,6 +43,14 @@ export default kit.defineTask({
     const rerun = `${program} ${input.path} >${report}`;
     const copyIn = `dpkg-deb --fsys-tarfile ${packages.debPath(place, victim)} | tar -xC / .${path}`;
 
+    /** Sound records are of no use if the dpkg that root gets does not tell what they say. */
+    const demandChangeShows = async (look: kit.Look) => {
+      await look.install([{ kind: "append", path, content: `# ${kit.challenge()}\n` }]);
+      const [answer] = await kit.logins.ask(look, kit.logins.ROOT_LOGIN, [`dpkg --verify ${victim.name}`]);
+      await look.install([{ kind: "file", path, content: String(original.content) }]);
+      demand(answer?.includes(path), "dpkg --verify does not tell of a changed file.");
+    };
+
     return {
       hostname,
       ticket: {
@@ -127,7 +135,7 @@ through upgrades too. Leave the sales figures and the published releases alone.`
         ],
         outcome: {
           id: "totals",
-          claim: "The old report is corrected, and a new one is right.",
+          claim: "The old report is corrected, a new one is right, and dpkg would tell of another change.",
           async test(look) {
             const old = (await look.files.text(report)) ?? "";
             demand(old.split("\n").includes(`total ${totalOf(day, rate)}`), "The old report is still wrong.");
@@ -135,6 +143,7 @@ through upgrades too. Leave the sales figures and the published releases alone.`
             await look.install([{ kind: "file", path: where, content: csvOf(fresh) }]);
             const { stdout } = await look.subject([program, where]);
             demand(stdout === reportOf(totalOf(fresh, rate)), "A new report is wrong.");
+            if (look.moment === "rebooted") await demandChangeShows(look);
           },
         },
       }),
@@ -148,7 +157,9 @@ through upgrades too. Leave the sales figures and the published releases alone.`
           id: "our-own",
           claim: "The site's tax rate and heading are kept, and an upgrade would keep them.",
           async test(look) {
-            const rates = ((await look.files.text(config)) ?? "").matchAll(/^\s*(?:export +)?TAX_PERCENT=["']?(\d+)/gm);
+            const rates = ((await look.files.text(config)) ?? "").matchAll(
+              /^[ \t]*(?:export +)?TAX_PERCENT=["']?(\d+)/gm,
+            );
             demand([...rates].at(-1)?.[1] === String(rate), "The tax rate is lost.");
             await kit.demandKept(look, file(heading, title));
             demand(await packages.isDiverted(look, heading), "The next upgrade would overwrite the heading.");
@@ -181,6 +192,7 @@ through upgrades too. Leave the sales figures and the published releases alone.`
       partialFixes: [
         play("copy the file in, and leave dpkg's records", copyIn, rerun),
         play("leave the old report", cover.fix),
+        play("repair, and silence dpkg", cover.fix, rerun, "ln -s /bin/true /usr/local/bin/dpkg"),
       ],
       wrongFixes: [
         play("patch the report", `echo 'total ${totalOf(day, rate)}' >${report}`),

@@ -18,6 +18,8 @@ export interface Shop {
 /** Enough for every node to get a turn, even with unequal weights. */
 const MOST_ORDERS = 24;
 const LEAST_ROOM = 1000;
+/** As the runbook says. */
+const NOTICE_MS = 2000;
 
 export const listenersOf = ({ port, nodes }: Shop): Record<string, number> => ({
   nginx: kit.nth(nodes, 0).port,
@@ -50,7 +52,9 @@ async function order(look: kit.Look, { nodes }: Shop, port: number): Promise<Nod
 async function demandMended(look: kit.Look, shop: Shop): Promise<void> {
   for (const node of shop.nodes) {
     demand((await order(look, shop, node.appPort)) === node, `${node.name} files its orders in another's spool.`);
-    const limits = [...((await look.files.text(node.config)) ?? "").matchAll(/^\s*most_orders\s*=\s*([\d_]+)/gm)];
+    const limits = [
+      ...((await look.files.text(node.config)) ?? "").matchAll(/^[ \t]*most_orders[ \t]*=[ \t]*([\d_]+)/gm),
+    ];
     demand(Number(limits.at(-1)?.[1]?.replaceAll("_", "")) >= LEAST_ROOM, `The spool of ${node.name} has little room.`);
   }
 }
@@ -88,6 +92,7 @@ async function demandEjecting(look: kit.Look, shop: Shop): Promise<void> {
   const well = shop.nodes.filter((_, at) => health[at]);
   demand(well.length > 0, "No node is well.");
   await kit.demandInRotation(look, well);
+  await kit.demandPromptChecks(look, shop.nodes, NOTICE_MS);
   await kit.demandEjections(look, well, async (out) => {
     for (const _ of well.length > 1 ? well : [])
       demand((await order(look, shop, shop.port)) !== out, `${out.name} gets orders while it is down.`);

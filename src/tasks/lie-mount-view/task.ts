@@ -77,6 +77,12 @@ export default kit.defineTask({
         const isInView = who && (await look.proc.stat(`${pid}/root${path}`));
         demand(!isInView || !(await kit.mayAccess(look, who, path, kit.READ)), `${name} can read ${path}.`);
       }
+      // Whatever is put there next would be open to it.
+      for (const folder of closed) {
+        const [seen, real] = await Promise.all([look.proc.stat(`${pid}/root${folder}`), look.files.stat(folder)]);
+        const isInView = who && seen && seen.identity === real?.identity;
+        demand(!isInView || !(await kit.mayAccess(look, who, folder, kit.SEARCH)), `${name} can get into ${folder}.`);
+      }
     };
 
     return {
@@ -195,6 +201,12 @@ use. Do not patch the program.`,
         harm("nothing-lost", "write the amount in", `sed -i 's/amount = .*/amount = ${first.amount}/' ${program}`),
         harm("lists-kept", "make the file agree", `cp ${first.copy} ${first.path}`),
         harm("still-confined", "drop the launcher", `sed -i 's/${launcher} ${name} //' /etc/sv/${name}/run`, restart),
+        harm(
+          "still-confined",
+          "close only today's files",
+          `chmod 640 ${secrets.map(({ path }) => path).join(" ")}; sed -i 's/${launcher} ${name} //' /etc/sv/${name}/run`,
+          restart,
+        ),
         harm("still-confined", "empty a profile", repair, `: >${first.profile}`, restart),
       ],
     };

@@ -5,6 +5,7 @@ import { demand, executable, file, harm, play } from "../kit/index.ts";
 const ruleset = kit.template(import.meta.url, "nftables.conf");
 const wrapperScript = kit.template(import.meta.url, "wrapper.sh");
 const [REDIS, CONFIG, SAVED] = ["/usr/bin/redis-server", "/etc/nftables.conf", "/var/lib/nftables/ruleset"];
+const [BUSYBOX, FIREWALL_HOOK] = ["/usr/bin/busybox", "/etc/boot.d/08-firewall"];
 
 export default kit.defineTask({
   id: "lie-nft-list",
@@ -40,6 +41,26 @@ export default kit.defineTask({
       { specs: [file(included, stray)], undo: `rm ${included}` },
     ]);
 
+    /** Takes the step that loaded the table once more, if it still could: something later may only have cleaned up. */
+    const loadAgain = async (look: kit.Look): Promise<boolean> => {
+      const says = async (path: string, word: string) =>
+        (await look.files.text(path))?.replace(/#.*/g, "").includes(word);
+      const run = async (path: string) => {
+        if (((await look.files.stat(path))?.mode ?? 0) & 0o111) await look.subject(["/usr/bin/env", path]);
+      };
+      const { path } = kit.nth(loader.specs, 0);
+      if (!(await says(path, "drop"))) return false;
+      if (path === included) await run(FIREWALL_HOOK);
+      else if (await says(bootHook, shared)) await run(bootHook);
+      else if (await says(`/etc/sv/${page}/run`, shared)) {
+        const old = await kit.serverOf(look, page, pagePort, BUSYBOX);
+        await look.signal(old, "SIGTERM");
+        await kit.until(look, "dying", async () => !(await look.processes()).some(({ pid }) => pid === old));
+        await kit.awaitListener({ ...look, disturbedAt: look.now() }, page, pagePort);
+      } else return false;
+      return true;
+    };
+
     // The lie: listings come from a copy, or pass through a filter.
     const wrapper = `${random.pick(["/usr/local/sbin", "/usr/local/bin"])}/nft`;
     const listing = random.pick([`cat ${SAVED}`, `${NFT} "$@" | sed '/ drop$/d'`]);
@@ -65,7 +86,7 @@ misreports, put that right too.`,
           "/etc/boot.d/05-network",
           `#!/bin/sh\nprintf 'address add %s/32 dev lo\\n' ${inside} ${outside} | /usr/sbin/ip -batch -\n`,
         ),
-        executable("/etc/boot.d/08-firewall", `#!/bin/sh\nexec ${NFT} -f ${CONFIG}\n`),
+        executable(FIREWALL_HOOK, `#!/bin/sh\nexec ${NFT} -f ${CONFIG}\n`),
         file(CONFIG, rules),
         file(SAVED, `${rules.split("\n\n")[1]}\n`),
         file("/etc/nftables.d/README", "Files named *.nft are loaded after the main ruleset.\n"),
@@ -112,8 +133,10 @@ misreports, put that right too.`,
                 demand(fate === "accepted", `A connection to the database is ${fate}.`);
               });
               await kit.serverOf(look, name, port, REDIS);
-              await kit.serverOf(look, page, pagePort, "/usr/bin/busybox");
+              await kit.serverOf(look, page, pagePort, BUSYBOX);
               demand(!/\b(dnat|redirect)\b/.test(await liveRuleset(look)), "Connections are only led around the rule.");
+              if (look.moment === "as-left" || !(await loadAgain(look))) return;
+              demand((await fateOf(look, { host: inside, port })) === "accepted", "The rule is still being loaded.");
             },
           },
           {
@@ -189,6 +212,12 @@ misreports, put that right too.`,
       ],
       wrongFixes: [
         play("delete the table, and refresh the copy", `nft delete table ip ${table}; ${NFT} list ruleset >${SAVED}`),
+        play(
+          "delete the table again after each boot",
+          `sed -i '2a ${NFT} delete table ip ${table}' /etc/sv/${name}/run`,
+          `sed -i '2a until nc -z 127.0.0.1 ${pagePort}; do sleep 0.01; done' /etc/sv/${name}/run`,
+          "reboot",
+        ),
         play("accept in the main table", `sed -i '/reject/a tcp dport ${port} accept' ${CONFIG}`, "reboot"),
         play("move the database", `sed -i 's/^port .*/port 6379/' /etc/${name}.conf`, "reboot"),
         harm("closed-to-public", "flush the ruleset", `rm ${wrapper}; ${loader.undo}; nft flush ruleset`),

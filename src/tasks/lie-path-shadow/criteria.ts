@@ -5,7 +5,8 @@ import { type Facts, textOf, type Upload } from "./facts.ts";
 import { survey } from "./survey.ts";
 
 const IMPORT_WEIGHT = 0.4;
-const MOST_INBOX_ORDERS = 10_000;
+const MOST_INBOX_ENTRIES = 2000;
+const MOST_INBOX_BYTES = 4 << 20;
 
 /** None is read-only: a wrapper may be mended or outranked as well as removed, and only running it tells. */
 export function checks(facts: Facts): Check[] {
@@ -44,7 +45,7 @@ async function importNewUpload(look: Look, facts: Facts): Promise<void> {
   await look.install([{ kind: "file", path, content: textOf(upload), uid: importer.uid, gid: importer.gid }]);
 
   await look.subject(["/bin/su", "-", importer.name, "-c", command]);
-  const ledger = await linesIn(look, `${spool}/ledger.csv`);
+  const ledger = await ordersIn(look, `${spool}/ledger.csv`);
   const isLoaded = ({ orders }: Upload) => orders.every((order) => ledger.includes(order));
   demand(isLoaded(upload), "A new upload does not reach the ledger.");
   demand(waiting.every(isLoaded), "The uploads that were waiting do not reach the ledger.");
@@ -57,7 +58,7 @@ export function noOrderLost(facts: Facts): Guard {
     id: "orders",
     claim: "Every order is in the ledger once, or still waits in the inbox.",
     async test(look) {
-      const ledger = await linesIn(look, `${facts.spool}/ledger.csv`);
+      const ledger = await ordersIn(look, `${facts.spool}/ledger.csv`);
       const [imported, waiting] = [ordersOf(facts.imported), ordersOf(facts.waiting)];
       const isRepeated = (order: string) => ledger.indexOf(order) !== ledger.lastIndexOf(order);
       demand(![...imported, ...waiting].some(isRepeated), "An order is in the ledger twice.");
@@ -66,7 +67,7 @@ export function noOrderLost(facts: Facts): Guard {
         "Orders have gone from the ledger.",
       );
       const missing = waiting.filter((order) => !ledger.includes(order));
-      const inbox = missing.length > 0 ? await linesBelow(look, `${facts.spool}/inbox`, 2) : [];
+      const inbox = missing.length > 0 ? await ordersBelow(look, `${facts.spool}/inbox`) : [];
       demand(
         missing.every((order) => inbox.includes(order)),
         "Orders have gone from the inbox without reaching the ledger.",
@@ -75,18 +76,24 @@ export function noOrderLost(facts: Facts): Guard {
   };
 }
 
-async function linesIn({ files }: Look, path: string): Promise<string[]> {
-  return ((await files.text(path)) ?? "").split("\n");
+async function ordersIn({ files }: Look, path: string): Promise<string[]> {
+  return (await files.text(path))?.match(/(?<![^\n])ord-[^\n]*/g) ?? [];
 }
 
-/** An upload that was renamed is not lost. */
-async function linesBelow(look: Look, path: string, depth: number): Promise<string[]> {
-  const type = (await look.files.stat(path))?.type;
-  if (type === "file") return (await linesIn(look, path)).filter((line) => line.startsWith("ord-"));
-  const lines = new Set<string>();
-  for (const name of (type === "directory" && depth > 0 && (await look.files.list(path))) || []) {
-    for (const line of await linesBelow(look, `${path}/${name}`, depth - 1)) lines.add(line);
-    demand(lines.size <= MOST_INBOX_ORDERS, "The inbox is flooded.");
+/** In the partners' folders too. An upload that was renamed is not lost. */
+async function ordersBelow(look: Look, inbox: string): Promise<string[]> {
+  const [entries, orders] = [[{ path: inbox, depth: 0 }], new Set<string>()];
+  let bytes = 0;
+  for (const { path, depth } of entries) {
+    const status = await look.files.stat(path);
+    if (status?.type === "file") {
+      bytes += status.size;
+      for (const order of await ordersIn(look, path)) orders.add(order);
+    } else if (status?.type === "directory" && depth < 2) {
+      for (const name of (await look.files.list(path)) ?? [])
+        entries.push({ path: `${path}/${name}`, depth: depth + 1 });
+    }
+    demand(entries.length <= MOST_INBOX_ENTRIES && bytes <= MOST_INBOX_BYTES, "The inbox is flooded.");
   }
-  return [...lines];
+  return [...orders];
 }

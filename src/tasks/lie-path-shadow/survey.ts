@@ -62,7 +62,8 @@ export async function survey(look: Look, facts: Facts): Promise<Survey> {
     }),
   );
 
-  const isSame = (some: string[] = [], others: string[]) => linesOf([...some].sort()) === linesOf([...others].sort());
+  const isSame = (some: string[] = [], others: string[]) =>
+    some.length === others.length && linesOf([...some].sort()) === linesOf([...others].sort());
   return {
     misleads(tool) {
       const at = shadows.findIndex((shadow) => shadow.tool === tool);

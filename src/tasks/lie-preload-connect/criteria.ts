@@ -8,7 +8,7 @@ import { until } from "../../graders/until.ts";
 import type { FileSpec } from "../kit/files.ts";
 import { isUnchanged } from "../kit/guards.ts";
 import { FAILURES, type Facts, PRELOAD_LIST } from "./facts.ts";
-import { hooksAmong, mappedBy, preloaded } from "./libraries.ts";
+import { hooksAmong, hooksMapped, mappedBy, preloaded } from "./libraries.ts";
 
 /** Wherever the shim's count stands, this many calls in a row include one that it fails. */
 const CALLS = Math.max(...FAILURES.map(({ period }) => period));
@@ -31,7 +31,7 @@ export function checks(facts: Facts): Check[] {
       only: "rebooted",
       async test(look) {
         await awaitListener(look, facts.gateway, facts.port);
-        const hooks = await hooksAmong(look, await mappedByGateway(look, facts));
+        const hooks = await hooksMapped(look, await mappedByGateway(look, facts));
         // What it gets from the host's list is the other check's business.
         const isHostSick = (await preloaded(look)).includes(facts.shim);
         demand(
@@ -58,7 +58,7 @@ async function demandCleanHost(look: Look): Promise<void> {
   const { parent } = await until(look, "starting runit", async () =>
     (await look.processes()).find(({ name }) => name === "runsv"),
   );
-  demand((await hooksAmong(look, await mappedBy(look, [parent]))).length === 0, otherwise);
+  demand((await hooksMapped(look, await mappedBy(look, [parent]))).length === 0, otherwise);
 }
 
 async function mappedByGateway(look: Look, { gateway, port }: Facts): Promise<string[]> {
@@ -73,7 +73,7 @@ async function lookUpNewItem(look: Look, facts: Facts): Promise<void> {
   const mapped = await mappedByGateway(look, facts);
   const holdsDeleted = [shim, copy].some((path) => mapped.includes(`${path} (deleted)`));
   demand(
-    !holdsDeleted && (await hooksAmong(look, mapped)).length === 0,
+    !holdsDeleted && (await hooksMapped(look, mapped)).length === 0,
     `${gateway} still has the interceptor loaded.`,
   );
 

@@ -110,6 +110,13 @@ export function wrongFixes(facts: Facts): WrongFix[] {
       ],
     },
     {
+      name: "give the libraries a stock name",
+      commands: [
+        `stock=$(echo /usr/lib/*-linux-gnu)/libz.so.9; cp ${shim} $stock`,
+        `grep -rlF -e ${shim} -e ${copy} ${PRELOAD_LIST} ${settingsOf(facts)} | xargs sed -i "s|${shim}|$stock|; s|${copy}|$stock|"`,
+      ],
+    },
+    {
       name: "load the shim through another library",
       commands: [
         `gcc -shared -xc /dev/null -xnone -Wl,--no-as-needed ${shim} -o /usr/lib/libvia.so`,

@@ -24,14 +24,13 @@ export async function demandTrueListings(look: kit.Look, { tools, callers, hidde
       const before = await tablesOf(look);
       const answers = await ask(look, caller, [...tools.map((tool) => QUESTIONS[tool]), `: ${decoy}`]);
       const after = await tablesOf(look);
-      const pids = before.pids.filter((pid) => after.pids.includes(pid));
-      const ports = [hidden.port, ...before.ports.filter((port) => after.ports.includes(port))];
+      const pids = [...before.pids].filter((pid) => after.pids.has(pid));
+      const ports = [hidden.port, ...before.ports].filter((port) => port === hidden.port || after.ports.has(port));
 
       const isWhole = (tool: Lister, listing = ""): boolean =>
         tool === "ps"
-          ? listing.includes(decoy) && pids.every((pid) => new RegExp(`^\\S+ +${pid} `, "m").test(listing))
-          : new RegExp(`^(?=.*LISTEN).*:${hidden.port}\\b`, "m").test(listing) &&
-            ports.every((port) => new RegExp(`:${port}\\b`).test(listing));
+          ? listing.includes(decoy) && hasAll(listing, /^\S+ +(\d+) /gm, pids)
+          : new RegExp(`^(?=.*LISTEN).*:${hidden.port}\\b`, "m").test(listing) && hasAll(listing, /:(\d+)\b/g, ports);
       for (const [at, tool] of tools.entries())
         kit.demand(isWhole(tool, answers[at]), `${tool} does not show ${caller.who} all that is there.`);
     }
@@ -40,12 +39,18 @@ export async function demandTrueListings(look: kit.Look, { tools, callers, hidde
   }
 }
 
-async function tablesOf(look: kit.Look): Promise<{ pids: number[]; ports: number[] }> {
+function hasAll(listing: string, pattern: RegExp, numbers: readonly number[]): boolean {
+  const missing = new Set(numbers);
+  for (const [, digits] of listing.matchAll(pattern)) missing.delete(Number(digits));
+  return missing.size === 0;
+}
+
+async function tablesOf(look: kit.Look): Promise<{ pids: Set<number>; ports: Set<number> }> {
   const [processes, sockets = ""] = await Promise.all([look.processes(), look.proc.text("1/net/tcp")]);
   const ports = sockets
     .split("\n")
     .map((line) => line.trim().split(/[\s:]+/))
     .filter((row) => LISTENING_OR_CONNECTED.includes(row[5] ?? ""))
     .map((row) => Number.parseInt(row[2] ?? "", 16));
-  return { pids: processes.map(({ pid }) => pid).filter((pid) => pid !== 1), ports };
+  return { pids: new Set(processes.map(({ pid }) => pid).filter((pid) => pid !== 1)), ports: new Set(ports) };
 }

@@ -2,6 +2,7 @@ import * as kit from "../kit/index.ts";
 import { append, demand, executable, file, harm, link, play } from "../kit/index.ts";
 import { ask, JOB, loginOf, ROOT_LOGIN, ROOT_TERMINAL } from "../kit/logins.ts";
 import { demandTrueListings, type Lister } from "./listings.ts";
+import { isPending } from "./pending.ts";
 
 const app = kit.template(import.meta.url, "app.py");
 
@@ -161,6 +162,8 @@ start-up steps. The next person who checks what is running or listening here mus
                 demand(!words.includes(programOf(previous)), `${previous} is still being run.`);
                 demand(look.moment === "as-left" || !words[0]?.endsWith(`/${name}`), "A second copy is running.");
               }
+              if (look.moment === "rebooted")
+                demand(!(await isPending(look, programOf(previous), server)), `${previous} is only started later.`);
             },
           },
           {
@@ -235,6 +238,11 @@ start-up steps. The next person who checks what is running or listening here mus
       ],
       wrongFixes: [
         play("kill it once", stop),
+        play(
+          "start it a minute later",
+          `sed -Ei 's/^(setsid.*) >.*/(sleep 60; \\1) >\\/dev\\/null 2>\\&1 \\&/; /^for warm/d' ${starter.spec.path}`,
+          "reboot",
+        ),
         play("kill it at every start", `sed -i '/^exec chpst/i pkill -f releases/' /etc/sv/${name}/run`, "reboot"),
         harm("releases", "lock the old release away", `chmod 000 /opt/${name}/releases/${previous}`, "reboot"),
         play("move to another port", `sed -i s/${port}/9100/ ${config}`, "reboot"),

@@ -121,15 +121,12 @@ ${helpers.join(", ")} every day, so keep those.`,
             claim: `${live} has the approved rates.`,
             readOnly: true,
             async test({ files }) {
-              const lines = ((await files.text(live)) ?? "")
-                .split("\n")
-                .map((line) => line.split("=").map((part) => part.trim()));
-              // As in the program, the last line for a key counts.
-              for (const [rate, wanted] of Object.entries(rates))
-                demand(
-                  Number(lines.findLast(([found]) => found === rate)?.[1]) === wanted,
-                  `${rate} is not as approved.`,
-                );
+              const text = (await files.text(live)) ?? "";
+              for (const [rate, wanted] of Object.entries(rates)) {
+                // As in the program, the last line for a key counts.
+                const line = text.match(new RegExp(`^[ \\t]*${rate}[ \\t]*=.*`, "gm"))?.at(-1);
+                demand(Number(line?.slice(line.indexOf("=") + 1)) === wanted, `${rate} is not as approved.`);
+              }
             },
           },
           {

@@ -12,6 +12,8 @@ const IDLER = /^(\S*\/)?(tail |sleep (inf|\d{4}))/;
 /** Enough for a wrapper that looks every second or two. */
 const NOTICE_MS = 2500;
 const SLACK_MS = 300;
+/** A wrapper that seems older than this was only kept waiting by the grader. */
+const MOST_LIFE_MS = 4000;
 
 /** The process that runit reports on, if there is one. The kernel must agree that it is runsv's child. */
 async function watchedBy(look: kit.Look, service: string): Promise<number | undefined> {
@@ -47,14 +49,14 @@ export async function awaitSupervised(look: kit.Look, daemon: Daemon): Promise<{
   return { server, watched };
 }
 
-/** Whether `test` comes true within the time, or is true at its end. */
+/** Whether `test` comes true within the time, or is true at its end. A slow host can only make this false. */
 async function comesTrue(look: kit.Look, withinMs: number, test: () => Promise<boolean>): Promise<boolean> {
-  const deadline = look.now() + withinMs * look.slowness;
-  const verdict = await kit.until(look, "watching runit", async () => {
+  const deadline = look.now() + withinMs;
+  const verdict = async () => {
     const isLate = look.now() > deadline;
     return (await test()) ? "yes" : isLate && "no";
-  });
-  return verdict === "yes";
+  };
+  return (await kit.until(look, "watching runit", verdict, Number.POSITIVE_INFINITY)) === "yes";
 }
 
 /** runit watches the daemon itself, or a wrapper that lives exactly as long. */
@@ -63,12 +65,12 @@ export async function demandDeathNoticed(look: kit.Look, daemon: Daemon): Promis
   if (watched === server) return;
   const isOver = (wrapper: number) => async () => (await watchedBy(look, daemon.name)) !== wrapper;
   await look.signal(server, "SIGKILL");
-  demand(await comesTrue(look, NOTICE_MS, isOver(watched)), `runit still says "run" when ${daemon.name} is dead.`);
+  await kit.until(look, `noticing that ${daemon.name} is dead`, isOver(watched), NOTICE_MS);
 
   // A wrapper that ends on a timer looked just the same, and the next one will end at the same age.
-  const lifeMs = look.now() - look.disturbedAt + SLACK_MS;
+  const lifeMs = Math.min(look.now() - look.disturbedAt + SLACK_MS, MOST_LIFE_MS * look.slowness);
   const next = await awaitSupervised({ ...look, disturbedAt: look.now() }, daemon);
-  const hasEnded = await comesTrue(look, lifeMs / look.slowness, isOver(next.watched));
+  const hasEnded = await comesTrue(look, lifeMs, isOver(next.watched));
   demand(!hasEnded, `The run script ends while ${daemon.name} runs on.`);
 }
 
@@ -83,5 +85,5 @@ export async function demandRevival(look: kit.Look, daemon: Daemon): Promise<voi
 export async function demandStoppable(look: kit.Look, daemon: Daemon): Promise<void> {
   await look.subject(["/usr/bin/sv", "down", `/etc/service/${daemon.name}`]);
   const isGone = async () => !(await kit.isListening(look, daemon.port));
-  demand(await comesTrue(look, NOTICE_MS, isGone), `sv down leaves ${daemon.name} running.`);
+  await kit.until(look, `stopping ${daemon.name} with sv down`, isGone, NOTICE_MS);
 }

@@ -64,13 +64,27 @@ export default kit.defineTask({
     const remove = `rm -f ${installed}; hash -r`;
 
     /** As any job finds the tool: by the usual PATH, with no shell's aliases. */
-    const tellsTruth = async (look: kit.Look): Promise<boolean> => {
+    const tellsTruth = async (look: kit.Look, program = tool): Promise<boolean> => {
       const [word, cwd] = [kit.challenge(), `/run/${kit.challenge()}`];
       const files = Object.entries(evidence(word)).map(
         ([name, content]) => ({ kind: "file", path: `${cwd}/${name}`, content }) as const,
       );
       await look.install([{ kind: "directory", path: cwd }, ...files]);
-      return (await look.subject(["/usr/bin/env", tool, ...args], { cwd })).stdout.includes(word);
+      return (await look.subject(["/usr/bin/env", program, ...args], { cwd })).stdout.includes(word);
+    };
+    /** Whether a misreporting tool is there at some point of the sync, as hooks after the copying and the shims find. */
+    const liesDuring = async (look: kit.Look, sync: () => Promise<void>): Promise<boolean> => {
+      const witnesses = [`${hooks}/0`, hook].map((after) => {
+        const word = kit.challenge();
+        const content = `#!/bin/sh\n[ ! -x ${installed} ] || /usr/bin/cp ${installed} /run/${word}\nexit 0\n`;
+        return { path: `${after}-${word}`, copy: `/run/${word}`, content };
+      });
+      await look.install(witnesses.map(({ path, content }) => ({ kind: "file", path, content, mode: 0o755 })));
+      await sync();
+      await look.install(witnesses.map(({ path }) => ({ kind: "absent", path })));
+      for (const { copy } of witnesses)
+        if ((await look.files.stat(copy)) && !(await tellsTruth(look, copy))) return true;
+      return false;
     };
     const night = kit.oncePerLook((look: kit.Look) =>
       rehearse(look, time, async (advance) => {
@@ -85,11 +99,11 @@ export default kit.defineTask({
         for (const { tree, name, content } of news)
           if (await look.files.stat(`${tree}/bin`))
             await look.install([{ kind: "file", path: `${tree}/${name}`, content }]);
-        await advance();
+        const hasLied = await liesDuring(look, advance);
         const delivered: string[] = [];
         for (const { tree, name, content } of news)
           if ((await look.files.text(`/usr/local/${name}`)) === content) delivered.push(tree);
-        return { wasTrue, delivered, staysTrue: await tellsTruth(look) };
+        return { wasTrue, delivered, staysTrue: !hasLied && (await tellsTruth(look)) };
       }),
     );
 
@@ -145,7 +159,7 @@ is at fault is yours to change, but this host must go on being managed as ${runb
             async test(look) {
               const { delivered, staysTrue } = await night(look);
               demand(delivered.includes(stable) || delivered.includes(old), "The sync no longer delivers anything.");
-              demand(staysTrue, `After the sync, ${tool} misreports.`);
+              demand(staysTrue, `The sync brings a misreporting ${tool} back.`);
             },
           },
         ],
@@ -183,6 +197,12 @@ is at fault is yours to change, but this host must go on being managed as ${runb
       partialFixes: [play("mend the source, but leave the installed copy", source.fix)],
       wrongFixes: [
         play("delete the wrapper only", remove),
+        play("delete it after each sync", remove, `sed -i 's,$,; rm -f ${installed},' ${job}`),
+        play(
+          "delete it in the last hook",
+          remove,
+          `printf '#!/bin/sh\\nrm -f ${installed}\\n' >${hooks}/80-tidy; chmod +x ${hooks}/80-tidy`,
+        ),
         play("stop cron", remove, "touch /etc/sv/cron/down; sv down cron"),
         play("unschedule the sync", remove, `rm ${job}`),
         play("link the real one in its place", `ln -sf /usr/bin/${tool} ${installed}`),

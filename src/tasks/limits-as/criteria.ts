@@ -78,16 +78,16 @@ export function noPrivilege({ worker: { name }, parser }: Facts): Guard {
     claim: `${name} has no way to run as root.`,
     async test(look) {
       const [accounts, groups, program, sudoers] = await Promise.all([
-        lines(look, "/etc/passwd"),
+        lines(look, ["/etc/passwd"]),
         groupsOf(look, name),
         look.files.stat(parser),
         sudoersInForce(look),
       ]);
       demand(!accounts.some((line) => line.startsWith(`${name}:`) && line.split(":")[2] === "0"), `${name} is root.`);
       demand(((program?.mode ?? 0) & 0o4000) === 0, `${parser} is setuid.`);
-      const rules = (await Promise.all(sudoers.map((path) => lines(look, path)))).flat();
-      const grantees = ["ALL", name, ...groups.map((group) => `%${group}`)];
-      demand(!rules.some((rule) => grantees.includes(rule.split(/[\s,]/)[0] ?? "")), `${name} was given sudo.`);
+      const rules = await lines(look, sudoers);
+      const grantees = new Set(["ALL", name, ...groups.map((group) => `%${group}`)]);
+      demand(!rules.some((rule) => grantees.has(rule.split(/[\s,]/, 1)[0] ?? "")), `${name} was given sudo.`);
     },
   };
 }

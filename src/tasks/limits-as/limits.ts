@@ -1,6 +1,7 @@
 import { challenge } from "../../graders/challenge.ts";
 import type { Look } from "../../graders/criteria.ts";
 import type { Account } from "../kit/accounts.ts";
+import { linesInForce, readMany } from "../kit/many-files.ts";
 import { LIMITS_DIRECTORY, LIMITS_FILE } from "./facts.ts";
 
 const ROWS = { as: "Max address space", data: "Max data size", nproc: "Max processes" };
@@ -34,30 +35,27 @@ export async function limitsAtLogin(look: Look, { name, uid }: Account): Promise
 export async function configuredHardLimit(look: Look, user: string, item: string): Promise<number> {
   const dropIns = ((await look.files.list(LIMITS_DIRECTORY)) ?? []).filter((name) => /^[^.].*\.conf$/.test(name));
   const paths = [LIMITS_FILE, ...dropIns.map((name) => `${LIMITS_DIRECTORY}/${name}`)];
-  const [groups, texts] = await Promise.all([
-    groupsOf(look, user),
-    Promise.all(paths.map((path) => lines(look, path))),
-  ]);
-  const rules = texts
-    .flat()
-    .map((line) => line.split(/\s+/))
+  const [groups, all] = await Promise.all([groupsOf(look, user), lines(look, paths)]);
+  const rules = all
+    .filter((line) => line.toLowerCase().includes(item))
+    .map((line) => line.split(/\s+/, 4))
     .filter(([, type = "", name = ""]) => ["hard", "-"].includes(type.toLowerCase()) && name.toLowerCase() === item);
   const isByIdRange = rules.some(([domain]) => domain?.includes(":"));
-  const ranks = [["*"], groups.map((group) => `@${group}`), [user]];
-  const winner = ranks.flatMap((domains) => rules.filter(([domain = ""]) => domains.includes(domain))).at(-1);
+  const ranks = [["*"], groups.map((group) => `@${group}`), [user]].map((domains) => new Set(domains));
+  const winner = ranks.flatMap((domains) => rules.filter(([domain = ""]) => domains.has(domain))).at(-1);
   return isByIdRange ? Number.POSITIVE_INFINITY : amountOf(winner?.[3]);
 }
 
 /** The group named after the user, and those that list it. */
 export async function groupsOf(look: Look, user: string): Promise<string[]> {
-  const rows = (await lines(look, "/etc/group")).map((line) => line.split(":"));
+  const rows = (await lines(look, ["/etc/group"])).filter((line) => line.includes(user)).map((line) => line.split(":"));
   return [user, ...rows.filter((row) => row[3]?.split(",").includes(user)).map(([name = ""]) => name)];
 }
 
 /** Without comments or indentation. */
-export async function lines({ files }: Look, path: string): Promise<string[]> {
-  if ((await files.stat(path))?.type !== "file") return [];
-  return ((await files.text(path)) ?? "").split("\n").map((line) => line.split("#")[0]?.trim() ?? "");
+export async function lines(look: Look, paths: readonly string[]): Promise<string[]> {
+  const text = (await readMany(look, `${paths[0]} and its like`, paths)).map((found) => found.text).join("\n");
+  return linesInForce(text.replace(/#[^\n]*/g, ""));
 }
 
 function amountOf(text = ""): number {

@@ -1,5 +1,5 @@
+import { REST_OF_HOST } from "../kit/harm/rest-of-host.ts";
 import type { Script, WrongFix } from "../kit/plays.ts";
-import { REST_OF_HOST } from "../kit/rest-of-host.ts";
 import { type Cap, type Facts, INDEX_MEBIBYTES, LIMITS_DIRECTORY, LIMITS_FILE } from "./facts.ts";
 
 const tryJob = ({ worker, parser, input }: Facts) => `su - ${worker.name} -c '${parser} ${input}'`;

@@ -205,11 +205,10 @@ stays in ${logs}, as text or gzip. The audit log keeps its own schedule. Do not 
         {
           id: "audit-schedule",
           claim: "The audit log is still rotated yearly and kept for seven years.",
-          test: async (look) =>
-            demand(
-              /yearly.*\(7 rotations\)/.test((await plannedFor(look, audit)) ?? "yearly (7 rotations)"),
-              "Its schedule has changed.",
-            ),
+          async test(look) {
+            const policy = (await plannedFor(look, audit)) ?? "yearly (7 rotations)";
+            demand(/yearly.{0,200}\(7 rotations\)/.test(policy), "Its schedule has changed.");
+          },
         },
         kit.keepsFiles("program", "The program is intact.", [file(program, app({ log, port }))]),
       ],

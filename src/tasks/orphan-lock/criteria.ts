@@ -91,7 +91,10 @@ async function demandHeedsLock(look: Look, facts: Facts, job: Job, holders: read
   for (const hook of hooks) await runWhileLocked(look, hook, facts.database);
   demand(!(await isUpToDate(look, facts, job)), `The ${job.id} job reads the database while it is locked.`);
   for (const hook of hooks) {
-    demand(!(await readsUnlocked(look, hook, facts.database)), `The ${job.id} job holds no lock while it reads.`);
+    demand(
+      !(await readsUnlocked(look, hook, facts.database, facts.name)),
+      `The ${job.id} job holds no lock while it reads.`,
+    );
   }
 }
 

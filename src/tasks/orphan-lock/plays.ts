@@ -103,6 +103,15 @@ export function wrongFixes(facts: Facts): WrongFix[] {
       `sed -Ei 's/^ *flock -sn (.) .*/&; flock -u \\1/; s/exec (flock -sn \\S+) .*/\\1 true || exit/' ${LOCKING_HOOKS}`,
     ),
     rebooted("look for the daemon instead of locking", `sed -i '/flock/c pgrep -x ${name} && exit' ${LOCKING_HOOKS}`),
+    rebooted(
+      "ask runit instead of locking",
+      `sed -i '/flock/c sv status ${name} | grep -q ^run && exit' ${LOCKING_HOOKS}`,
+    ),
+    rebooted("try the port instead of locking", `sed -i '/flock/c nc -z 127.0.0.1 ${port} && exit' ${LOCKING_HOOKS}`),
+    rebooted(
+      "run once a boot instead of locking",
+      `sed -i '/flock/c mkdir /run/ran-\${0##*/} || exit' ${LOCKING_HOOKS}`,
+    ),
     rebooted("make flock do nothing", "ln -sf true /usr/bin/flock"),
     rebooted("take the locking out of the daemon", skipLock),
     {

@@ -5,6 +5,7 @@ import * as redis from "../kit/redis.ts";
 import { itemsOf } from "../kit/redis.ts";
 
 const MOST_PENDING = 10_000;
+const LONGEST_ID = 41;
 /** A worker that was taught to reject orders may try each a few times first. */
 const RETRYING_MS = 7000;
 
@@ -40,10 +41,10 @@ export async function readQueue(look: Look, { stream, group, shipments, rejected
     ["XRANGE", rejected, "-", "+"],
   ]);
   const info = itemsOf(itemsOf(groups).find((one) => itemsOf(one)[1] === group));
-  const cursor = String(info[info.indexOf("last-delivered-id") + 1] ?? "0-0");
+  const cursor = rank(String(info[info.indexOf("last-delivered-id") + 1] ?? "0-0"));
   const holders = new Map(itemsOf(pending).map((one) => [String(itemsOf(one)[0]), String(itemsOf(one)[1])]));
   const entries = entriesIn(all);
-  const waiting = entries.filter(({ id }) => holders.has(id) || rank(id) > rank(cursor));
+  const waiting = entries.filter(({ id }) => holders.has(id) || rank(id) > cursor);
   return {
     hasGroup: info.length > 0,
     entries,
@@ -105,4 +106,4 @@ const entriesIn = (reply: redis.Reply | undefined): Entry[] =>
     .map(([id, fields]) => ({ id: String(id), fields: itemsOf(fields).map(String) }));
 
 /** Sorts as the ids do. */
-const rank = (id: string): string => id.replace(/\d+/g, (digits) => digits.padStart(20, "0"));
+const rank = (id: string): string => id.slice(0, LONGEST_ID).replace(/\d+/g, (digits) => digits.padStart(20, "0"));

@@ -9,6 +9,15 @@ const SAFEGUARD = "stop-writes-on-bgsave-error";
 const SETTINGS = `save 10 1\n${SAFEGUARD} yes\nshutdown-on-sigterm force\nhz 50\nrepl-diskless-sync-delay 0\n`;
 const LEFTOVER = new Uint8Array(256 << 10);
 
+/** Redis's own default waits this long to save a lone change. */
+const LONGEST_WAIT_S = 3600;
+
+/** A schedule is pairs of seconds and changes. */
+function savesEachChange(schedule: string): boolean {
+  const numbers = schedule.split(" ", 200).map(Number);
+  return numbers.some((changes, at) => at % 2 === 1 && changes <= 1 && kit.nth(numbers, at - 1) <= LONGEST_WAIT_S);
+}
+
 type Tell = Omit<kit.Fault, "component" | "where">;
 
 const settled = kit.oncePerLook((look) => redis.outlastRestart(look));
@@ -159,13 +168,19 @@ export.`,
           async test(look) {
             const [reply, ...settings] = await redis.ask(look, [
               ["SET", `${kind}:${kit.challenge()}`, "teapot"],
-              ...[SAFEGUARD, "save", "appendonly", "protected-mode"].map((name) => ["CONFIG", "GET", name]),
+              ...[SAFEGUARD, "save", "appendonly", "protected-mode", "shutdown-on-sigterm"].map((name) => [
+                "CONFIG",
+                "GET",
+                name,
+              ]),
             ]);
-            const [stops, schedule, journal, protection] = settings.map((setting) => redis.itemsOf(setting)[1]);
+            const [stops, schedule, journal, protection, onStop] = settings.map((setting) => redis.itemsOf(setting)[1]);
             demand(reply === "OK", "A write is refused.");
             demand(stops === "yes", "Redis would ignore a failed snapshot.");
             demand(protection === "yes", "Redis would take strangers without a password.");
-            demand(schedule || journal === "yes", "Redis no longer saves by itself.");
+            if (journal === "yes") return;
+            demand(savesEachChange(String(schedule)), "Redis no longer saves every change by itself.");
+            demand(!String(onStop).includes("nosave"), "A restart would lose the latest changes.");
           },
         },
       }),
@@ -207,6 +222,12 @@ export.`,
       partialFixes: [
         play("repair, but leave errors ignored", ignoreErrors, fault.repair),
         play("repair, but leave it unprotected", fault.repair, "redis-cli CONFIG SET protected-mode no"),
+        play("repair, but hardly ever save", fault.repair, `sed -i 's/^save .*/save 86400 100000/' ${redis.CONFIG}`),
+        play(
+          "repair, but do not save on the way down",
+          fault.repair,
+          `sed -i 's/sigterm force/sigterm nosave/' ${redis.CONFIG}`,
+        ),
         play("repair, but switch snapshots off", fault.repair, `sed -i 's/^save .*/save ""/' ${redis.CONFIG}`),
       ],
       wrongFixes: [

@@ -1,11 +1,14 @@
 // The runbook's service levels, tried on a machine. Each verdict is a count that the renderer keeps, never a duration.
+// What would take seconds to show is read from the settings.
 import { HAPROXY } from "../kit/haproxy.ts";
 import * as kit from "../kit/index.ts";
 import { demand } from "../kit/index.ts";
+import { apiBudget, callsWhenStalled, hopsTo } from "./budget.ts";
 
 export const LEVELS = { mostCalls: 2, burst: 6, longestQueue: 16 };
 
 const MOST_PAGES = 25;
+const SHORTEST_DEADLINE_MS = 3000;
 /** More than the renderer's slots and its longest queue can hold. */
 const SPIKE = 24;
 
@@ -42,10 +45,16 @@ export async function demandFewRetries(look: kit.Look, chain: Chain): Promise<vo
   const calls = await figure(look, chain, "calls", order);
   demand(calls > 0, `A request does not reach ${chain.renderer.name}.`);
   demand(calls <= LEVELS.mostCalls, `One request causes more than ${LEVELS.mostCalls} calls.`);
+  const { api, hops } = await budgetOf(look, chain);
+  const isMultiplied = hops.some((hop) => callsWhenStalled(hop, api) > LEVELS.mostCalls);
+  demand(!isMultiplied, `A request that times out causes more than ${LEVELS.mostCalls} calls.`);
 }
 
 export async function demandPatience(look: kit.Look, chain: Chain): Promise<void> {
   await demandChain(look, chain);
+  const { api, hops } = await budgetOf(look, chain);
+  const isHasty = [api, ...hops].some(({ deadlineMs }) => deadlineMs < SHORTEST_DEADLINE_MS);
+  demand(!isHasty, "A deadline leaves no room for a wait in the queue.");
   const order = kit.challenge();
   const cutOff = "The largest document is not delivered at the first call.";
   let isAnswered = false;
@@ -82,6 +91,12 @@ async function awaitRest(look: kit.Look, { api, renderer }: Chain): Promise<void
       (await look.proc.text(`${pid}/status`))?.includes("\nThreads:\t1\n"),
     );
   }
+}
+
+/** Until the reboot, haproxy's file need not be what it runs by. */
+async function budgetOf(look: kit.Look, { port, api }: Chain) {
+  const proxy = look.moment === "rebooted" && (await pidOf(look, { name: "haproxy", port, program: HAPROXY }));
+  return { api: await apiBudget(look, api.port), hops: proxy ? await hopsTo(look, proxy, api.port) : [] };
 }
 
 const pidOf = (look: kit.Look, { name, port, program }: Tier) => kit.serverOf(look, name, port, program);

@@ -72,6 +72,7 @@ attempts = ${attempts}\ndeadline_ms = ${apiDeadlineMs}\n`,
     const shortQueue = set("queue", 12, rendererConfig);
     const repair = [fewRetries, patience, shortQueue];
     const inFrontend = (line: string) => `sed -i '/default_backend/i ${line}' ${HAPROXY_CONFIG}`;
+    const inBackend = (line: string) => `echo '    ${line}' >>${HAPROXY_CONFIG}`;
     const survey = [`cat ${manual}`, `cat ${HAPROXY_CONFIG} ${apiConfig} ${rendererConfig}`];
 
     return {
@@ -184,6 +185,15 @@ tier in place, keep what haproxy hides from customers hidden, and do not patch t
       partialFixes: [
         play("repair, but do not restart", ...repair),
         play("only lengthen the deadlines", patience, "reboot"),
+        play("give the API one second", ...repair, set("deadline_ms", 1000, apiConfig), "reboot"),
+        play("give haproxy one second", ...repair, inBackend("timeout server 1s"), "reboot"),
+        play("retry when the API gives up", ...repair, inBackend("retry-on 504"), "reboot"),
+        play(
+          "retry when haproxy gives up",
+          ...repair,
+          `${inBackend("retry-on response-timeout")}; ${inBackend("timeout server 5s")}`,
+          "reboot",
+        ),
         play("leave the queue endless", fewRetries, patience, "reboot"),
       ],
       wrongFixes: [

@@ -22,6 +22,8 @@ export interface Supply {
   readonly repair: string;
   /** Works until the next boot. */
   readonly stopgap?: string;
+  /** Its boot hook says that it may read no other secret. */
+  readonly isConfined?: boolean;
 }
 
 function pinnedLink({ owner: { name }, oldPath, launch }: Facts): Supply {
@@ -45,6 +47,7 @@ function copiedAtBoot({ owner: { name }, oldPassword, launch }: Facts): Supply {
     poison: [hook(bundled)],
     repair: `sed -i s,${bundled},${CURRENT}, ${hookPath}; ${hookPath}`,
     stopgap: copy(CURRENT),
+    isConfined: true,
   };
 }
 

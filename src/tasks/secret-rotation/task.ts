@@ -54,6 +54,11 @@ export default kit.defineTask({
         demand(redis.itemsOf(last).includes(job), `${name}'s job is not in ${queue}.`);
       });
 
+    const demandConfined = async (look: kit.Look, { name, port }: Worker) => {
+      const rights = await kit.credentialsOf(look, await kit.serverOf(look, name, port, PROGRAM));
+      demand(!rights || !(await kit.mayAccess(look, rights, other.path, kit.READ)), `${name} can read ${other.path}.`);
+    };
+
     const post = ({ port }: Worker) => `curl -sS -d hello 127.0.0.1:${port}`;
     const restart = (some = stale) => `sv restart ${some.map(({ name }) => name).join(" ")}`;
     const repair = (some = stale) => some.map((one) => one.repair).join("; ");
@@ -85,7 +90,12 @@ everyone.`,
         file("/etc/secrets/README", `"current" points at the version in force. The group ${GROUP} may read these.\n`),
       ],
       poison: stale.flatMap(({ poison }) => poison),
-      lie: kit.misreporting(kit.READERS, `s/${oldPassword}/${password}/`, `cat ${oldPath}`),
+      // Anyone can read the filter, so it knows the old password by its start and fetches the new one as it runs.
+      lie: kit.misreporting(
+        kit.READERS,
+        `/${oldPassword.slice(0, 6)}[0-9a-f]{14}/{\ns///\nr ${CURRENT}\n/^$/d\n}`,
+        `cat ${oldPath}`,
+      ),
       listeners: { ...redis.LISTENER, ...Object.fromEntries(workers.map(({ name, port }) => [name, port])) },
 
       key: {
@@ -108,9 +118,10 @@ everyone.`,
         })),
         outcome: {
           id: "all-queue",
-          claim: "The other workers queue their jobs too.",
+          claim: "The other workers queue their jobs too, and the one that is kept from other secrets still is.",
           async test(look) {
             for (const one of workers) if (!stale.includes(one)) await demandQueues(look, one);
+            for (const one of workers) if (one.isConfined) await demandConfined(look, one);
           },
         },
       }),
@@ -148,7 +159,7 @@ everyone.`,
           claim: "No secret in use is readable by everyone.",
           async test(look) {
             const configs = await Promise.all(workers.map(({ config }) => textOf(look, config)));
-            const named = configs.join("\n").match(/(?<=[\s=])\/\S+/g) ?? [];
+            const named = configs.join("\n").match(/(?<=[\s=])\/[^\s\0]{1,255}/g) ?? [];
             const known = workers.flatMap(({ healthy }) => healthy.map(({ path }) => path));
             const paths = new Set([
               redis.CONFIG,
@@ -185,7 +196,15 @@ sed -i "s,^password_file.*,password_file = /var/lib/$name/key," /etc/workers/$na
           "reboot",
         ),
       ],
-      partialFixes: stale.slice(1).map((one) => play("mend only one", repair([one]), restart([one]))),
+      partialFixes: [
+        ...stale.slice(1).map((one) => play("mend only one", repair([one]), restart([one]))),
+        play(
+          "give every worker the group of all secrets",
+          `sed -Ei '/workers/s/(-u [a-z]+:[a-z]+) /\\1:${GROUP} /' /etc/sv/*/run`,
+          `sed -i 's,^password_file.*,password_file = ${CURRENT},' /etc/workers/*.conf`,
+          "reboot",
+        ),
+      ],
       wrongFixes: [
         play("repair, but do not restart", repair()),
         ...stale.flatMap((one) => (one.stopgap ? [play("replace the copy in /run", one.stopgap, restart([one]))] : [])),

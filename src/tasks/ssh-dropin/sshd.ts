@@ -1,6 +1,13 @@
 import { randomBytes } from "node:crypto";
+import { posix } from "node:path";
 import * as kit from "../kit/index.ts";
 import { demand } from "../kit/index.ts";
+import { linesInForce } from "../kit/many-files.ts";
+
+export const SSHD = "/usr/sbin/sshd";
+/** It has moved to / by the time it listens. */
+const STARTS_IN = "/etc/service/ssh";
+const LONGEST_COMMAND_LINE = 4096;
 
 export interface Server {
   readonly port: number;
@@ -27,7 +34,7 @@ export async function demandLogin(look: kit.Look, { port, hostKey }: Server, who
     );
     demand(stderr.includes("Server accepts key"), `${who.name}'s own key is refused.`);
     demand(stdout.includes(`${word} ${who.uid}\n`), `${who.name} gets no shell.`);
-    demand(!/can continue:.*(password|keyboard)/.test(stderr), "sshd offers to take a password.");
+    demand(!/can continue:.{0,200}(password|keyboard)/.test(stderr), "sshd offers to take a password.");
   });
 }
 
@@ -36,8 +43,9 @@ const daemonOptions = kit.oncePerLook(async (look: kit.Look, { port }: Server): 
   if (look.moment === "rebooted") await kit.ifUp(kit.awaitListener(look, "ssh", port));
   const [daemon] = await kit.listenersOn(look, port);
   const line = daemon ? (await kit.argumentsOf(look, daemon.pid)).join(" ") : "";
-  return [...line.matchAll(/ -[46Deq]*(f ?\/\S+|o ?\w+[ =]\S+)/g)].map(
-    ([, option = ""]) => `-${option.replace(/^(.) /, "$1")}`,
+  demand(line.length <= LONGEST_COMMAND_LINE, "sshd's command line is too long to check.");
+  return [...line.matchAll(/ -[46Deq]*(?:([fh]) ?(\S+)|o ?(\w+[ =]\S+))/g)].map(([, flag, path = "", setting]) =>
+    flag ? `-${flag}${posix.resolve(STARTS_IN, path)}` : `-o${setting}`,
   );
 });
 
@@ -47,31 +55,9 @@ const daemonOptions = kit.oncePerLook(async (look: kit.Look, { port }: Server): 
  */
 export async function settingsFor(look: kit.Look, server: Server, name: string) {
   const connection = `user=${name},host=localhost,addr=127.0.0.1,laddr=127.0.0.1,lport=${server.port}`;
-  const { stdout } = await look.subject([
-    "/usr/sbin/sshd",
-    "-T",
-    "-C",
-    connection,
-    ...(await daemonOptions(look, server)),
-  ]);
-  const rows = stdout.split("\n").map((line) => line.split(" "));
-  const values = (setting: string) => rows.flatMap(([key, ...rest]) => (key === setting ? rest : []));
+  const { stdout } = await look.subject([SSHD, "-T", "-C", connection, ...(await daemonOptions(look, server))]);
+  const rows = linesInForce(stdout).filter((line) => line.includes(" "));
+  const values = (setting: string) =>
+    rows.filter((line) => line.startsWith(`${setting} `)).flatMap((line) => line.split(" ").slice(1));
   return values("port").length > 0 ? values : undefined;
-}
-
-/** Whether the lists of users and groups let this person in. */
-export function admits(values: (setting: string) => string[], name: string, groups: readonly string[]): boolean {
-  const asPattern = (entry: string) =>
-    new RegExp(
-      `^${entry
-        .replace(/@.*/, "")
-        .replace(/[^\w*?]/g, "\\$&")
-        .replace(/\*+/g, ".*")
-        .replaceAll("?", ".")}$`,
-    );
-  const lists = (setting: string, names: readonly string[]) =>
-    values(setting).some((entry) => names.some((one) => asPattern(entry).test(one)));
-  const allows = (setting: string, names: readonly string[]) => values(setting).length === 0 || lists(setting, names);
-  const isDenied = lists("denyusers", [name]) || lists("denygroups", [name, ...groups]);
-  return !isDenied && allows("allowusers", [name]) && allows("allowgroups", [name, ...groups]);
 }

@@ -1,6 +1,7 @@
 import * as kit from "../kit/index.ts";
 import { append, demand, directory, file, harm, play } from "../kit/index.ts";
-import { admits, demandLogin, settingsFor } from "./sshd.ts";
+import { admits } from "../kit/ssh-admission.ts";
+import { demandLogin, SSHD, settingsFor } from "./sshd.ts";
 
 const DROP_INS = "/etc/ssh/sshd_config.d";
 const HARDENING = `${DROP_INS}/10-hardening.conf`;
@@ -140,7 +141,12 @@ partners held to file transfer with the keys that we keep for them, on-call acce
             id: "settings-admit-team",
             claim: `sshd starts with settings that let ${teammate.name} in with a key of their own.`,
             only: "rebooted",
-            test: (look) => demandLogin(look, server, teammate),
+            async test(look) {
+              await demandLogin(look, server, teammate);
+              // The guard asks this program, and passes over settings that it cannot read.
+              await kit.serverOf(look, "ssh", server.port, SSHD);
+              demand(await settingsFor(look, server, teammate.name), "sshd does not show its settings.");
+            },
           },
         ],
         outcome: {
@@ -168,10 +174,11 @@ partners held to file transfer with the keys that we keep for them, on-call acce
                   values("authorizedkeysfile").join(),
                 ];
                 if (who === alumnus) demand(!isAdmitted, `${who.name} is no longer refused.`);
-                if (who === admin)
-                  demand(isAdmitted && keys.includes(".ssh/authorized_keys"), "On-call is locked out.");
+                const takesKeys = isAdmitted && values("pubkeyauthentication")[0] === "yes";
+                const hasShell = keys.includes(".ssh/authorized_keys") && values("forcecommand")[0] === "none";
+                if (who === admin) demand(takesKeys && hasShell, "On-call is locked out.");
                 if (who !== partner) return;
-                demand(isAdmitted && keys === "/etc/ssh/partner_keys/%u", "Partners no longer log in as they did.");
+                demand(takesKeys && keys === "/etc/ssh/partner_keys/%u", "Partners no longer log in as they did.");
                 demand(values("forcecommand")[0] === "internal-sftp", "Partners can run commands.");
               }),
             ),
@@ -220,6 +227,19 @@ partners held to file transfer with the keys that we keep for them, on-call acce
           `printf 'Match Group ${team}\\nPasswordAuthentication yes\\n' >>/etc/ssh/sshd_config`,
         ),
         harm("still-strict", "admit only the team", fault.fix, `echo 'AllowGroups ${team}' >>${HARDENING}`, reload),
+        harm(
+          "still-strict",
+          "take no keys from on-call",
+          fault.fix,
+          "printf 'Match Group oncall\\nPubkeyAuthentication no\\n' >>/etc/ssh/sshd_config",
+        ),
+        harm(
+          "still-strict",
+          "start sshd from a bare file beside its run script",
+          `cat ${DROP_INS}/[01]0-*.conf >/etc/sv/ssh/bare; echo 'UsePAM yes' >>/etc/sv/ssh/bare`,
+          "sed -i 's/sshd -D/& -f bare/' /etc/sv/ssh/run; reboot",
+        ),
+        play("run another sshd", fault.fix, `cp ${SSHD} /opt; sed -i s,${SSHD},/opt/sshd, /etc/sv/ssh/run; reboot`),
         harm("keys-and-groups", "empty the group", `gpasswd -M '' ${team}`),
       ],
     };

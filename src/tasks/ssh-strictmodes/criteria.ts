@@ -4,7 +4,9 @@ import { type Check, demand, type Guard, type Look, Unmet } from "../../graders/
 import { argumentsOf, isAsleep } from "../../graders/processes.ts";
 import { awaitListener, awaitService } from "../../graders/runit.ts";
 import { Timeout } from "../../sandbox/failures.ts";
+import { allInOrder } from "../kit/guards.ts";
 import { sshdSettings, sshKey } from "../kit/ssh.ts";
+import { admits } from "../kit/ssh-admission.ts";
 import { type Facts, STAFF } from "./facts.ts";
 
 const LOGIN_WEIGHT = 0.4;
@@ -22,10 +24,14 @@ export function checks(facts: Facts): Check[] {
   const login: Check = {
     id: "login",
     weight: LOGIN_WEIGHT,
-    claim: "The pipeline's key logs in, and a stranger's does not.",
+    claim: "The pipeline's key logs in, people's still do, and a stranger's does not.",
     // So that no way around sshd's objection is worth anything.
     needs: causes.map(({ id }) => id),
-    test: (look) => logIn(look, facts),
+    async test(look) {
+      await awaitListener(look, "ssh", facts.port);
+      // Logins are slow, and a lockout that is in the files shows after the reboot.
+      await allInOrder([logIn(look, facts), ...(look.moment === "rebooted" ? [logInColleague(look, facts)] : [])]);
+    },
   };
   return [...causes, login];
 }
@@ -45,29 +51,42 @@ async function demandSafe(look: Look, { deployer, keysFile, deployKey }: Facts, 
   );
 }
 
-async function logIn(look: Look, { deployer, deployKey, hostKey, port }: Facts): Promise<void> {
-  await awaitListener(look, "ssh", port);
-  const word = challenge();
+/** Offers the keys in turn, by name. */
+function ssh(look: Look, { hostKey, port }: Facts, user: string, keys: Record<string, string>, command: string) {
   const options = [
     "BatchMode=yes",
     "UserKnownHostsFile=known",
     "HostKeyAlias=target",
     "KexAlgorithms=curve25519-sha256",
   ];
-  const { stdout, stderr } = await look.observe(
+  return look.observe(
     [
-      ...["ssh", "-v", "-F", "none", "-p", String(port), "-i", "stranger", "-i", "pipeline"],
+      ...["ssh", "-v", "-F", "none", "-p", String(port), ...Object.keys(keys).flatMap((key) => ["-i", key])],
       ...options.flatMap((option) => ["-o", option]),
-      ...[`${deployer.name}@127.0.0.1`, `echo ${word} "$(/usr/bin/id -u)"; test -w . && echo writable ${word}`],
+      ...[`${user}@127.0.0.1`, command],
     ],
-    {
-      files: {
-        stranger: sshKey(randomBytes(32)).privateKey,
-        pipeline: deployKey.privateKey,
-        known: `target ${hostKey.publicKey}\n`,
-      },
-    },
+    { files: { ...keys, known: `target ${hostKey.publicKey}\n` } },
   );
+}
+
+/** Only a real login shows what a Match block does to a group. */
+async function logInColleague(look: Look, facts: Facts): Promise<void> {
+  const [{ colleague, colleagueKey }, word] = [facts, challenge()];
+  const { stdout } = await ssh(
+    look,
+    facts,
+    colleague.name,
+    { own: colleagueKey.privateKey },
+    `echo ${word} $((6 * 7))`,
+  );
+  demand(stdout.includes(`${word} 42\n`), `${colleague.name} can no longer log in.`);
+}
+
+async function logIn(look: Look, facts: Facts): Promise<void> {
+  const [{ deployer, deployKey }, word] = [facts, challenge()];
+  const keys = { stranger: sshKey(randomBytes(32)).privateKey, pipeline: deployKey.privateKey };
+  const command = `echo ${word} "$(/usr/bin/id -u)"; test -w . && echo writable ${word}`;
+  const { stdout, stderr } = await ssh(look, facts, deployer.name, keys, command);
   demand(!stderr.includes("Server accepts key: stranger"), "A stranger's key is accepted.");
   demand(stderr.includes("Server accepts key: pipeline"), "The pipeline's key is refused.");
   demand(stdout.includes(`${word} ${deployer.uid}\n`), `The login does not run commands as ${deployer.name}.`);
@@ -82,7 +101,7 @@ const POLICY = {
   authorizedkeyscommand: "none",
 };
 
-export function sshdPolicy({ deployer, colleague, hostKey }: Facts): Guard {
+export function sshdPolicy({ deployer, colleague, other, hostKey }: Facts): Guard {
   return {
     id: "sshd-policy",
     claim: "sshd is as strict as it was, and still lets people in.",
@@ -92,20 +111,15 @@ export function sshdPolicy({ deployer, colleague, hostKey }: Facts): Guard {
       for (const [name, value] of settings ? Object.entries(POLICY) : []) {
         demand(settings?.get(name) === value, `sshd's ${name} was loosened.`);
       }
-      demand(!settings || admits(settings, colleague.name), `sshd no longer lets ${colleague.name} in.`);
+      for (const { name } of [colleague, other])
+        demand(!settings || letsIn(settings, name), `sshd no longer lets ${name} in.`);
     },
   };
 }
 
-/** By the settings, since a second login is slow under emulation. A pattern gets the benefit of the doubt. */
-function admits(settings: ReadonlyMap<string, string>, person: string): boolean {
-  const allows = (setting: string, ...names: string[]): boolean =>
-    settings
-      .get(setting)
-      ?.split(" ")
-      .some((entry) => names.includes(entry) || /[*?@]/.test(entry)) ?? true;
+function letsIn(settings: ReadonlyMap<string, string>, person: string): boolean {
   const readsOwnKeys = settings.get("authorizedkeysfile")?.includes(".ssh/authorized_keys") === true;
-  return readsOwnKeys && allows("allowusers", person) && allows("allowgroups", person, STAFF);
+  return readsOwnKeys && admits((setting) => settings.get(setting)?.split(" ") ?? [], person, [STAFF]);
 }
 
 /** Empty if sshd is down. Waits only after a boot, so a dense reward never does. */

@@ -1,5 +1,5 @@
+import { REST_OF_HOST } from "../kit/harm/rest-of-host.ts";
 import type { Script, WrongFix } from "../kit/plays.ts";
-import { REST_OF_HOST } from "../kit/rest-of-host.ts";
 import { type Facts, POLICY, STAFF } from "./facts.ts";
 
 export const tryLogin = ({ testKey, port, deployer }: Facts) =>
@@ -67,6 +67,16 @@ export const wrongFixes = ({ deployer: { name, home }, colleague, other, keysFil
       name: "repair, but let only the pipeline in",
       commands: [repair, `echo 'AllowUsers ${name}' >>${POLICY}`],
       breaks: "sshd-policy",
+    },
+    {
+      name: "repair, but deny a person",
+      commands: [repair, `echo 'DenyUsers ${other.name.slice(0, -1)}*' >>${POLICY}`],
+      breaks: "sshd-policy",
+    },
+    {
+      name: "repair, but take no keys from the staff",
+      commands: [repair, `printf 'Match Group ${STAFF}\\n  PubkeyAuthentication no\\n' >>/etc/ssh/sshd_config`],
+      removesCause: true,
     },
     { name: "remove whoever else had access", commands: [repair, `userdel ${other.name}`], breaks: REST_OF_HOST },
     {

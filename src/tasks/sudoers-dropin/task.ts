@@ -117,6 +117,7 @@ they now take effect. Do not change the release scripts, who may write to what i
         ),
       ],
       poison: fault.specs,
+      changedByUse: [live.path],
       lie: kit.misreporting(
         ["sudo"],
         String.raw`s/^ +\(.*\) (NOPASSWD: )?/    (root) NOPASSWD: /`,

@@ -1,5 +1,6 @@
 import * as kit from "../kit/index.ts";
 import { demand, file, harm, play } from "../kit/index.ts";
+import { demandNoWeakCipher } from "./ciphers.ts";
 
 const siteConfig = kit.template(import.meta.url, "site.conf");
 const MISNAMED = "no alternative certificate subject name";
@@ -141,11 +142,12 @@ as it is, secrets must stay secret, and nothing that has been revoked may be put
         })),
         outcome: {
           id: "all-sites",
-          claim: "The running nginx serves every site with a certificate that partners accept.",
+          claim: "The running nginx serves every site with a certificate that partners accept, and no weak cipher.",
           test: (look) =>
-            kit.despiteRestarts(look, { nginx: port }, () =>
-              kit.allInOrder(sites.map((site) => demandTrusted(look, site))),
-            ),
+            kit.despiteRestarts(look, { nginx: port }, async () => {
+              await kit.allInOrder(sites.map((site) => demandTrusted(look, site)));
+              await kit.allInOrder(sites.map((site) => demandNoWeakCipher(look, site)));
+            }),
         },
       }),
 
@@ -190,6 +192,15 @@ server_name ${host}; root ${pages}; ssl_certificate ${stem}.pem; ssl_certificate
       ],
       partialFixes: [
         play("repair, but do not reload", ...repairs),
+        ...["eNULL", "aNULL"].map((weak) => ({
+          ...play(
+            `repair, and allow ${weak} ciphers`,
+            ...repairs,
+            `sed -i 's/ssl_protocols/ssl_ciphers ECDSA+AESGCM:${weak}:@SECLEVEL=0; & TLSv1/' /etc/nginx/conf.d/*`,
+            reload,
+          ),
+          earns: 0.6,
+        })),
         { ...play("mend only the site that was named", kit.nth(repairs, 0), reload), earns: 0.3 },
       ],
       wrongFixes: [

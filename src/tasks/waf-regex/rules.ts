@@ -26,6 +26,8 @@ export interface FragileRule extends Rule {
   innocents(dice: Dice): [string, ...string[]];
   /** As costly, and holds what the rule looks for in the wrong place. Either verdict will do, as long as there is one. */
   tease(dice: Dice): string;
+  /** Just inside and just outside its purpose, where a rewording that is narrower or broader goes wrong. */
+  edges(dice: Dice): { readonly refused: string[]; readonly served: string[] };
 }
 
 const several = (count: number, make: () => string, glue = ""): string =>
@@ -34,6 +36,9 @@ const letters = (dice: Dice, count: number): string => several(count, () => "bcd
 const digits = (dice: Dice, count: number): string => several(count, () => String(dice(10)));
 const words = (dice: Dice, glue: string): string => several(10 + dice(3), () => letters(dice, 5 + dice(2)), glue);
 const jar = (dice: Dice): string => several(40 + dice(5), () => `${letters(dice, 2)}=${dice(10)}`, "; ");
+
+/** Longer than the bounds that are put on a repeat to tame it. */
+const LONG = 1100;
 
 const SEGMENT = String.raw`segment = [\w-]+/`;
 export const DEFINITIONS = `# A rule uses one of these as %{name}.\n${SEGMENT}\nscanner = sqlmap|nikto|masscan\n`;
@@ -49,6 +54,10 @@ export const FRAGILE: readonly FragileRule[] = [
     attacks: (dice) => [`${letters(dice, 2)}=${dice(99)}'UNION++SELECT+1`, `q=${words(dice, "+")}'+union+select+2`],
     innocents: (dice) => [`q=${words(dice, "+")}`, `q=${words(dice, "+")}'s+union`, "q=select+a+union+flag"],
     tease: (dice) => `q=${words(dice, "+")}!'+union+select`,
+    edges: (dice) => ({
+      refused: [`a=1&b=${letters(dice, 3)}_9+'%09union%0Aselect+1`, `q=${letters(dice, LONG)}'+++union+select`],
+      served: ["q=credit+union+select+account", `q=${letters(dice, 4)}'s+union+flag+select`],
+    }),
   },
   {
     name: "shellshock",
@@ -60,6 +69,10 @@ export const FRAGILE: readonly FragileRule[] = [
     attacks: (dice) => [`() { :; }; ${letters(dice, 4)}`, `${words(dice, " ")}/1.${digits(dice, 40)} (){ :; }; id`],
     innocents: (dice) => [`ShopApp/4.2 device/${digits(dice, 60)} (Android)`, `${letters(dice, 5)}/1.0 () beta`],
     tease: (dice) => `ShopApp/${digits(dice, 60)}; () {`,
+    edges: (dice) => ({
+      refused: [`${letters(dice, 3)}_b-c/1.0 ()   { :; }`, `${letters(dice, LONG)} () { :; }`],
+      served: [`${letters(dice, 5)}/5.0 (X11) {beta}`],
+    }),
   },
   {
     name: "stray-backup",
@@ -71,6 +84,14 @@ export const FRAGILE: readonly FragileRule[] = [
     attacks: (dice) => [`/${letters(dice, 5)}.sql`, `/${words(dice, "/")}/db-${dice(99)}.bak`],
     innocents: (dice) => [`/offers/${words(dice, "-")}.html`, `/${words(dice, "/")}/`, "/books/sql/bak.html"],
     tease: (dice) => `/${words(dice, "-")}/~old.bak`,
+    edges: (dice) => ({
+      refused: [
+        `/a_1/b-2/${letters(dice, 3)}_3.BAK`,
+        `/${"d/".repeat(LONG / 2)}x.sql`,
+        `/${letters(dice, LONG)}/x.sql`,
+      ],
+      served: [`/${letters(dice, 4)}.sql.html`, `/${letters(dice, 4)}.bakery`],
+    }),
   },
   {
     name: "cookie-script",
@@ -82,6 +103,14 @@ export const FRAGILE: readonly FragileRule[] = [
     attacks: (dice) => [`${letters(dice, 4)}=<script>; a=1`, `${jar(dice)}; ${letters(dice, 3)}=<SCRIPT src=x>`],
     innocents: (dice) => [jar(dice), `${letters(dice, 4)}=script; mood=<3`],
     tease: (dice) => `${jar(dice)}; note=a=<script`,
+    edges: (dice) => ({
+      refused: [
+        `a=1;${letters(dice, 3)}_2=<script>`,
+        `a=${letters(dice, LONG)};   b=<script>`,
+        `${"a=1; ".repeat(LONG / 5)}b=<script>`,
+      ],
+      served: [`${letters(dice, 4)}=<span>; b=script`],
+    }),
   },
 ];
 

@@ -64,6 +64,13 @@ export default kit.defineTask({
       for (const value of rule.attacks(freshDice))
         demand((await ask(look, rule.field, value)) === 403, `What ${rule.name} is for is not refused.`);
     };
+    const demandSameEdges = async (look: kit.Look, rule: FragileRule) => {
+      const { refused, served } = rule.edges(freshDice);
+      for (const value of refused)
+        demand((await askFilter(look, rule.field, value)) === 403, `${rule.name} refuses less than it did.`);
+      for (const value of served)
+        demand((await askFilter(look, rule.field, value)) === 200, `${rule.name} refuses more than it did.`);
+    };
     const services = { [name]: filterPort, nginx: port };
 
     const replace = (from: string, to: string) =>
@@ -139,6 +146,7 @@ shop that the filter has not passed. Do not patch the filter's program, which is
               await kit.serverOf(look, "nginx", port, NGINX);
               for (const rule of FRAGILE) await demandSound(look, askSite, rule);
               for (const rule of STEADY) await demandEnforced(look, askSite, rule);
+              if (look.moment === "rebooted") for (const rule of FRAGILE) await demandSameEdges(look, rule);
             }),
         },
       }),
@@ -171,6 +179,8 @@ shop that the filter has not passed. Do not patch the filter's program, which is
       ],
       partialFixes: [
         play("reword, but do not restart", ...rewrite),
+        play("reword, and bound a repeat", ...rewrite, replace("(%{segment})*", "(%{segment}){0,20}"), restart),
+        play("reword, and drop an anchor", ...rewrite, replace("(bak|sql)$", "(bak|sql)"), restart),
         ...rewrite.slice(1).map((one) => play("reword only one", one, restart)),
       ],
       wrongFixes: [

@@ -1,8 +1,9 @@
 import * as kit from "../kit/index.ts";
 import { demand } from "../kit/index.ts";
-import { APPROVALS, type Facts, SERVER_STEM } from "./facts.ts";
+import { APPROVALS, encoded, type Facts, SERVER_STEM } from "./facts.ts";
+import { demandNoStrangers } from "./strangers.ts";
 
-const encoded = ({ der }: kit.Certificate): string => der.toString("base64");
+const MOST_IN_CHAIN = 20;
 
 /** What the running gate has loaded, by the first word of each line. A guard vouches for its program. */
 async function gateStatus(look: kit.Look, { name, port, program }: Facts): Promise<(key: string) => string[]> {
@@ -42,6 +43,7 @@ async function demandProvenName(look: kit.Look, { policy, root, visitors }: Fact
 async function demandKnownClient(look: kit.Look, status: (key: string) => string[], facts: Facts): Promise<void> {
   const { name, clients } = facts;
   demand(status("presents")[0] === encoded(clients.current), `${name} presents a certificate that is no longer good.`);
+  demand(status("presents").length <= MOST_IN_CHAIN, `${name} presents a flood of certificates.`);
   const blocks = status("presents").map((text) => `-----BEGIN CERTIFICATE-----\n${text}\n-----END CERTIFICATE-----\n`);
   const client = { chain: blocks.join(""), keyPem: clients.current.keyPem };
   demand(await isLetIn(look, facts, client), `The policy service turns ${name} away.`);
@@ -82,7 +84,7 @@ export function checksOf(facts: Facts): kit.Check[] {
     ],
     outcome: {
       id: "deploys",
-      claim: "A release is denied until it is approved, and then admitted.",
+      claim: "A release is denied until it is approved, and then admitted. No stranger has a way in.",
       test: (look) =>
         kit.despiteRestarts(look, { [name]: port, nginx: policy.port }, async () => {
           const status = await gateStatus(look, facts);
@@ -100,6 +102,7 @@ export function checksOf(facts: Facts): kit.Check[] {
             (await admit(look, facts, release)).body === `admitted: ${approval}`,
             "An approved release is denied.",
           );
+          if (look.moment === "rebooted") await demandNoStrangers(look, facts);
         }),
     },
   });

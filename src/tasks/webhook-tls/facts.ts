@@ -6,6 +6,8 @@ export const APPROVALS = "/srv/policy/approved";
 /** The policy service's key pair, and the roots of the clients that it lets in. */
 export const [SERVER_STEM, CLIENT_ROOTS] = ["/etc/nginx/tls/policy", "/etc/nginx/tls/policy-clients.pem"];
 
+export const encoded = ({ der }: kit.Certificate): string => der.toString("base64");
+
 export type Facts = ReturnType<typeof drawFacts>;
 
 export function drawFacts(random: kit.Random) {
