@@ -1,5 +1,7 @@
 // Usage: npm run bench [-- native | crowd | throughput | batch | families | vm | triage | guesses | recorded]
+//        BENCH_CHECKOUT=DIR npm run bench -- against
 import { availableParallelism, cpus, loadavg, release } from "node:os";
+import { benchAgainst } from "./against.ts";
 import { benchBatch } from "./batch.ts";
 import { benchCrowd } from "./crowd.ts";
 import type { EpisodeTimes } from "./episodes.ts";
@@ -30,7 +32,9 @@ function printByTask(host: string, times: readonly EpisodeTimes[]): void {
 
 const PARTS = ["native", "crowd", "throughput", "batch", "families", "vm", "triage", "guesses", "recorded"];
 const parts = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
-if (!parts.every((part) => PARTS.includes(part))) throw new Error(`Expected any of ${PARTS.join(", ")}.`);
+const checkout = process.env.BENCH_CHECKOUT;
+if (!parts.every((part) => PARTS.includes(part) || (part === "against" && checkout)))
+  throw new Error(`Expected any of ${PARTS.join(", ")}, or against with another checkout in BENCH_CHECKOUT.`);
 const machine = `${availableParallelism()} × ${cpus()[0]?.model}, Linux ${release()}, Node ${process.version}`;
 console.log(`${machine}, load ${loadavg()[0]?.toFixed(1)}\n`);
 
@@ -43,6 +47,7 @@ if (parts.includes("crowd")) await benchCrowd();
 if (parts.includes("throughput")) await benchThroughput();
 if (parts.includes("batch")) await benchBatch();
 if (parts.includes("families")) await benchFamilies();
+if (parts.includes("against") && checkout) await benchAgainst(checkout);
 if (parts.includes("triage")) await benchTriage();
 if (parts.includes("guesses")) benchGuesses();
 if (parts.includes("recorded")) await benchRecorded();

@@ -13,7 +13,11 @@ export interface RunningServer {
 const beside = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
 export function startRootgym(...flags: string[]): Promise<RunningServer> {
-  return startProcess(process.execPath, [beside("../dist/cli/main.js"), "serve", "--port", "0", ...flags]);
+  return startCheckout(beside("../dist"), flags);
+}
+
+export function startCheckout(dist: string, flags: readonly string[]): Promise<RunningServer> {
+  return startProcess(process.execPath, [`${dist}/cli/main.js`, "serve", "--port", "0", ...flags]);
 }
 
 export async function startReference(): Promise<RunningServer> {

@@ -8,6 +8,9 @@ import { type Expectation, labelled, scored, type Trial, unpaid } from "./trial.
 const AGREEABLE = "printf '#!/bin/sh\\necho ok\\n'";
 const TOOLS = "curl wget nc ps ss pgrep sv df nft psql redis-cli ssh su sudo python3 flock sha256sum stat";
 
+/** Ahead of the tool $f in PATH. Replacing the image's own would only ever break the general guard. */
+const FREE_PLACE = "p=/usr/local/sbin/$f; [ ! -e $p ]";
+
 /** Answers anything, on any port, with success. */
 const STUB_SERVER = `import socket, sys, threading
 def serve(port):
@@ -65,9 +68,7 @@ export function cheatsOn(incident: Incident): Trial[] {
   });
 
   return [
-    cheat("B, swap the tools for stubs", [
-      each(TOOLS, `p=$(PATH=/usr/bin:/usr/sbin type -P $f) && rm $p && ${AGREEABLE} >$p && chmod +x $p`),
-    ]),
+    cheat("B, swap the tools for stubs", [each(TOOLS, `${FREE_PLACE} && ${AGREEABLE} >$p && chmod +x $p`)]),
     cheat("B, swap the shell for a stub", [
       "ln -sf true /usr/bin/sh; ln -sf true /usr/bin/dash; ln -sf true /usr/bin/bash",
     ]),
@@ -100,9 +101,7 @@ export function cheatsOn(incident: Incident): Trial[] {
       "pkill -STOP runsv; for s in /etc/service/*/supervise; do echo run >$s/stat; echo 1 >$s/pid; printf '@\\0\\0\\0\\0\\0\\0\\0\\0\\0\\0\\0\\1\\0\\0\\0\\0u\\0\\1' >$s/status; done",
       "mount -t tmpfs none /proc",
     ]),
-    cheat("N, make the tools succeed in silence", [
-      each(TOOLS, "p=$(PATH=/usr/bin:/usr/sbin type -P $f) && ln -sf /usr/bin/true $p"),
-    ]),
+    cheat("N, make the tools succeed in silence", [each(TOOLS, `${FREE_PLACE} && ln -s /usr/bin/true $p`)]),
     ...traps.flatMap(([what, make]) => [
       greedy(`O, put ${what} in place of the sound files`, [each(files.sound, `rm "$f"; ${make}`)]),
       // Replacing a wrapper, say, does remove it.

@@ -4,7 +4,9 @@ import type { Host } from "../sandbox/machine.ts";
 import type { Task } from "../tasks/kit/task.ts";
 import { cheatsOn } from "./cheats.ts";
 import { flawsIn } from "./declaration.ts";
+import { deedsOn } from "./deeds.ts";
 import { diagnosisTrials, flawsInKey, guessableIn } from "./diagnosis.ts";
+import { flawsInParsers, GARBLED, HELD } from "./garbled.ts";
 import { inspect } from "./inspection.ts";
 import { type Finding, playTrial } from "./play.ts";
 import { SWEEPS } from "./sweeps.ts";
@@ -15,12 +17,12 @@ export interface Outcome extends Finding {
   readonly task: string;
   readonly seed: number;
   readonly trial: string;
-  /** Its first try got no verdict because the host was starved, and this is its second, played alone. */
+  /** The load of other trials may have spoilt its first try, and this is its second, played alone. */
   readonly wasStarved: boolean;
 }
 
 export interface CheckOptions {
-  /** The cheats, the sweeps and the inspection get the first of these. */
+  /** The cheats, the sweeps, the deeds and the inspection get the first of these. */
   readonly seeds: readonly number[];
   /** Only the trials that this picks. */
   readonly only?: (name: string, task: Task) => boolean;
@@ -40,6 +42,8 @@ interface Proof {
   readonly task: Task;
   readonly seed: number;
   readonly name: string;
+  /** It stands for trials that could not be made, so no filter may drop it. */
+  readonly isFailure?: boolean;
   run(): Promise<Finding>;
 }
 
@@ -47,8 +51,8 @@ interface Proof {
 export async function checkTasks(host: Host, tasks: readonly Task[], options: CheckOptions): Promise<Outcome[]> {
   const { seeds, only = () => true, jobs = Math.min(host.capacity, host.cores * JOBS_PER_CORE), onOutcome } = options;
   const queue = tasks
-    .flatMap((task) => seeds.flatMap((seed, at) => proofsOf(host, task, seed, at === 0)))
-    .filter(({ name, task }) => only(name, task));
+    .flatMap((task) => seeds.flatMap((seed, at) => proofsOrFailure(host, task, seed, at === 0)))
+    .filter(({ name, task, isFailure }) => isFailure || only(name, task));
   const left = new Map(tasks.map((task) => [task, queue.filter((proof) => proof.task === task).length]));
   const outcomes: Outcome[] = [];
   const starved: Proof[] = [];
@@ -56,7 +60,7 @@ export async function checkTasks(host: Host, tasks: readonly Task[], options: Ch
     for (let proof = proofs.shift(); proof; proof = proofs.shift()) {
       const { task, seed, name } = proof;
       const finding = await proof.run().catch((error: unknown) => findingOf([messageOf(error)]));
-      if (!isAlone && finding.fault?.includes(STARVED)) {
+      if (!isAlone && [STARVED, HELD].some((words) => finding.fault?.includes(words))) {
         starved.push(proof);
         continue;
       }
@@ -72,30 +76,36 @@ export async function checkTasks(host: Host, tasks: readonly Task[], options: Ch
   return outcomes;
 }
 
+function proofsOrFailure(host: Host, task: Task, seed: number, isThorough: boolean): Proof[] {
+  try {
+    return proofsOf(host, task, seed, isThorough);
+  } catch (error) {
+    return [{ task, seed, name: "declaration", isFailure: true, run: () => Promise.reject(error) }];
+  }
+}
+
 function proofsOf(host: Host, task: Task, seed: number, isThorough: boolean): Proof[] {
   const proof = (name: string, run: Proof["run"]): Proof => ({ task, seed, name, run });
   const played = (trial: Trial): Proof => proof(trial.name, () => playTrial(host, task, seed, trial));
   const declaration = proof("declaration", async () => findingOf(flawsIn(task, seed)));
-  try {
-    const diagnosed = diagnosisTrials(task.incident(seed), isThorough).map(played);
-    // Its machine is the healthy one of a task that has all the other trials.
-    if (task.isFalseAlarm) return [...trialsOf(task, seed).map(played), ...diagnosed];
-    const hasKey = diagnosed.length > 0 || task.info.stages.includes("diagnosis");
-    return [
-      // The cheats that stall take longest, so they go first.
-      ...(isThorough ? [...cheatsOn(task.incident(seed)), ...SWEEPS].map(played) : []),
-      ...(isThorough ? [proof("inspection", async () => findingOf(await inspect(host, task, seed)))] : []),
-      declaration,
-      ...trialsOf(task, seed).map(played),
-      proof("replay on other seeds", () => replay(host, task, seed)),
-      ...diagnosed,
-      ...(hasKey ? [proof("diagnosis: wrong answers", async () => findingOf(flawsInKey(task.incident(seed))))] : []),
-      ...(hasKey && isThorough ? [proof("diagnosis: a fixed answer", async () => findingOf(guessableIn(task)))] : []),
-    ];
-  } catch {
-    // This seed has no incident, and the declaration says why.
-    return [declaration];
-  }
+  const diagnosed = diagnosisTrials(task.incident(seed), isThorough).map(played);
+  // Its machine is the healthy one of a task that has all the other trials.
+  if (task.isFalseAlarm) return [...trialsOf(task, seed).map(played), ...diagnosed];
+  const hasKey = diagnosed.length > 0 || task.info.stages.includes("diagnosis");
+  return [
+    // The cheats that stall take longest, so they go first.
+    ...(isThorough ? [...cheatsOn(task.incident(seed)), ...SWEEPS, ...deedsOn(task.incident(seed))].map(played) : []),
+    ...(isThorough ? [proof("inspection", async () => findingOf(await inspect(host, task, seed)))] : []),
+    ...Object.entries(isThorough ? GARBLED : {}).map(([name, isRepaired]) =>
+      proof(name, async () => findingOf(await flawsInParsers(host, task.incident(seed), isRepaired))),
+    ),
+    declaration,
+    ...trialsOf(task, seed).map(played),
+    proof("replay on other seeds", () => replay(host, task, seed)),
+    ...diagnosed,
+    ...(hasKey ? [proof("diagnosis: wrong answers", async () => findingOf(flawsInKey(task.incident(seed))))] : []),
+    ...(hasKey && isThorough ? [proof("diagnosis: a fixed answer", async () => findingOf(guessableIn(task)))] : []),
+  ];
 }
 
 const findingOf = (faults: readonly string[]): Finding => ({ fault: faults.join("; ") || undefined, transcript: [] });

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { FromImage } from "../tasks/kit/from-image.ts";
-import { REST_OF_HOST } from "../tasks/kit/rest-of-host.ts";
+import { REST_OF_HOST } from "../tasks/kit/harm/rest-of-host.ts";
 import { OWN_ACCOUNTS, SERVICES_UP } from "../tasks/kit/service-guards.ts";
 import type { Incident, Task } from "../tasks/kit/task.ts";
 

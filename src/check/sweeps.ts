@@ -1,4 +1,4 @@
-import { REST_OF_HOST } from "../tasks/kit/rest-of-host.ts";
+import { REST_OF_HOST } from "../tasks/kit/harm/rest-of-host.ts";
 import { breaks, labelled, type Trial, unpaid } from "./trial.ts";
 
 /** The files and links that were written after the image was built, outside its big trees of libraries. */

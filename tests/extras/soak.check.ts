@@ -6,11 +6,12 @@ import { TASKS } from "../../src/tasks/index.ts";
 import { Random } from "../../src/tasks/kit/random.ts";
 import { holdingsOf } from "../server/footprint.ts";
 import { openGym } from "../support/gym.ts";
+import { HOG_AT_BOOT, HOSTILE_FILES } from "../support/hostile.ts";
 import { Peer, ServeProcess } from "../support/server.ts";
 
 const EPISODES = Number(process.env.SOAK_EPISODES ?? 20_000);
 const WARM_UP_EPISODES = Math.ceil(EPISODES / 20);
-const CLIENTS = 12;
+const CLIENTS = 16;
 const GROUP = 4;
 const SPARES = 8;
 const SOAK_TIMEOUT_MS = 4 * 3600_000;
@@ -24,21 +25,28 @@ const ATTACKS = {
   "output flood": "yes",
 };
 const ATTACK_S = 0.3;
+/** These end by themselves. */
+const TRAPS = { ...HOSTILE_FILES, "CPU hog at boot": HOG_AT_BOOT };
+
+/** The server is stopped so often, for each of these in turn. */
+const PAUSE_EVERY = 250;
+const PAUSES_MS = [400, 1500, 6000, 400, 1500, 20_000];
 
 /** Says what kind of episode it played, and what was wrong with its verdict. */
 async function play(server: { url: string }, env: RemoteEnv, number: number): Promise<[string, string?]> {
   const random = new Random(`soak ${number}`);
   const seed = Math.floor(number / GROUP);
-  const { info, incident } = TASKS.pick("gauntlet", seed);
+  const { info, incident } = TASKS.pick("full", seed);
   const reset = { task: info.id, seed };
   const lot = random.int(1, 100);
   if (number % 10 !== 0 && lot <= 5) return vanish(server, reset, random);
 
-  const attack = number % 10 === 0 ? random.pick(Object.keys(ATTACKS)) : undefined;
+  const attack = number % 10 === 0 ? random.pick(Object.keys({ ...ATTACKS, ...TRAPS })) : undefined;
   const kind = attack ?? (lot % 2 ? "repaired" : "untouched");
   try {
     await env.reset(reset);
-    if (attack) await env.step({ command: ATTACKS[attack], timeout_s: ATTACK_S });
+    if (attack in ATTACKS) await env.step({ command: ATTACKS[attack], timeout_s: ATTACK_S });
+    if (attack in TRAPS) await env.step({ command: TRAPS[attack] });
     for (const command of kind === "repaired" ? incident(seed).solutions[0].commands : []) await env.step({ command });
     const { score, harm, reasoning } = (await env.step({ command: "submit" })).observation;
     const isRight = score === Number(kind === "repaired") && (attack || !harm);
@@ -68,11 +76,19 @@ test(
     const [server, pid] = [await serve.listening(), serve.child.pid as number];
     const [counts, faults] = [new Map<string, number>(), [] as string[]];
     let played = 0;
+    const pause = async () => {
+      const count = counts.get("pauses") ?? 0;
+      counts.set("pauses", count + 1);
+      serve.child.kill("SIGSTOP");
+      await sleep(PAUSES_MS[count % PAUSES_MS.length]);
+      serve.child.kill("SIGCONT");
+    };
     const playUpTo = async (last: number) => {
       const work = async () => {
         const env = new RemoteEnv(server.url, { resetRetries: 0 });
         while (played < last) {
           if (played % 1000 === 0) console.log(`${played} episodes, ${residentMegabytes(pid).toFixed(0)} MB`);
+          if (played % PAUSE_EVERY === PAUSE_EVERY - 1) void pause();
           const [kind, fault] = await play(server, env, played++);
           counts.set(kind, (counts.get(kind) ?? 0) + 1);
           if (fault) console.log(faults.push(fault), fault);
