@@ -30,6 +30,7 @@ export const Step = z.looseObject({
   timestamp: z.iso.datetime(),
   source: z.enum(["system", "user", "agent"]),
   message: z.string(),
+  reasoning_content: z.string().optional(),
   tool_calls: z.tuple([Call]).optional(),
   observation: z.looseObject({ results: z.tuple([Answered]) }).optional(),
   llm_call_count: z.int().optional(),

@@ -32,8 +32,15 @@ async function flush(path: string, text?: string): Promise<void> {
   }
 }
 
-/** Undefined if there is no such file. */
-export function readStored<Schema extends z.ZodType>(path: string, schema: Schema): z.output<Schema> | undefined {
+/** A sound file, which this release is too old for. */
+class LaterFormat extends Error {}
+
+/** Undefined if there is no such file. `remedy` is told if the file is damaged. */
+export function readStored<Schema extends z.ZodType>(
+  path: string,
+  schema: Schema,
+  remedy = "",
+): z.output<Schema> | undefined {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) return undefined;
   try {
@@ -42,10 +49,14 @@ export function readStored<Schema extends z.ZodType>(path: string, schema: Schem
     const stored = JSON.parse(new TextDecoder().decode(readFileSync(path)));
     const format: unknown = (stored?.extra?.result ?? stored)?.format;
     if (typeof format === "number" && format > FORMAT) {
-      throw new Error(`it has format ${format}, and this rootgym knows formats up to ${FORMAT}. Use a later release`);
+      throw new LaterFormat(
+        `it has format ${format}, and this rootgym knows formats up to ${FORMAT}. Use a later release`,
+      );
     }
     return parse(schema, stored, "the file");
   } catch (error) {
-    throw new Error(`${path} cannot be read: ${messageOf(error)}.`);
+    // A file that the system will not hand over may be sound too.
+    const isDamaged = !(error instanceof LaterFormat || (error instanceof Error && "syscall" in error));
+    throw new Error(`${path} cannot be read: ${messageOf(error)}.${isDamaged && remedy ? ` ${remedy}` : ""}`);
   }
 }

@@ -8,6 +8,9 @@ export const RUN_FILE = "run.json";
 export const RESULT_FILE = "result.json";
 export const TRAJECTORY_FILE = "trajectory.json";
 
+const REMOVE_RESULT =
+  "Remove that file: a report then counts its episode as not played, and a resumed run plays it again.";
+
 export const episodeFile = (folder: string, id: string, name: string): string => join(folder, "episodes", id, name);
 
 /** A run as far as it has got. */
@@ -28,17 +31,26 @@ export function readRun(path: string): StoredRun {
     throw new Error(`${folder} has no ${RUN_FILE}, so it is not a run. For the runs in it, give ${join(folder, "*")}`);
   const results = run.episodes.flatMap(({ id }) => {
     const file = episodeFile(folder, id, RESULT_FILE);
-    const result = readStored(file, Result);
-    if (result && result.id !== id) throw new Error(`${file} is the result of another episode, ${result.id}.`);
+    const result = readStored(file, Result, REMOVE_RESULT);
+    if (result && result.id !== id)
+      throw new Error(`${file} is the result of another episode, ${result.id}. ${REMOVE_RESULT}`);
     return result ?? [];
   });
   return { folder, run, results };
 }
 
+const NOT_TRAJECTORIES = new Map([
+  [RUN_FILE, "a run's plan"],
+  [RESULT_FILE, "an episode's result"],
+]);
+
 /** `path` is a trajectory or its episode's folder. */
 export function readTrajectory(path: string): Trajectory {
   const file = statSync(path, { throwIfNoEntry: false })?.isDirectory() ? join(path, TRAJECTORY_FILE) : path;
-  const trajectory = [RUN_FILE, RESULT_FILE].includes(basename(file)) ? undefined : readStored(file, Trajectory);
+  const where = `A run keeps each in episodes/<id>/${TRAJECTORY_FILE}.`;
+  const other = NOT_TRAJECTORIES.get(basename(file));
+  if (other) throw new Error(`${file} holds ${other}, not a trajectory. ${where}`);
+  const trajectory = readStored(file, Trajectory);
   if (trajectory) return trajectory;
-  throw new Error(`There is no trajectory at ${file}. A run keeps each in episodes/<id>/${TRAJECTORY_FILE}.`);
+  throw new Error(`There is no trajectory at ${file}. ${where}`);
 }

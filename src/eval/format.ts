@@ -1,8 +1,8 @@
 // The files of a run folder, other than trajectories. docs/evaluation.md describes them.
 // A change that an earlier file would not pass needs a new FORMAT, and a reader that still opens the old one.
 import { z } from "zod";
+import { Outcome } from "../inference/result.ts";
 import { Levers } from "../protocol/reset.ts";
-import { Verdict } from "../protocol/step.ts";
 import { Judgement } from "./judges/judgement.ts";
 
 export const FORMAT = 1;
@@ -83,7 +83,7 @@ const Outline = Planned.extend({
 
 const Graded = Outline.extend({
   status: z.literal("graded"),
-  ...Verdict.shape,
+  ...Outcome.shape,
   signals_unseen: z.array(z.string()).optional().describe("With a diagnosis: the key's signals that no step printed"),
   judgement: Judgement.optional(),
   error: z.null(),

@@ -37,9 +37,15 @@ export class Recorder implements Watcher {
   }
 
   /** Before its answer, so that a command which loses the episode is on record. */
-  moved({ action, message = "" }: Move, step: number): void {
+  moved({ action, message = "", reasoning }: Move, step: number): void {
     const call = { tool_call_id: callId(step), function_name: "bash", arguments: action };
-    this.#lastMove = this.#add({ source: "agent", message, tool_calls: [call], ...this.#newlyUsed() });
+    this.#lastMove = this.#add({
+      source: "agent",
+      message,
+      reasoning_content: reasoning,
+      tool_calls: [call],
+      ...this.#newlyUsed(),
+    });
   }
 
   answered({ output, reward }: PlayedStep, done: boolean): void {
@@ -49,12 +55,13 @@ export class Recorder implements Watcher {
     this.#lastMove.extra = { reward, done };
   }
 
-  noticed(text: string, said?: string): void {
+  noticed(text: string, said?: string, reasoning?: string): void {
     if (said === undefined) this.#add({ source: "system", message: text });
     else
       this.#add({
         source: "agent",
         message: said,
+        reasoning_content: reasoning,
         observation: { results: [{ content: text }] },
         ...this.#newlyUsed(),
       });

@@ -28,17 +28,21 @@ export interface Opening {
   /** The agent adds to this as it goes, so that the count survives its failure. */
   readonly usage: Usage;
   /** Tells whoever is watching of something that is not a step, such as a retry, or a reply `said` in vain. */
-  notice(text: string, said?: string): void;
+  notice(text: string, said?: string, reasoning?: string): void;
 }
 
 export interface Move {
   readonly action: Action;
   /** What the agent said as it acted. */
   readonly message?: string;
+  /** What it thought first, as far as its endpoint shows that. */
+  readonly reasoning?: string;
 }
 
-/** Yields moves and is handed the output of each. When it returns, the machine is submitted as it stands. */
-export type Moves = AsyncGenerator<Move, void, Output>;
+/** Yields moves and is handed the output of each. When it returns, with GAVE_UP or not, the machine is submitted as it stands. */
+export type Moves = AsyncGenerator<Move, unknown, Output>;
+
+export const GAVE_UP = "gave_up";
 
 /** One agent can play many episodes at once: whatever belongs to an episode lives in `play`. */
 export interface Agent {

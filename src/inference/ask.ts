@@ -1,10 +1,12 @@
 import type { Usage } from "./agent.ts";
 import { sizeOf } from "./history.ts";
-import type { ChatModel, Message } from "./model.ts";
+import type { ChatModel } from "./model.ts";
 import { MOST_FORMAT_ERRORS, SHRINK } from "./model-agent.ts";
 import { ModelError } from "./model-error.ts";
 import { withoutReasoning } from "./parse-reply.ts";
+import type { Message } from "./question.ts";
 import { clip } from "./render.ts";
+import { MALFORMED_PROBLEM } from "./reply.ts";
 
 const MOST_ECHOED_CHARS = 500;
 
@@ -40,6 +42,7 @@ export async function fillIn<Value>(form: Form<Value>, { model, mostChars, usage
       usage.completion_tokens += reply.completionTokens;
       const said = withoutReasoning(reply.content);
       correction = [{ role: "assistant", content: clip(said, MOST_ECHOED_CHARS) || "(no text)" }];
+      if (reply.isMalformed) throw new UnusableReply(MALFORMED_PROBLEM);
       if (reply.cutOff) throw new UnusableReply("It was cut off at the token limit. Be briefer.");
       return form.read(said);
     } catch (error) {

@@ -1,8 +1,9 @@
 import { REPLY_FORMATS, type ReplyFormat } from "../protocol/prompt.ts";
 import type { Briefing } from "../protocol/step.ts";
 import type { Output } from "./agent.ts";
-import type { Message } from "./model.ts";
+import { type Echo, echoed, OPAQUE_FIELDS } from "./echo.ts";
 import type { Call } from "./parse-reply.ts";
+import type { Message } from "./question.ts";
 import { clip, renderCommand, renderOutput, renderProblem, renderTicket } from "./render.ts";
 
 export interface RanCall extends Call {
@@ -14,10 +15,15 @@ interface Step extends RanCall {
 }
 
 /** One reply and what came of it. Turns are kept as facts, so that they can be rendered in either format. */
-type Turn = { readonly said: string } & ({ readonly steps: readonly Step[] } | { readonly problem: string });
+type Turn = { readonly said: string; readonly echo: Echo } & (
+  | { readonly steps: readonly Step[] }
+  | { readonly problem: string }
+);
 
 /** What is left of each text of a turn once it is shortened. */
 const BRIEF_CHARS = 240;
+
+const NO_ECHO: Echo = { toolCalls: [] };
 
 /** All that a model has said and seen in an episode. */
 export class History {
@@ -30,12 +36,12 @@ export class History {
     private readonly cwd: string,
   ) {}
 
-  addSteps(said: string, calls: readonly RanCall[]): void {
-    this.#turns.push({ said, steps: calls.map((call) => ({ ...call, failedBefore: this.#noteOutcome(call) })) });
+  addSteps(said: string, calls: readonly RanCall[], echo = NO_ECHO): void {
+    this.#turns.push({ said, echo, steps: calls.map((call) => ({ ...call, failedBefore: this.#noteOutcome(call) })) });
   }
 
-  addProblem(said: string, problem: string): void {
-    this.#turns.push({ said, problem });
+  addProblem(said: string, problem: string, echo = NO_ECHO): void {
+    this.#turns.push({ said, echo, problem });
   }
 
   /**
@@ -74,9 +80,10 @@ export class History {
   }
 }
 
-/** The length of the messages as they are sent. */
+/** The length of the messages as they are sent, less signatures and sealed reasoning. */
 export function sizeOf(messages: readonly Message[]): number {
-  return messages.reduce((sum, message) => sum + JSON.stringify(message).length, 0);
+  const legible = (field: string, value: unknown): unknown => (OPAQUE_FIELDS.includes(field) ? undefined : value);
+  return messages.reduce((sum, message) => sum + JSON.stringify(message, legible).length, 0);
 }
 
 /** As many of the newest turns as fit in brief, and then as many of the newest of those as fit in full. */
@@ -113,7 +120,7 @@ function renderTurn(turn: Turn, format: ReplyFormat, mostChars: number): Message
   if ("problem" in turn) {
     // A malformed tool call is not sent back, since servers refuse a history that holds one.
     return [
-      { role: "assistant", content: said || "(no text)" },
+      echoed({ role: "assistant", content: said || "(no text)" }, turn.echo, mostChars),
       { role: "user", content: renderProblem(turn.problem, format) },
     ];
   }
@@ -124,10 +131,13 @@ function renderTurn(turn: Turn, format: ReplyFormat, mostChars: number): Message
     result: renderOutput(output, { failedBefore, mostChars }),
   }));
   if (format === "text") {
-    return steps.flatMap(({ command, result }, at): Message[] => [
-      { role: "assistant", content: `${at === 0 ? said : ""}\n\n${renderCommand(command)}`.trimStart() },
-      { role: "user", content: result },
-    ]);
+    return steps.flatMap(({ command, result }, at): Message[] => {
+      const content = `${at === 0 ? said : ""}\n\n${renderCommand(command)}`.trimStart();
+      return [
+        echoed({ role: "assistant", content }, steps.length === 1 ? turn.echo : NO_ECHO, mostChars),
+        { role: "user", content: result },
+      ];
+    });
   }
   const tool_calls = steps.map(({ id, command }) => ({
     id,
@@ -135,7 +145,7 @@ function renderTurn(turn: Turn, format: ReplyFormat, mostChars: number): Message
     function: { name: "bash", arguments: JSON.stringify({ command }) },
   }));
   return [
-    { role: "assistant", content: said, tool_calls },
+    echoed({ role: "assistant", content: said, tool_calls }, turn.echo, mostChars),
     ...steps.map(({ id, result }): Message => ({ role: "tool", tool_call_id: id, content: result })),
   ];
 }

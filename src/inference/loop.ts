@@ -3,7 +3,7 @@ import { GymError, messageOf } from "../protocol/errors.ts";
 import type { ResetRequest } from "../protocol/reset.ts";
 import { NO_EPISODE, type State } from "../protocol/state.ts";
 import { Briefing, type Observation, Verdict } from "../protocol/step.ts";
-import type { Agent, IncidentId, Move, Output, Usage } from "./agent.ts";
+import { type Agent, GAVE_UP, type IncidentId, type Move, type Opening, type Output, type Usage } from "./agent.ts";
 import { signalsUnseen } from "./decisive.ts";
 import { type EpisodeRecord, type EpisodeResult, failureOf, type PlayedStep } from "./result.ts";
 
@@ -12,7 +12,7 @@ export interface Watcher {
   started?(incident: IncidentId, briefing: Briefing): void;
   moved?(move: Move, step: number): void;
   answered?(step: PlayedStep, done: boolean): void;
-  noticed?(text: string, said?: string): void;
+  noticed?(text: string, said?: string, reasoning?: string): void;
 }
 
 const SUBMIT: Move = { action: { command: "submit" } };
@@ -53,11 +53,14 @@ export async function playEpisode(
     const incident = incidentOf(state);
     watcher.started?.(incident, briefing);
 
-    const notice = (text: string, said?: string) => watcher.noticed?.(text, said);
+    const notice: Opening["notice"] = (...news) => watcher.noticed?.(...news);
     const moves = agent.play({ briefing, cwd: first.cwd, incident, stages: state.options?.stages, usage, notice });
     let output = outputOf(first);
+    let hasGivenUp = false;
     while (transcript.length < briefing.limits.max_steps) {
-      const move = (await moves.next(output)).value ?? SUBMIT;
+      const next = await moves.next(output);
+      hasGivenUp ||= next.value === GAVE_UP;
+      const move = next.done ? SUBMIT : next.value;
       watcher.moved?.(move, transcript.length + 1);
       const { observation, reward, done } = await env.step(move.action);
       output = outputOf(observation);
@@ -66,7 +69,8 @@ export async function playEpisode(
       watcher.answered?.(step, done);
       if (!done) continue;
       const verdict = Verdict.parse(observation);
-      return { ...verdict, signals_unseen: signalsUnseen(transcript, verdict), error: null, ...record() };
+      const end_reason = hasGivenUp ? GAVE_UP : verdict.end_reason;
+      return { ...verdict, end_reason, signals_unseen: signalsUnseen(transcript, verdict), error: null, ...record() };
     }
     throw new GymError("EPISODE_LOST", "The episode did not end at its step limit.");
   } catch (error) {

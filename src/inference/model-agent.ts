@@ -1,10 +1,11 @@
 import { PROMPT_VERSION, type ReplyFormat, TOOLS } from "../protocol/prompt.ts";
-import type { Agent, Moves, Opening } from "./agent.ts";
-import type { Reply } from "./completion.ts";
+import { type Agent, GAVE_UP, type Moves, type Opening } from "./agent.ts";
 import { History, type RanCall, sizeOf } from "./history.ts";
 import { ChatModel } from "./model.ts";
 import { ModelError } from "./model-error.ts";
-import { parseReply } from "./parse-reply.ts";
+import { type ParsedReply, parseReply } from "./parse-reply.ts";
+import { writtenReasoning } from "./reply/reasoning.ts";
+import { MALFORMED_PROBLEM, type Reply } from "./reply.ts";
 import { configOf, type ModelSettings } from "./settings.ts";
 
 /** After this many unusable replies in a row the machine is graded as it stands: the failure is the model's own. */
@@ -28,7 +29,8 @@ export class ModelAgent implements Agent {
   }
 
   get config(): Agent["config"] {
-    return { ...configOf(this.#settings), reply_format: this.#format, prompt_version: PROMPT_VERSION };
+    const api = this.model.api === "responses" && { model_api: this.model.api };
+    return { ...configOf(this.#settings), ...api, reply_format: this.#format, prompt_version: PROMPT_VERSION };
   }
 
   async *play({ briefing, cwd, usage, notice }: Opening): Moves {
@@ -41,23 +43,27 @@ export class ModelAgent implements Agent {
       usage.prompt_tokens += reply.promptTokens;
       usage.completion_tokens += reply.completionTokens;
 
-      const parsed = parseReply(reply, briefing.limits.max_command_bytes);
+      const parsed: ParsedReply = reply.isMalformed
+        ? { said: "", problem: MALFORMED_PROBLEM }
+        : parseReply(reply, briefing.limits.max_command_bytes);
+      const reasoning = reply.reasoning || writtenReasoning(reply.content) || undefined;
       if (parsed.problem !== undefined) {
         errorsInARow += 1;
         usage.format_errors += 1;
-        history.addProblem(parsed.said, parsed.problem);
-        notice(`The model's reply could not be used. ${parsed.problem}`, parsed.said);
+        history.addProblem(parsed.said, parsed.problem, reply);
+        notice(`The model's reply could not be used. ${parsed.problem}`, parsed.said, reasoning);
         continue;
       }
       errorsInARow = 0;
       const ran: RanCall[] = [];
       for (const call of parsed.calls) {
-        const message = (ran.length === 0 && parsed.said) || undefined;
-        ran.push({ ...call, output: yield { action: { command: call.command }, message } });
+        const words = ran.length === 0 && { message: parsed.said || undefined, reasoning };
+        ran.push({ ...call, output: yield { action: { command: call.command }, ...words } });
       }
-      history.addSteps(parsed.said, ran);
+      history.addSteps(parsed.said, ran, reply);
     }
     notice(`That makes ${MOST_FORMAT_ERRORS} in a row, so the machine is graded as it stands.`);
+    return GAVE_UP;
   }
 
   /** Answers the two refusals that a different request can mend. No request is sent twice unchanged. */

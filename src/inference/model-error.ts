@@ -7,11 +7,16 @@ const FATAL = {
   BAD_SETTING: true,
   UNAVAILABLE: false,
   REJECTED: false,
+  REFUSED: false,
+  FILTERED: false,
   CONTEXT_OVERFLOW: false,
   TOOLS_REFUSED: false,
 } as const;
 
 export type ModelErrorCode = keyof typeof FATAL;
+
+/** The model would not go on, or a filter would not let it. */
+export const DECLINED: readonly string[] = ["REFUSED", "FILTERED"] satisfies ModelErrorCode[];
 
 /** A failure of the model's endpoint or of its settings. It says nothing of the model's skill, so it is never a score. */
 export class ModelError extends Error {

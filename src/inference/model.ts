@@ -1,22 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import OpenAI, { APIConnectionError, APIConnectionTimeoutError, type APIError } from "openai";
-import type { ChatCompletionFunctionTool, ChatCompletionMessageParam } from "openai/resources/chat/completions";
 import pRetry from "p-retry";
 import { networkProblem, parseJson, patientFetch } from "../client/http.ts";
-import { Completion, type Reply } from "./completion.ts";
+import { completionRequest, readCompletion } from "./completion.ts";
+import { addedFields, without } from "./echo.ts";
 import { ModelError, type ModelErrorCode } from "./model-error.ts";
+import type { Question } from "./question.ts";
 import { Refusal, type RefusalKind } from "./refusal.ts";
+import { MALFORMED, type Reading, type Reply } from "./reply.ts";
+import { readResponse, responseRequest, type Wish } from "./responses.ts";
 import { Secrets, secretsInUrl } from "./secrets.ts";
 import type { ModelSettings } from "./settings.ts";
-
-export type Message = ChatCompletionMessageParam;
-
-export interface Question {
-  readonly messages: Message[];
-  readonly tools?: readonly ChatCompletionFunctionTool["function"][];
-  /** A JSON Schema for the reply. It is a help that an endpoint may ignore or refuse, so the reply still needs checking. */
-  readonly schema?: Record<string, unknown>;
-}
 
 const FIRST_BACKOFF_MS = 500;
 const LONGEST_BACKOFF_MS = 30_000;
@@ -28,6 +22,8 @@ const MOST_QUOTED_CHARS = 500;
 /** Failures to connect that, from an endpoint which has never answered, mean a wrong URL and not a hiccup. */
 const WRONG_ADDRESS = /ECONNREFUSED|ENOTFOUND|EPROTO|certificate/i;
 
+const WISHES: readonly Wish[] = ["summary", "encrypted"];
+
 const OUTCOMES: Record<RefusalKind, [ModelErrorCode, advice: string]> = {
   transient: ["UNAVAILABLE", ""],
   quota: ["OUT_OF_QUOTA", "The account is out of credit."],
@@ -35,10 +31,27 @@ const OUTCOMES: Record<RefusalKind, [ModelErrorCode, advice: string]> = {
   address: ["BAD_SETTING", "Check the model's name and the base URL, which usually ends in /v1."],
   overflow: ["CONTEXT_OVERFLOW", ""],
   tools: ["TOOLS_REFUSED", ""],
+  malformed: ["REJECTED", ""],
+  refusal: ["REFUSED", ""],
+  filter: ["FILTERED", ""],
+  responses: ["BAD_SETTING", "Leave --model-api at auto, and check that the endpoint has the Responses API."],
+  effort: ["BAD_SETTING", "Check REASONING_EFFORT or --reasoning-effort."],
   max_tokens: ["BAD_SETTING", "Check MAX_TOKENS or --max-tokens."],
   temperature: ["BAD_SETTING", "Leave out TEMPERATURE and --temperature for this model."],
   other: ["REJECTED", ""],
 };
+
+type Api = "chat" | "responses";
+
+/** A reply in which the model or a filter declined. */
+class Declined extends Error {
+  constructor(
+    readonly by: "refusal" | "filter",
+    words: string,
+  ) {
+    super(words);
+  }
+}
 
 /** A model behind an OpenAI-compatible endpoint. It knows nothing of episodes, and fails only with a ModelError. */
 export class ChatModel {
@@ -46,6 +59,9 @@ export class ChatModel {
   readonly #settings: ModelSettings;
   #maxTokensField: "max_tokens" | "max_completion_tokens" = "max_tokens";
   #takesSchemas = true;
+  #api: Api;
+  /** Fields of its own replies that the endpoint will not take back, and wishes that it does not grant. */
+  #refused: ReadonlySet<string> = new Set();
   #hasAnswered = false;
 
   constructor(
@@ -54,6 +70,11 @@ export class ChatModel {
   ) {
     this.#settings = settings;
     this.#client = new Client(settings);
+    this.#api = settings.modelApi === "responses" ? "responses" : "chat";
+  }
+
+  get api(): Api {
+    return this.#api;
   }
 
   async ask(question: Question, notice: (text: string) => void = () => {}): Promise<Reply> {
@@ -79,42 +100,54 @@ export class ChatModel {
     }
   }
 
+  /** Mends the refusals that another request can. Each changes what is sent for good, so none can come round again. */
   async #askOnce(question: Question): Promise<Reply> {
-    const field = this.#maxTokensField;
+    // Other episodes may change these meanwhile, and this refusal is of what was sent.
+    const [api, field, refused] = [this.#api, this.#maxTokensField, this.#refused];
     const schema = this.#takesSchemas ? question.schema : undefined;
     try {
-      const reply = await this.#send({ ...question, schema });
-      this.#hasAnswered = true;
-      return reply;
+      return await this.#send({ ...question, schema });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.#hasAnswered = true;
-      if (error.kind === "max_tokens" && field === "max_tokens") this.#maxTokensField = "max_completion_tokens";
+      if (error.kind === "malformed") return MALFORMED;
+      const optional = api === "chat" ? addedFields(question.messages) : WISHES;
+      const unwelcome = optional.filter((name) => !refused.has(name) && error.objectsTo(name));
+      if (error.kind === "responses" && api === "chat" && this.#settings.modelApi !== "chat") this.#api = "responses";
+      else if (error.kind === "max_tokens" && field === "max_tokens") this.#maxTokensField = "max_completion_tokens";
+      else if (unwelcome.length > 0) this.#refused = new Set([...this.#refused, ...unwelcome]);
       else if (schema && error.mayBeAboutSchema) this.#takesSchemas = false;
       else throw error;
       return this.#askOnce(question);
     }
   }
 
-  async #send({ messages, tools, schema }: Question): Promise<Reply> {
-    const { model, temperature, maxTokens } = this.#settings;
-    // Settings that the user left out stay undefined and are not sent: reasoning models refuse even a null.
-    const response = await this.#client.chat.completions
-      .create({
-        model,
-        messages,
-        tools: tools?.map((tool) => ({ type: "function", function: tool })),
-        response_format: schema && { type: "json_schema", json_schema: { name: "reply", schema, strict: true } },
-        temperature,
-        [this.#maxTokensField]: maxTokens,
-      })
-      .asResponse();
+  async #send(question: Question): Promise<Reply> {
+    const isChat = this.#api === "chat";
+    const response = await (isChat ? this.#complete(question) : this.#respond(question));
     const text = await response.text();
+    this.#hasAnswered = true;
     const body = parseJson(text);
-    const reply = Completion.safeParse(body).data;
-    if (reply) return reply;
-    // Gateways send errors with status 200 too.
-    throw new Refusal(502, body ?? `not a chat completion: ${text}`, response.headers);
+    const reading: Reading = (isChat ? readCompletion(body) : readResponse(body)) ?? {
+      failure: body ?? `not a model's reply: ${text}`,
+    };
+    if ("reply" in reading) return reading.reply;
+    if ("declined" in reading) throw new Declined(reading.declined, reading.words);
+    throw new Refusal(response.status, reading.failure, response.headers);
+  }
+
+  #complete(question: Question): Promise<Response> {
+    const { maxTokens, extraBody } = this.#settings;
+    const messages = question.messages.map((one) => (one.role === "assistant" ? without(one, this.#refused) : one));
+    const request = completionRequest({ ...question, messages }, this.#settings);
+    return this.#client.chat.completions
+      .create({ ...request, [this.#maxTokensField]: maxTokens, ...extraBody })
+      .asResponse();
+  }
+
+  #respond(question: Question): Promise<Response> {
+    const request = responseRequest(question, this.#settings, this.#refused);
+    return this.#client.responses.create({ ...request, ...this.#settings.extraBody }).asResponse();
   }
 
   #explain(error: unknown): ModelError {
@@ -138,6 +171,10 @@ export class ChatModel {
       if (code !== "UNAVAILABLE" || error.retryAfterMs <= LONGEST_RETRY_AFTER_MS) return [code, what, advice];
       const [asked, limit] = [Math.round(error.retryAfterMs / 1000), LONGEST_RETRY_AFTER_MS / 1000];
       return ["OUT_OF_QUOTA", what, `It asks for a wait of ${asked} s, and the limit is ${limit} s.`];
+    }
+    if (error instanceof Declined) {
+      const who = error.by === "refusal" ? "the model refused" : "a filter stopped the reply";
+      return [OUTCOMES[error.by][0], `says that ${who}${error.message && `: ${error.message}`}`];
     }
     if (error instanceof APIConnectionTimeoutError) {
       return ["UNAVAILABLE", `timed out (--model-timeout is ${this.#settings.timeoutS} s)`];

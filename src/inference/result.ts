@@ -1,7 +1,8 @@
+import { z } from "zod";
 import { GymError, messageOf } from "../protocol/errors.ts";
 import type { EpisodeOptions } from "../protocol/state.ts";
-import type { Verdict } from "../protocol/step.ts";
-import type { Agent, Move, Output, Usage } from "./agent.ts";
+import { Verdict } from "../protocol/step.ts";
+import { type Agent, GAVE_UP, type Move, type Output, type Usage } from "./agent.ts";
 import { ModelError } from "./model-error.ts";
 
 export interface PlayedStep extends Move {
@@ -32,7 +33,11 @@ export interface Failure {
   readonly fatal: boolean;
 }
 
-export type GradedEpisode = { readonly error: null; readonly signals_unseen?: readonly string[] } & Verdict &
+/** The gym takes giving up for a submit, and only the side that plays knows better. */
+export const Outcome = Verdict.extend({ end_reason: z.enum([...Verdict.shape.end_reason.options, GAVE_UP]) });
+export type Outcome = z.infer<typeof Outcome>;
+
+export type GradedEpisode = { readonly error: null; readonly signals_unseen?: readonly string[] } & Outcome &
   EpisodeRecord;
 export type ErroredEpisode = { readonly score: null; readonly solved: null; readonly error: Failure } & EpisodeRecord;
 export type EpisodeResult = GradedEpisode | ErroredEpisode;

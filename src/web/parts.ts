@@ -84,7 +84,14 @@ export function exitBadge(exitCode: number, timedOut: boolean): Child {
   return timedOut ? badge("timed out", "fair") : exitCode !== 0 && badge(`exit ${exitCode}`, "bad");
 }
 
-export function verdictCard({ score, solved, harm, checks, reasoning, diagnosis }: Verdict): HTMLElement {
+export function verdictCard({
+  score,
+  solved,
+  harm,
+  checks,
+  reasoning,
+  diagnosis,
+}: Omit<Verdict, "end_reason">): HTMLElement {
   const [word, tone] = harm ? ["Harm done", "bad"] : solved ? ["Solved", "good"] : ["Not solved", "fair"];
   const [earners, guards] = [checks.filter(({ weight }) => weight > 0), checks.filter(({ weight }) => weight === 0)];
   const [broken, kept] = [guards.filter(({ passed }) => !passed), guards.filter(({ passed }) => passed)];

@@ -11,6 +11,7 @@ import { reportOn } from "../../src/eval/report/report.ts";
 import { RunWriter } from "../../src/eval/writer.ts";
 import { noopAgent } from "../../src/inference/baselines.ts";
 import { Secrets, secretsInUrl } from "../../src/inference/secrets.ts";
+import { PROMPT_VERSION } from "../../src/protocol/prompt.ts";
 import { TASKS } from "../../src/tasks/index.ts";
 import { deadUrl } from "../support/endpoint.ts";
 import { scratchDirectory } from "../support/scratch.ts";
@@ -44,9 +45,10 @@ describe("reading", () => {
   test.each([
     ["run.json", '"format": 1', '"format": 2', /run.json .*has format 2.*later release/],
     ["run.json", '"00000-', '"../../00000-', /run.json .*episodes.0.id/],
-    [RESULT, /"score": [\d.]+/, '"score": "high"', /result.json .*score: .*number/],
-    [RESULT, /"checks".*/s, "", /result.json .*JSON/],
-    [RESULT, '"00000-', '"00009-', /result of another episode/],
+    [RESULT, /"score": [\d.]+/, '"score": "high"', /result.json .*score: .*number.*Remove that file/],
+    [RESULT, /"checks".*/s, "", /result.json .*JSON.*Remove that file/],
+    [RESULT, '"00000-', '"00009-', /result of another episode.*Remove that file/],
+    [RESULT, '"format": 1', '"format": 2', /result.json .*Use a later release\.$/],
   ])("%s with %s changed is refused, by name", (file, was, now, message) => {
     expect(() => readRun(edited(file, (text) => text.replace(was, now)))).toThrow(message);
   });
@@ -66,6 +68,36 @@ describe("writing", () => {
     onTestFinished(() => writer.close());
     return writer;
   }
+
+  test("a run of a whole split resumes after the split has grown, and not if its rows have changed", async () => {
+    const folder = scratchDirectory();
+    const resume = async (...seeds: number[]) => {
+      const rows = seeds.map((seed, index) => ({ task: "fd-limit", seed, index, levers: {} }));
+      const treatment = { attempts: 2, levers: [{}], onlySupported: false };
+      const episodes = planEpisodes(rows, treatment, (task) => TASKS.get(task).info);
+      const writer = await RunWriter.open(folder, { ...intent, episodes }, new Secrets([]));
+      writer.close();
+      return writer.run.episodes;
+    };
+    const begun = await resume(5, 6);
+    expect(await resume(5, 6, 7)).toEqual(begun);
+    await expect(resume(5, 7, 6)).rejects.toThrow("other episodes");
+  });
+
+  test("a run of format 1 resumes under today's prompt version, and under no other setting", async () => {
+    const folder = scratchDirectory();
+    cpSync(FORMAT_1, folder, { recursive: true });
+    const { config, episodes } = readRun(folder).run;
+    const resume = async (changes: object) => {
+      const agent_config = { ...config.agent_config, prompt_version: PROMPT_VERSION, ...changes };
+      const today = { ...config, agent_config, prompt_version: PROMPT_VERSION };
+      const writer = await RunWriter.open(folder, { ...intent, config: today, episodes }, new Secrets([]));
+      writer.close();
+      return writer.unfinished;
+    };
+    expect(await resume({})).toHaveLength(1);
+    await expect(resume({ reasoning_effort: "high" })).rejects.toThrow("reasoning_effort was not set");
+  });
 
   test("no result stays or comes if its trajectory cannot be written", async () => {
     const writer = await open();

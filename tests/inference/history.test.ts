@@ -82,5 +82,5 @@ test("what a model is shown changes only with PROMPT_VERSION", () => {
   const shown = [TOOLS, ...staged, history.messages("tools", 100_000), history.messages("text", 2500)];
   const digest = createHash("sha256").update(JSON.stringify(shown)).digest("hex").slice(0, 12);
   // Scores from different prompts do not compare: raise the version along with the digest.
-  expect([PROMPT_VERSION, digest]).toEqual([3, "2f912690836d"]);
+  expect([PROMPT_VERSION, digest]).toEqual([4, "2f912690836d"]);
 });

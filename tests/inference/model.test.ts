@@ -1,7 +1,8 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { MOST_BODY_BYTES } from "../../src/client/http.ts";
-import { ChatModel, type Question } from "../../src/inference/model.ts";
+import { ChatModel } from "../../src/inference/model.ts";
 import { ModelError } from "../../src/inference/model-error.ts";
+import type { Question } from "../../src/inference/question.ts";
 import { Refusal } from "../../src/inference/refusal.ts";
 import type { ModelSettings } from "../../src/inference/settings.ts";
 import { type Answer, completes, deadUrl, refuses, responds, says, startEndpoint } from "../support/endpoint.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import type { ToolCall } from "../../src/inference/completion.ts";
 import { parseReply } from "../../src/inference/parse-reply.ts";
 import { renderCommand } from "../../src/inference/render.ts";
+import type { ToolCall } from "../../src/inference/reply.ts";
 
 /** The commands of a reply, or the problem with it. */
 function read(content: string, toolCalls: ToolCall[] = [], cutOff = false): string[] | string {
@@ -65,6 +65,17 @@ test.each([
   [{ name: "bash", arguments: '{"command":["ls"]}' }, /string "command"/],
 ])("one bad tool call spoils the reply: %j", (bad, problem) => {
   expect(read("", [{ name: "bash", arguments: '{"command":"ls"}' }, bad])).toMatch(problem);
+});
+
+test("a mended tool call keeps its id, and one that was run together with it gets none", () => {
+  const toolCalls = [
+    { id: "a", name: "functions.bash", arguments: '{"command":"ls"}{"command":"ls"}' },
+    { id: "b", name: "bash", arguments: '{"command":"ls"}{"command":"pwd"}' },
+  ];
+  expect(parseReply({ content: "", toolCalls, cutOff: false }, 100)).toEqual({
+    said: "",
+    calls: [{ id: "a", command: "ls" }, { id: "b", command: "ls" }, { command: "pwd" }],
+  });
 });
 
 test("what the model said holds neither its reasoning nor its command", () => {

@@ -34,7 +34,17 @@ test("the results of steps", () => {
   expect(results.map(({ content }) => content)).toEqual(vectors.steps.map(({ shown }) => shown));
 });
 
-test.each(vectors.replies)("reply %#", ({ content, tool_calls = [], cut_off = false, read }) => {
-  const parsed = parseReply({ content, toolCalls: tool_calls, cutOff: cut_off }, vectors.max_command_bytes);
+test.each(vectors.replies)("reply %#", ({ content, tool_calls = [], cut_off = false, read, ...vector }) => {
+  const maxBytes = vector.max_command_bytes ?? vectors.max_command_bytes;
+  const parsed = parseReply({ content, toolCalls: tool_calls, cutOff: cut_off }, maxBytes);
   expect(parsed.problem ?? parsed.calls.map(({ command }) => command)).toEqual(read);
+  if (vector.said !== undefined) expect(parsed.said).toBe(vector.said);
+});
+
+// Quadratic work on a mebibyte takes minutes.
+test.each(vectors.hostile)("a hostile reply is read in linear time: %j", ({ before, repeated, after }) => {
+  const content = before + repeated.repeat(2 ** 20 / repeated.length) + after;
+  const start = process.cpuUsage();
+  parseReply({ content, toolCalls: [], cutOff: false }, DEFAULT_LIMITS.max_command_bytes);
+  expect(process.cpuUsage(start).user / 1e6).toBeLessThan(5);
 });

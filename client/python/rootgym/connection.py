@@ -30,6 +30,7 @@ class Connection:
             message_timeout_s=None,
             websocket_ping_interval_s=None,
             mode="simulation",
+            headers=server.headers,
         )
         self._turnstile = server.turnstile(patience.burst)
         self._steps_left = 0

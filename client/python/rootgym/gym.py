@@ -25,13 +25,21 @@ def reset_options(row: Row) -> dict[str, Any]:
 class Gym:
     """One server or several, and defaults for the reset options that a row leaves out.
 
-    `score_scale` is `centered` unless given, so that harm ranks below idling.
+    `score_scale` is `centered` unless given, so that harm ranks below idling. `headers` go to every server, for a
+    proxy in front of it, such as a private Space's.
     """
 
-    def __init__(self, url: str | Sequence[str], *, patience: Patience | None = None, **defaults: object) -> None:
+    def __init__(
+        self,
+        url: str | Sequence[str],
+        *,
+        patience: Patience | None = None,
+        headers: Mapping[str, str] | None = None,
+        **defaults: object,
+    ) -> None:
         if unknown := sorted(defaults.keys() - set(RESET_OPTIONS)):
             raise TypeError(f"No such reset option: {', '.join(unknown)}. They are {', '.join(RESET_OPTIONS)}.")
-        self._servers = [Server(each) for each in ([url] if isinstance(url, str) else url)]
+        self._servers = [Server(each, headers) for each in ([url] if isinstance(url, str) else url)]
         if not self._servers:
             raise ValueError("url: expected at least one")
         self._patience = patience or Patience()

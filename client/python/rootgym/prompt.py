@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, TypedDict
 
-PROMPT_VERSION = 3
+PROMPT_VERSION = 4
 
 ReplyFormat = Literal["tools", "text"]
 

@@ -19,7 +19,7 @@ _SHUNNED_S = 10
 class Server:
     """Where one server is, and how busy we keep it. It prints as its origin, since its path may hold a token."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, headers: Mapping[str, str] | None = None) -> None:
         spelled = re.sub(r"^ws", "http", url.strip() if "://" in url else f"http://{url.strip()}")
         try:
             parts = urlsplit(spelled)
@@ -29,6 +29,11 @@ class Server:
             valid = False
         if not valid:
             raise ValueError("url: expected an http, https, ws or wss URL, such as http://127.0.0.1:8000")
+        self.headers = dict(headers or {})
+        for name, value in self.headers.items():
+            # The libraries' own refusals would quote the value, which may be a secret.
+            if not (re.fullmatch(r"[\w-]+", name, re.ASCII) and re.fullmatch(r"[ -~]*", value)):
+                raise ValueError(f"headers: {name!r} must be a header's name, with printable ASCII as its value")
         self.url = spelled.rstrip("/").removesuffix("/ws")
         self.episodes = 0
         self._origin = f"{parts.scheme}://{parts.netloc}"
@@ -53,6 +58,8 @@ class Server:
     def post(self, path: str, body: Mapping[str, object], timeout_s: float) -> Any:
         request = urllib.request.Request(self.url + path, json.dumps(body).encode())
         request.add_header("Content-Type", "application/json")
+        for name, value in self.headers.items():
+            request.add_unredirected_header(name, value)
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({} if self._is_loopback else None))
         try:
             with opener.open(request, timeout=timeout_s) as reply:

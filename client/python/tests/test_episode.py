@@ -146,6 +146,15 @@ class Settings(unittest.IsolatedAsyncioTestCase):
         with self.assertRaisesRegex(GymError, "wants a token"):
             await tokenless.start()
 
+    async def test_headers_go_with_requests_and_sockets(self) -> None:
+        url, _, token = SMALL_URL.partition("/t/")
+        gym = Gym(url, headers={"Authorization": f"Bearer {token}"})
+        self.assertEqual(len(gym.rows("validation", 0, 2)), 2)
+        self.assertEqual(await (await gym.start(INCIDENT)).finish(), IDLE)
+        with self.assertRaisesRegex(ValueError, "headers: 'Authorization'") as raised:
+            Gym(url, headers={"Authorization": f"Bearer {token}\n"})
+        self.assertNotIn(token, str(raised.exception))
+
     async def test_rows_are_alike_and_can_be_played(self) -> None:
         gym = Gym(SMALL_URL, max_steps=5)
         rows = gym.rows("validation")

@@ -1,7 +1,9 @@
 """tests/python/vectors.test.ts checks the same file against the inference loop."""
 
 import json
+import time
 import unittest
+from contextlib import suppress
 from pathlib import Path
 
 from rootgym import PROMPT_VERSION, TOOLS
@@ -37,11 +39,22 @@ class Vectors(unittest.TestCase):
         for reply in VECTORS["replies"]:
             with self.subTest(reply):
                 extras = {key: reply[key] for key in ("tool_calls", "cut_off") if key in reply}
+                max_bytes = reply.get("max_command_bytes", VECTORS["max_command_bytes"])
                 try:
-                    read: object = parse_reply(reply["content"], VECTORS["max_command_bytes"], **extras)
+                    read: object = parse_reply(reply["content"], max_bytes, **extras)
                 except FormatError as problem:
                     read = str(problem)
                 self.assertEqual(read, reply["read"])
+
+    def test_hostile_replies_take_linear_time(self) -> None:
+        for reply in VECTORS["hostile"]:
+            with self.subTest(reply):
+                content = reply["before"] + reply["repeated"] * (2**19 // len(reply["repeated"])) + reply["after"]
+                start = time.process_time()
+                with suppress(FormatError):
+                    parse_reply(content, 2**20)
+                # Quadratic work on half a mebibyte takes minutes.
+                self.assertLess(time.process_time() - start, 10)
 
     def test_json_beyond_pythons_limits(self) -> None:
         self.assertRaisesRegex(FormatError, "no command", parse_reply, "[" * 100_000, 100)

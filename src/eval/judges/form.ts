@@ -2,7 +2,7 @@ import { z } from "zod";
 import { parseJson } from "../../client/http.ts";
 import { type Form, UnusableReply } from "../../inference/ask.ts";
 import { sizeOf } from "../../inference/history.ts";
-import type { Message } from "../../inference/model.ts";
+import type { Message } from "../../inference/question.ts";
 import { clip } from "../../inference/render.ts";
 import { type Case, markOf, quote } from "./quote.ts";
 

@@ -1,4 +1,5 @@
 // The figures of one run. Errored episodes are counted, and take part in no other figure but the tokens spent.
+import { DECLINED } from "../../inference/model-error.ts";
 import { Diagnosis } from "../../protocol/diagnosis.ts";
 import type { StoredRun } from "../folder.ts";
 import { type Graded, isGraded, type Result } from "../format.ts";
@@ -6,13 +7,13 @@ import { type Estimate, estimateShare, groupBy, mean, median, passAtK, sum } fro
 import { type Paired, pairUp } from "./pairs.ts";
 import { judgeFigures, missFigures } from "./review.ts";
 
-export const OUTCOMES = ["solved", "partial", "unsolved", "harm", "errored"] as const;
+export const OUTCOMES = ["solved", "partial", "unsolved", "harm", "refused", "errored"] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
 export const DIAGNOSES = Diagnosis.shape.outcome.options;
 
 export function outcomeOf(result: Result): Outcome {
-  if (!isGraded(result)) return "errored";
+  if (!isGraded(result)) return DECLINED.includes(result.error.code) ? "refused" : "errored";
   if (result.solved) return "solved";
   if (result.harm) return "harm";
   const idleScore = result.options?.score_scale === "centered" ? 0.5 : 0;
@@ -52,6 +53,7 @@ export function figuresOf({ folder, run, results }: StoredRun, name: string) {
     harm_rate: shareOf(graded, ({ harm }) => harm),
     outcomes: tally(OUTCOMES, results.map(outcomeOf)),
     at_step_limit: count(({ end_reason }) => end_reason === "step_limit"),
+    gave_up: count(({ end_reason }) => end_reason === "gave_up"),
     unusable_replies: sum(graded.map(({ usage }) => usage.format_errors)),
     graded_after_error: count(({ earlier_errors }) => earlier_errors.length > 0),
     steps: spreadOf(graded.map(({ steps }) => steps)),

@@ -54,11 +54,12 @@ function nameRuns(stored: readonly StoredRun[]): { name: string; run: StoredRun 
   });
 }
 
-function doubtsAbout({ planned, graded, errored, not_played, score, config }: Figures): string[] {
+function doubtsAbout({ planned, graded, errored, not_played, score, config, outcomes }: Figures): string[] {
   const families = score?.families ?? 0;
   return [
     not_played > 0 && `${not_played} of its ${planned} episodes have not been played.`,
     errored > 0 && `${errored} of its ${planned} episodes errored. They are in no mean, and resuming plays them again.`,
+    outcomes.refused > 0 && `${outcomes.refused} of those were refused by the model or stopped by a filter.`,
     graded === 0 && "no episode was graded, so there is no score.",
     families === 1 && "all its episodes are of one family, so there is no interval.",
     families > 1 && families < FEW_FAMILIES && `with only ${families} families, its intervals are rough.`,
@@ -77,5 +78,7 @@ function driftIn({ run: { config }, results }: StoredRun): string[] {
       new Set(started.map(({ task }) => task)).size && "episodes of one task ran on different images.",
     [...formats].some((format) => format !== config.agent_config.reply_format) &&
       "the endpoint refused tools, so some or all episodes were played in plain text.",
+    started.some(({ agent_config }) => agent_config.prompt_version !== config.agent_config.prompt_version) &&
+      "it was resumed under a later prompt version, which reads more kinds of reply.",
   ].filter((warning) => warning !== false);
 }

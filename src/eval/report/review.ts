@@ -75,7 +75,7 @@ export function judgeWarnings(runs: readonly { name: string; judges: JudgeFigure
 
 /** What there is to say of one episode beyond its verdict, a line each. The lines hold judges' words, unescaped. */
 export function reviewOf(
-  result: Verdict & Pick<Graded, "judgement"> & { signals_unseen?: readonly string[] },
+  result: Omit<Verdict, "end_reason"> & Pick<Graded, "judgement"> & { signals_unseen?: readonly string[] },
 ): string[] {
   const { judgement, signals_unseen = [] } = result;
   const miss = missOf(result);

@@ -208,7 +208,17 @@ function effort({ runs }: Report): Table {
   return {
     title: "Effort",
     note: "Means for a graded episode, and then counts for the whole run.",
-    columns: ["Run", "Steps", "Seconds", "Tokens in", "Tokens out", "All tokens", "At step limit", "Unusable replies"],
+    columns: [
+      "Run",
+      "Steps",
+      "Seconds",
+      "Tokens in",
+      "Tokens out",
+      "All tokens",
+      "At step limit",
+      "Unusable replies",
+      "Gave up",
+    ],
     rows: runs
       .filter(({ graded }) => graded > 0)
       .map((run) => [
@@ -217,6 +227,7 @@ function effort({ runs }: Report): Table {
         run.total_tokens,
         run.at_step_limit,
         run.unusable_replies,
+        run.gave_up,
       ]),
   };
 }

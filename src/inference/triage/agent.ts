@@ -61,7 +61,7 @@ export class TriageAgent implements Agent {
 
     const mostChars = Math.min(Math.floor(historyChars * HANDED_SHARE), MOST_HANDED_CHARS);
     const notes = handOver(findings, steps - collector.stepsLeft, mostChars);
-    yield* this.#free.play({ ...opening, briefing: { ...briefing, ticket: `${ticket.trim()}\n\n${notes}` } });
+    return yield* this.#free.play({ ...opening, briefing: { ...briefing, ticket: `${ticket.trim()}\n\n${notes}` } });
   }
 }
 

@@ -129,10 +129,13 @@ export function whichLines(evidence: readonly Item[], place: Item, mostFaults: n
   return { topic: "line", evidence, ask, choices, least: 1, most: place.path ? 1 : mostFaults };
 }
 
+/** The pattern for names takes quadratic time, and the machine words the line. */
+const MOST_LINE_CHARACTERS = 2000;
+
 /** For a fault in live state, which no file holds. */
 export function whichName(evidence: readonly Item[], line: string): Question<string> {
   const paths = pathsIn(line);
-  const names = line.match(/[\w-]*[a-z][\w.:-]*\w|\d+(?:[.-]\d+)*/gi) ?? [];
+  const names = line.slice(0, MOST_LINE_CHARACTERS).match(/[\w-]*[a-z][\w.:-]*\w|\d+(?:[.-]\d+)*/gi) ?? [];
   const choices = numbered("N", [
     ...new Set([...paths, ...names.filter((name) => !paths.some((path) => path.includes(name)))]),
   ]);

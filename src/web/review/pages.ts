@@ -13,10 +13,16 @@ export function ticketPage({ ticket }: Subject): Child {
   return [label("Ticket"), ticket === undefined ? h("p", "soft", "It comes with the machine.") : ticketText(ticket)];
 }
 
-export function stepPage({ action, message, recorded, replayed, changes }: ReviewedStep, isRunning: boolean): Child {
+export function stepPage(
+  { action, message, reasoning, recorded, replayed, changes }: ReviewedStep,
+  isRunning: boolean,
+): Child {
   const printed = recorded ?? replayed;
   const differs = recorded && replayed && recorded.exit_code !== replayed.exit_code;
-  const said = message ? [label("The agent said"), h("p", "said", plain(message))] : undefined;
+  const said = [
+    reasoning ? h("details", "", h("summary", "label", "Its reasoning"), h("p", "said", plain(reasoning))) : undefined,
+    message ? [label("The agent said"), h("p", "said", plain(message))] : undefined,
+  ];
   if (!action) return [said, h("p", "soft", "This reply held no command, so nothing ran.")];
   return [
     said,

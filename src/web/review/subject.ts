@@ -1,3 +1,4 @@
+import type { Outcome } from "../../inference/result.ts";
 import type { FileChanges } from "../../protocol/console.ts";
 import type { Action, Observation, Verdict } from "../../protocol/step.ts";
 import type { Choice } from "../play/choice.ts";
@@ -8,6 +9,7 @@ export interface ReviewedStep {
   /** Absent if the agent only spoke. */
   readonly action?: Action;
   readonly message?: string;
+  readonly reasoning?: string;
   readonly recorded?: Printed;
   /** The replay made it, to get a verdict. */
   readonly isAdded?: boolean;
@@ -25,7 +27,7 @@ export interface Subject {
   /** All that a replay resets with. */
   readonly reset: Choice;
   readonly recordedOn?: { readonly task_version: number | null; readonly image: string | null };
-  readonly recorded?: Verdict;
+  readonly recorded?: Outcome;
   /** Why there is no verdict. */
   readonly failure?: string;
   ticket?: string;

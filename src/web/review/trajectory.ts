@@ -19,8 +19,11 @@ export async function readTrajectory(file: File): Promise<Subject> {
   const { agent, steps, extra } = trajectory;
   if (steps.length > MOST_STEPS) throw new Error(`it has ${steps.length} steps, and the limit is ${MOST_STEPS}.`);
   const { result } = extra;
-  const played = steps.flatMap(({ source, message, tool_calls, observation }): ReviewedStep[] =>
-    source === "agent" ? [{ action: tool_calls?.[0].arguments, message, recorded: observation?.results[0].extra }] : [],
+  const played = steps.flatMap(
+    ({ source, message, reasoning_content: reasoning, tool_calls, observation }): ReviewedStep[] =>
+      source === "agent"
+        ? [{ action: tool_calls?.[0].arguments, message, reasoning, recorded: observation?.results[0].extra }]
+        : [],
   );
   return {
     kind: "trajectory",

@@ -9,6 +9,12 @@ import { type Content, html, type Markup } from "./markup.ts";
 export const MOST_TEXT_CHARS = 4000;
 export const MOST_TURNS = 200;
 
+const ENDINGS = {
+  submitted: "Submitted",
+  step_limit: "Graded at the step limit",
+  gave_up: "Graded as the model gave up",
+};
+
 const brief = (text: string): string => clip(text.replace(/\r?\n$/, ""), MOST_TEXT_CHARS);
 
 export function transcriptOf({ steps, extra: { result } }: Trajectory): Markup {
@@ -21,10 +27,13 @@ export function transcriptOf({ steps, extra: { result } }: Trajectory): Markup {
 const prompt = ({ message }: Step): Markup =>
   html`<details><summary>System prompt</summary><p class="prose">${brief(message)}</p></details>`;
 
-function turn({ source, message, tool_calls, observation }: Step): Markup {
+function turn({ source, message, reasoning_content: reasoning, tool_calls, observation }: Step): Markup {
   if (source === "user") return html`<h3>Ticket</h3><p class="prose ticket">${brief(message)}</p>`;
   if (source === "system") return html`<p class="prose aside">${brief(message)}</p>`;
-  const said = message !== "" && html`<p class="prose said">${brief(message)}</p>`;
+  const said = [
+    reasoning && html`<details><summary>Reasoning</summary><p class="prose">${brief(reasoning)}</p></details>`,
+    message !== "" && html`<p class="prose said">${brief(message)}</p>`,
+  ];
   const { content = "", extra: output } = observation?.results[0] ?? {};
   if (!tool_calls) return html`${said}<p class="prose aside">${brief(content)}</p>`;
 
@@ -46,7 +55,7 @@ function turn({ source, message, tool_calls, observation }: Step): Markup {
 
 function verdict({ checks, diagnosis, stage_scores = {}, end_reason }: Graded): Markup {
   const stages = Object.entries(stage_scores).map(([stage, score]) => `${stage} ${score.toFixed(2)}`);
-  const notes = [end_reason === "step_limit" ? "Graded at the step limit" : "Submitted", ...stages];
+  const notes = [ENDINGS[end_reason], ...stages];
   return html`<h3>Verdict</h3><p class="note">${notes.join(" · ")}</p>
 <table class="verdict">${checks.map(checkRow)}</table>${diagnosis && diagnosisOf(diagnosis)}`;
 }

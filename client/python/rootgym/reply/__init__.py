@@ -1,0 +1,1 @@
+"""The parts of the reply parser. Each has its twin in src/inference/reply."""
