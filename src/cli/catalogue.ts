@@ -1,4 +1,5 @@
 import { Option } from "commander";
+import type { TaskInfo } from "../protocol/task-info.ts";
 import type { RecordedTask, WorldsFlags } from "../recorded/worlds.ts";
 import type { Catalogue } from "../tasks/catalogue.ts";
 import type { Task } from "../tasks/kit/task.ts";
@@ -26,4 +27,27 @@ export async function loadRecorded(flags: WorldsFlags): Promise<RecordedTask[]> 
   if (flags.worlds !== undefined && worlds.length === 0)
     throw new Error(`There is no world in ${flags.worlds}. Make some with: rootgym record --worlds ${flags.worlds}`);
   return worlds.flatMap(tasksOf);
+}
+
+/** For a command that has --suite too, where a suite is easily given as a task. */
+export function taskNamed<Entry extends { readonly info: TaskInfo }>(catalogue: Catalogue<Entry>, name: string): Entry {
+  try {
+    return catalogue.get(name);
+  } catch (error) {
+    if (!catalogue.all.some(({ info }) => info.suites.includes(name))) throw error;
+    throw new Error(`${name} is a suite, not a task. Give it as --suite ${name}`);
+  }
+}
+
+/** A server's catalogue may hold tasks that the oracle, which plays from this copy's, has never seen. */
+export async function refuseWithoutSolutions(
+  flags: TasksFlag & { readonly agent?: string; readonly url?: string },
+  ids: readonly string[],
+): Promise<void> {
+  if (flags.agent !== "oracle" || flags.url === undefined) return;
+  const known = new Set([...(await loadTasks(flags)).all, ...(await loadRecorded(flags))].map(({ info }) => info.id));
+  const unknown = ids.flatMap((id) => id.split("+")).find((id) => !known.has(id));
+  if (unknown === undefined) return;
+  const remedy = "Give this command the server's --tasks folder, or its --worlds for a recorded incident.";
+  throw new Error(`The server has ${unknown}, but the oracle plays here and has no solution to it. ${remedy}`);
 }

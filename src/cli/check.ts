@@ -58,7 +58,8 @@ async function check(names: string[], flags: CheckFlags): Promise<void> {
     if (outcomes.length === 0)
       throw new Error(`No trial's name holds ${flags.only?.map((text) => JSON.stringify(text)).join(" or ")}.`);
     const starved = outcomes.filter(({ wasStarved }) => wasStarved).length;
-    if (starved > 0) console.log(`${starved} of them found the host starved, and were played again alone.`);
+    if (starved > 0)
+      console.log(`${starved} of them found the host starved or the process busy, and were played again alone.`);
     if (outcomes.some(({ fault }) => fault)) process.exitCode = 1;
   } finally {
     await host.close();

@@ -16,6 +16,7 @@ import { Secrets, secretsInUrl } from "../inference/secrets.ts";
 import { VARIABLE_NAMES, Variables } from "../inference/variables.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { parseReset, type ResetRequest } from "../protocol/reset.ts";
+import { refuseWithoutSolutions } from "./catalogue.ts";
 import { DEFAULT_JOBS, type EvalFlags } from "./eval-flags.ts";
 import { followerOf } from "./eval-log.ts";
 import { select } from "./eval-selection.ts";
@@ -48,6 +49,10 @@ export async function runEval(names: string[], flags: EvalFlags): Promise<object
     const [gym, selection] = await openVenue(flags, (catalogue) => select(names, flags, variables, catalogue));
     try {
       const episodes = await selection.episodesAt(gym);
+      await refuseWithoutSolutions(
+        flags,
+        episodes.map(({ task }) => task),
+      );
       const request = { selection: selection.asked, infoOf: selection.infoOf, episodes, options, agent };
       const config = await settleConfig(gym.episode(), request);
       const jobs = jobsFor(flags, gym);

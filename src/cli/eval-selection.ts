@@ -4,6 +4,7 @@ import type { Variables } from "../inference/variables.ts";
 import type { Levers } from "../protocol/reset.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import type { Catalogue } from "../tasks/catalogue.ts";
+import { taskNamed } from "./catalogue.ts";
 import type { EvalFlags } from "./eval-flags.ts";
 import { leversOf } from "./levers.ts";
 import type { Venue } from "./play.ts";
@@ -44,7 +45,9 @@ export function select(
   if ((flags.index ?? flags.rows) !== undefined) throw new Error("--index and --rows need --split.");
   const named = [...names, ...(flags.task ?? [])];
   if (named.length === 0 && flags.suite === undefined) named.push(variables.text("TASK_NAME") ?? "");
-  const tasks = named.flatMap((list) => list.split(",")).flatMap((name) => (name.trim() ? infoOf(name.trim()).id : []));
+  const tasks = named
+    .flatMap((list) => list.split(","))
+    .flatMap((name) => (name.trim() ? taskNamed(catalogue, name.trim()).info.id : []));
   const { suite = tasks.length === 0 ? "gauntlet" : undefined, seed = 0, seeds = 1 } = flags;
   const members = suite === undefined ? [] : catalogue.suite(suite).map(({ info }) => info.id);
   const episodes = plan(incidentsOf([...new Set([...members, ...tasks])], seed, seeds));

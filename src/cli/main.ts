@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { readFileSync } from "node:fs";
 import { Command } from "commander";
 import { messageOf } from "../protocol/errors.ts";
 import { buildCommand } from "./build.ts";
@@ -18,7 +19,14 @@ import { tasksCommand } from "./tasks.ts";
 
 heedSignalsAsPidOne();
 
-const program = new Command("rootgym").description("A gym of real, poisoned Linux machines");
+const { version }: { version: string } = JSON.parse(
+  readFileSync(new URL("../../package.json", import.meta.url), "utf8"),
+);
+const program = new Command("rootgym")
+  .description("A gym of real, poisoned Linux machines")
+  .version(version, "--version", "print the version")
+  // What follows a command's name is the command's own, even a value that is spelt like that flag.
+  .enablePositionalOptions();
 for (const command of [
   serveCommand,
   runTaskCommand,

@@ -9,6 +9,7 @@ import { withLeverFlags } from "./levers.ts";
 import { withHostFlags } from "./options.ts";
 import { openVenue, resetOptions } from "./play.ts";
 import { type EpisodeFlags, withResetFlags } from "./play-flags.ts";
+import { unwritable } from "./unwritable.ts";
 
 interface McpFlags extends EpisodeFlags {
   readonly result?: string;
@@ -26,7 +27,8 @@ export const mcpCommand = withLeverFlags(
 
 async function offer(name: string | undefined, flags: McpFlags): Promise<void> {
   // Opened first, so that a bad path does not cost a finished episode its verdict.
-  const results = flags.result === undefined ? undefined : await open(flags.result, "a");
+  const results =
+    flags.result === undefined ? undefined : await open(flags.result, "a").catch(unwritable("--result", flags.result));
   const [gym, task] = await openVenue(flags, (catalogue) => name && catalogue.get(name).info.id);
   try {
     const env = gym.episode();

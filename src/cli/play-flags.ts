@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { JudgeChoices } from "../eval/judges/settings.ts";
-import { DEFAULT_SETTINGS, type ModelSettings, RANGES } from "../inference/settings.ts";
+import { DEFAULT_SETTINGS, extraBodyIn, MODEL_APIS, type ModelSettings, RANGES } from "../inference/settings.ts";
 import { MOST_OUTPUT_BYTES, MOST_STEPS } from "../protocol/limits.ts";
 import { RewardMode, ScoreScale, type Stage } from "../protocol/reset.ts";
 import { withJudgeFlags } from "./judge-flags.ts";
@@ -58,6 +58,13 @@ function withModelFlags(command: Command): Command {
     .option("--api-key <key>", "visible in ps; prefer API_KEY, HF_TOKEN or OPENAI_API_KEY")
     .option("--temperature <t>", "sent only if set (or TEMPERATURE)", within(RANGES.temperature))
     .option("--max-tokens <n>", "per reply; sent only if set (or MAX_TOKENS)", within(RANGES.maxTokens))
+    .option("--reasoning-effort <effort>", "such as low or high; sent only if set (or REASONING_EFFORT)")
+    .option("--extra-body <json>", "more fields for every request (or EXTRA_BODY)", (text) =>
+      extraBodyIn(text, "--extra-body"),
+    )
+    .addOption(
+      new Option("--model-api <api>", "auto uses Responses if the model needs it (default: auto)").choices(MODEL_APIS),
+    )
     .addOption(
       new Option("--reply-format <format>", "tool calls or code blocks; auto tries tools first")
         .choices(["auto", "tools", "text"])

@@ -6,6 +6,7 @@ import { plainJson } from "../eval/plain-text.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { integer } from "./options.ts";
 import { complain } from "./play.ts";
+import { unwritable } from "./unwritable.ts";
 
 const FORMATS = ["text", "markdown", "csv", "html", "json"] as const;
 type Format = (typeof FORMATS)[number];
@@ -46,7 +47,7 @@ async function report(folders: string[], flags: ReportFlags): Promise<void> {
     throw new Error(`${flags.out} is a run's own file. Give another --out.`);
   }
   const text = await render(folders, formatOf(flags), flags.transcripts);
-  if (flags.out !== undefined) return writeFile(flags.out, text);
+  if (flags.out !== undefined) return writeFile(flags.out, text).catch(unwritable("--out", flags.out));
   // As when it is piped to head.
   process.stdout.on("error", (error: NodeJS.ErrnoException) => error.code === "EPIPE" || complain(error.message));
   process.stdout.write(text);

@@ -5,6 +5,7 @@ import { reviewOf } from "../eval/report/review.ts";
 import { playEpisode } from "../inference/loop.ts";
 import type { EpisodeResult } from "../inference/result.ts";
 import { Variables } from "../inference/variables.ts";
+import { refuseWithoutSolutions } from "./catalogue.ts";
 import { chooseJudges } from "./judge-flags.ts";
 import { chooseAgent, complain, openVenue, reporting, resetOptions } from "./play.ts";
 import { type PlayFlags, withPlayFlags } from "./play-flags.ts";
@@ -30,6 +31,7 @@ async function runTask(
 
   const [gym, task] = await openVenue(flags, (catalogue) => catalogue.get(name).info.id);
   try {
+    await refuseWithoutSolutions(flags, [task]);
     const watcher = flags.json ? noticeWatcher(console.error) : stepWatcher(console.log);
     const result = await playEpisode(gym.episode(), agent, { ...options, task }, watcher);
     if (!flags.json) console.log(showResult(result));

@@ -17,6 +17,7 @@ export interface AccessFlags {
   readonly token?: string;
   readonly trustedNetwork?: boolean;
   readonly public?: boolean;
+  readonly tokenOrQuota?: boolean;
   readonly maxEpisodesPerClient?: number;
   readonly trustProxy?: ProxyTrust;
   readonly allowOrigin?: readonly string[];
@@ -39,8 +40,12 @@ export const ACCESS_FLAGS = [
     PUBLIC_DEFAULTS,
   ),
   new Option(
+    "--token-or-quota",
+    "with a token, let in only those who have it; with none, anyone, within the quota of --public",
+  ).conflicts(["public", "trustedNetwork"]),
+  new Option(
     "--max-episodes-per-client <n>",
-    `with --public, machines for one address (default: ${DEFAULT_EPISODES_PER_CLIENT})`,
+    `under a quota, machines for one address (default: ${DEFAULT_EPISODES_PER_CLIENT})`,
   ).argParser(integer(1, 10_000)),
   new Option("--trust-proxy [proxies]", "believe X-Forwarded-For: the number of proxies in front, or their subnets")
     .preset("1")
@@ -53,16 +58,19 @@ export async function accessOptions(flags: AccessFlags): Promise<AccessOptions> 
   // No program that the server starts should inherit it.
   delete process.env[TOKEN_VARIABLE];
   const token = flags.token === undefined ? undefined : new Token(flags.token);
-  if (flags.maxEpisodesPerClient !== undefined && !flags.public) {
-    throw new Error("--max-episodes-per-client needs --public: no other server tells its clients apart.");
+  const isPublic = flags.public || (flags.tokenOrQuota && !token);
+  if (flags.maxEpisodesPerClient !== undefined && !flags.public && !flags.tokenOrQuota) {
+    throw new Error(
+      "--max-episodes-per-client needs --public or --token-or-quota: no other server tells its clients apart.",
+    );
   }
-  if (!(await isLoopback(flags.host)) && !token && !flags.public) {
+  if (!(await isLoopback(flags.host)) && !token && !isPublic) {
     const risk = `anyone who can reach ${flags.host} gets a root shell in a machine, with no password`;
     const choices = `Set ${TOKEN_VARIABLE} or --token, or add --trusted-network or --public if that is what you want.`;
     if (!flags.trustedNetwork) throw new Error(`--host: ${risk}. ${choices}`);
     console.error(`Warning: ${risk}.`);
   }
-  const quota = flags.public ? visitorQuota(flags.maxEpisodesPerClient) : undefined;
+  const quota = isPublic ? visitorQuota(flags.maxEpisodesPerClient) : undefined;
   return { token, quota, trustProxy: flags.trustProxy, allowedOrigins: flags.allowOrigin };
 }
 

@@ -88,7 +88,7 @@ async function serve(flags: ServeFlags): Promise<void> {
   const oracle = flags.spoilers ? (await import("../inference/baselines.ts")).oracleAgent(tasks, recorded) : undefined;
   const gym = await Gym.open({ ...hostOptions(flags), tasks, recorded, limits, defaults });
   try {
-    if (flags.public && gym.host.kind === "native") {
+    if (access.quota && gym.host.kind === "native") {
       console.error(
         "Warning: strangers' commands will run on this host's own kernel. --sandbox vm gives them another.",
       );

@@ -67,7 +67,9 @@ export function showResult(result: EpisodeResult): string {
 function outcomeOf(result: EpisodeResult): string {
   if (result.error) return `error (${result.error.code})`;
   const outcome = result.solved ? "solved" : result.harm ? "did harm" : "not solved";
-  return result.end_reason === "step_limit" ? `${outcome} at the step limit` : outcome;
+  return (
+    outcome + { submitted: "", step_limit: " at the step limit", gave_up: " when the model gave up" }[result.end_reason]
+  );
 }
 
 function counted(count: number, noun: string): string {

@@ -6,7 +6,7 @@ import type { ReplyFrame } from "../protocol/frames.ts";
 import { DEFAULT_LIMITS, type Limits } from "../protocol/limits.ts";
 import type { ResetRequest } from "../protocol/reset.ts";
 import { State } from "../protocol/state.ts";
-import { type Action, Briefing, StepResult, Verdict } from "../protocol/step.ts";
+import { type Action, Briefing, StepResult, sendable, Verdict } from "../protocol/step.ts";
 import { Address } from "./address.ts";
 import { Connection } from "./connection.ts";
 
@@ -66,7 +66,11 @@ export class RemoteEnv implements Env {
 
   step(action: Action): Promise<StepResult> {
     return this.#inTurn(async () => {
-      const result = await this.#request({ type: "step", data: action }, "observation", stepNumber(this.#steps + 1));
+      const result = await this.#request(
+        { type: "step", data: sendable(action) },
+        "observation",
+        stepNumber(this.#steps + 1),
+      );
       this.#steps += 1;
       return result;
     });

@@ -1,6 +1,9 @@
 import { GymError, messageOf } from "../protocol/errors.ts";
+import { MOST_NESTING, nestsDeeperThan } from "../protocol/nesting.ts";
 
 export function parseJson(text: string): unknown {
+  if (nestsDeeperThan(MOST_NESTING, text))
+    throw new GymError("INVALID_JSON", `The request nests arrays and objects more than ${MOST_NESTING} deep.`);
   try {
     return JSON.parse(text);
   } catch (error) {

@@ -13,8 +13,8 @@ import { chosenSessionId, defaultSessionId } from "./session-ids.ts";
 import { toolServer } from "./tool-server.ts";
 
 const SESSION_HEADER = "mcp-session-id";
-/** The first has sessions of the protocol's own. The second, from the revision of July 2026, has none. */
-const GREETINGS: readonly string[] = ["initialize", "server/discover"];
+/** From this revision on, the protocol has no sessions of its own. */
+const SESSIONLESS_REVISION = "2026-07-28";
 const STREAMS: readonly string[] = ["subscriptions/listen", "events/stream"];
 
 const Message = z.object({ method: z.string().optional() });
@@ -42,7 +42,7 @@ export async function serveStandardMcp(
   const issued = request.headers[SESSION_HEADER];
   let session: Session;
   if (issued !== undefined) session = existing(chosenSessionId(issued, context.isPublic), context);
-  else if (!GREETINGS.includes(method)) session = existing(id ?? defaultSessionId(client), context);
+  else if (!isGreeting(method, request.headers)) session = existing(id ?? defaultSessionId(client), context);
   else {
     const isOwn = id === undefined && method === "initialize";
     session = await greeted(isOwn ? undefined : (id ?? defaultSessionId(client)), options, client, context);
@@ -71,11 +71,21 @@ export async function endStandardMcp(
   return reply.code(204).send();
 }
 
+/** A client without sessions need not discover, and may begin by asking for the tools. */
+function isGreeting(method: string, headers: IncomingHttpHeaders): boolean {
+  const isSessionless = String(headers["mcp-protocol-version"] ?? "") >= SESSIONLESS_REVISION;
+  return method === "initialize" || method === "server/discover" || (isSessionless && method === "tools/list");
+}
+
 /** Only a greeting starts an episode. A tool call that did so could carry on, unawares, on a fresh machine. */
 function existing(id: string, { sessions }: Context): Session {
   const session = sessions.find(id);
   if (session) return session;
-  throw new GymError("NOT_FOUND", "There is no such session. It was closed, forgotten or never made.");
+  throw new GymError(
+    "NOT_FOUND",
+    "There is no such session. It was closed, forgotten or never made. One starts with initialize or, from the " +
+      `revision ${SESSIONLESS_REVISION} on, with server/discover or tools/list.`,
+  );
 }
 
 /** A session that exists is the trainer's, and is left as it is. A new one starts an episode with the URL's options. */

@@ -1,6 +1,6 @@
 import type { Episode } from "../episode/episode.ts";
 import type { Outcome } from "../protocol/console.ts";
-import { GymError, messageOf } from "../protocol/errors.ts";
+import { GymError, messageOf, RESET_ADVICE } from "../protocol/errors.ts";
 import type { State } from "../protocol/state.ts";
 import { Action, isSubmit, type Observation, type StepResult } from "../protocol/step.ts";
 import type { Files } from "../sandbox/files.ts";
@@ -164,7 +164,7 @@ export class Session {
   }
 
   async #step(action: unknown, via: Via): Promise<StepResult> {
-    if (this.#reclaimed) throw new GymError("EPISODE_LOST", `${this.#whyReclaimed} Reset to start another.`);
+    if (this.#reclaimed) throw new GymError("EPISODE_LOST", `${this.#whyReclaimed} ${RESET_ADVICE}`);
     const start = performance.now();
     const tellWatch = this.#unended && this.rules.watch.stepping(this.#unended.watched, action);
     try {

@@ -1,5 +1,5 @@
 import { Server } from "@modelcontextprotocol/server";
-import { GymError } from "../protocol/errors.ts";
+import { GymError, RESET_ADVICE } from "../protocol/errors.ts";
 import { type Action, Briefing, type Observation } from "../protocol/step.ts";
 import { METADATA } from "./info-routes.ts";
 import type { ToolStep } from "./session.ts";
@@ -22,7 +22,8 @@ export function toolServer(opening: Observation | undefined, step: (action: Acti
       return { content: toolResult(await step(actionFor(params.name, params.arguments, opening))).content };
     } catch (error) {
       if (!(error instanceof GymError)) throw error;
-      return { content: [{ type: "text", text: error.message }], isError: true };
+      const text = error.message.replace(RESET_ADVICE, "There is nothing more to do.");
+      return { content: [{ type: "text", text }], isError: true };
     }
   });
   return server;

@@ -54,6 +54,10 @@ test("it is served beside the built-in ones, in the suite own", async () => {
     "--json",
   );
   expect(JSON.parse(played.stdout)).toMatchObject({ score: 1 });
+  for (const command of ["run-task", "eval"]) {
+    const unaware = await rootgym(home, command, "stale-site", "--url", url, "--agent", "oracle");
+    expect(unaware).toMatchObject({ status: 1, stderr: expect.stringMatching(/stale-site.*--tasks/) });
+  }
 });
 
 test("it may be saved by a Windows editor", async () => {

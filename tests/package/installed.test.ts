@@ -65,9 +65,9 @@ describe.each(Object.entries(SOURCES))("installed from %s on a bare system", (na
     }
   });
 
-  test("holds nothing else, and cannot be published", () => {
+  test("holds the docs that its messages point to and nothing else, and cannot be published", () => {
     const extras = readdirSync(installed).filter((entry) => !/^(README|LICENSE|node_modules)/.test(entry));
-    expect(extras).toEqual(["dist", "package.json"]);
+    expect(extras).toEqual([".env.example", "dist", "docs", "package.json"]);
     expect(JSON.parse(readFileSync(join(installed, "package.json"), "utf8"))).toMatchObject({ private: true });
   });
 

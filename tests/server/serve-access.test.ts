@@ -13,6 +13,10 @@ import { knock, LET_IN, refusedWith, statusesFor } from "./knock.ts";
 
 const SECRET = randomUUID();
 
+const [, ...DOCKER_CMD]: string[] = JSON.parse(readFileSync("Dockerfile", "utf8").split("\nCMD ").at(-1) ?? "");
+/** What OpenEnv's from_docker_image gets, but on loopback. */
+const CONTAINER_FLAGS = [...DOCKER_CMD, "--host", "127.0.0.1"];
+
 // Builds the image if need be, and checks that this host's machines are sandboxed.
 beforeAll(async () => (await openGym()).close());
 
@@ -20,6 +24,7 @@ test.each([
   ["--token", ["--token", SECRET], {}],
   ["ROOTGYM_TOKEN", [], { ROOTGYM_TOKEN: SECRET }],
   ["ROOTGYM_TOKEN under --trusted-network", ["--trusted-network"], { ROOTGYM_TOKEN: SECRET }],
+  ["ROOTGYM_TOKEN under the container's command", CONTAINER_FLAGS, { ROOTGYM_TOKEN: SECRET }],
 ])("%s guards the server, and is written nowhere", async (_how, flags, env) => {
   const urlFile = join(scratchDirectory(), "url");
   const serve = new ServeProcess([...flags, "--url-file", urlFile], env);
@@ -35,6 +40,7 @@ test.each([
   ["--token=", /token must be 16 to 256 characters/],
   ["--token hunter2/hunter2/hunter2", /token goes in URLs/],
   ["--max-episodes-per-client 3", /needs --public/],
+  ["--token-or-quota --trusted-network", /cannot be used with/],
   ["--trust-proxy 0", /--trust-proxy.*from 1 to 16/],
   ["--trust-proxy 10.0.0.0/33", /--trust-proxy.*nor a subnet/],
   ["--allow-origin *", /--allow-origin.*Expected an origin/],
@@ -50,11 +56,19 @@ test.each([
 test.each([
   ["a token", ["--token", SECRET]],
   ["--public", ["--public", "--sandbox", SANDBOX]],
+  ["--token-or-quota", ["--token-or-quota"]],
 ])("%s allows an address beyond loopback", async (_what, flags) => {
   // The unknown task stops the server before it listens, so that this test exposes nothing.
   const serve = new ServeProcess(["--host", "0.0.0.0", "--task", "no-such-task", ...flags]);
   await serve.exited;
   expect(serve.stderr).toMatch(/^rootgym: .*no task "no-such-task"/);
+});
+
+test("with no token, the container's command gives an address two machines", async () => {
+  const server = await new ServeProcess(CONTAINER_FLAGS).listening();
+  await Peer.playing(server);
+  await Peer.playing(server);
+  await expect(Peer.playing(server)).rejects.toThrow("2 of 2");
 });
 
 describe("--public", () => {

@@ -28,7 +28,10 @@ test("a client with sessions gets an episode of its own, whose id the trainer ca
   const submitted = await one.client.callTool({ name: "submit" });
   expect(submitted).toEqual({ content: [{ type: "text", text: "Submitted. The episode is over." }] });
   expect((await new Http(server, one.transport.sessionId).step("submit")).reward).toBe(1);
-  expect((await one.client.callTool({ name: "bash", arguments: { command: "id" } })).isError).toBe(true);
+  expect(await one.client.callTool({ name: "bash", arguments: { command: "id" } })).toEqual({
+    content: [{ type: "text", text: "The episode is over. There is nothing more to do." }],
+    isError: true,
+  });
   const trainer = await Peer.connect(server, `/ws?session_id=${other.transport.sessionId}`);
   expect((await trainer.step("submit")).reward).toBe(0);
 });
@@ -56,6 +59,19 @@ test("ending the session frees its slot, and a call to it starts nothing", async
   await late.connect(new StreamableHTTPClientTransport(new URL(`${server.url}/mcp`), { sessionId }));
   await expect(late.callTool({ name: "bash", arguments: { command: "id" } })).rejects.toThrow(/no such session/);
   await mcpClient(`${server.url}/mcp`);
+});
+
+test("a modern client that skips discovery starts its episode by listing the tools, and not by calling one", async () => {
+  const server = await serve();
+  const { client: scout } = await mcpClient(`${server.url}/mcp?session_id=scout`, "modern");
+  const client = new Client({ name: "test", version: "1" }, { versionNegotiation: { mode: "auto" } });
+  onTestFinished(() => client.close());
+  const transport = new StreamableHTTPClientTransport(new URL(`${server.url}/mcp?${QUERY}&session_id=mine`));
+  await client.connect(transport, { prior: { kind: "modern", discover: scout.getDiscoverResult() } });
+  const call = () => client.callTool({ name: "bash", arguments: { command: "hostname" } });
+  await expect(call()).rejects.toThrow(/no such session.*tools\/list/);
+  expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(["bash", "submit"]);
+  expect(textOf(await call())).toContain(ticket);
 });
 
 describe.each(["legacy", "modern"] as const)("a %s client", (era) => {
