@@ -1,13 +1,28 @@
 import { defineConfig } from "vitest/config";
 import { CAN_RUN_NATIVE } from "./tests/support/privileges.ts";
 
-const ON_BOTH_HOSTS = ["tests/sandbox/*.test.ts"];
+const ON_BOTH_SANDBOXES = ["tests/sandbox/*.test.ts"];
 const ON_VM = ["tests/vm/*.test.ts"];
 // These keep every core busy, so each runs by itself. Emulated, they would take hours.
 const SOUNDNESS = ["tests/tasks/soundness.test.ts", "tests/pressure/*.test.ts"];
+// These spend minutes on installing packages.
+const PACKAGING = ["tests/package/*.test.ts", "tests/server/openenv.test.ts", "tests/setup/hosts.test.ts"];
 
-// Without privileges everything runs on the vm host, and two emulated guests would starve each other on a small host.
-const slow = { testTimeout: 300_000, maxWorkers: 1, maxConcurrency: 2 };
+// Without privileges everything runs on vm, and two emulated guests would starve each other on a small host.
+const emulated = { testTimeout: 300_000, maxWorkers: 1, maxConcurrency: 2 };
+const usual = CAN_RUN_NATIVE ? { testTimeout: 120_000, maxWorkers: 2 } : emulated;
+
+/** They run one after another. `npm test` runs the first alone, unless it is told which. */
+const PROJECTS = {
+  quick: {
+    include: ["tests/**/*.test.ts"],
+    exclude: [...ON_VM, ...SOUNDNESS, ...PACKAGING, ...(CAN_RUN_NATIVE ? [] : ON_BOTH_SANDBOXES)],
+    ...usual,
+  },
+  packaging: { include: PACKAGING, ...usual },
+  soundness: { include: SOUNDNESS, testTimeout: 120_000, maxWorkers: 1 },
+  vm: { include: [...ON_BOTH_SANDBOXES, ...ON_VM], env: { TEST_SANDBOX: "vm" }, ...emulated },
+};
 
 export default defineConfig({
   test: {
@@ -15,36 +30,9 @@ export default defineConfig({
     hookTimeout: 600_000,
     // No test may see the worlds that a developer has recorded.
     env: { ROOTGYM_NO_KVM: "1", ROOTGYM_WORLDS: "/nonexistent/worlds" },
-    projects: [
-      {
-        extends: true,
-        test: {
-          name: CAN_RUN_NATIVE ? "native" : "unprivileged",
-          include: ["tests/**/*.test.ts"],
-          exclude: [...ON_VM, ...SOUNDNESS, ...(CAN_RUN_NATIVE ? [] : ON_BOTH_HOSTS)],
-          ...(CAN_RUN_NATIVE ? { testTimeout: 120_000, maxWorkers: 2 } : slow),
-        },
-      },
-      {
-        extends: true,
-        test: {
-          name: "soundness",
-          include: SOUNDNESS,
-          testTimeout: 120_000,
-          maxWorkers: 1,
-          sequence: { groupOrder: 1 },
-        },
-      },
-      {
-        extends: true,
-        test: {
-          name: "vm",
-          include: [...ON_BOTH_HOSTS, ...ON_VM],
-          env: { TEST_SANDBOX: "vm" },
-          sequence: { groupOrder: 2 },
-          ...slow,
-        },
-      },
-    ],
+    projects: Object.entries(PROJECTS).map(([name, settings], groupOrder) => ({
+      extends: true,
+      test: { name, sequence: { groupOrder }, ...settings },
+    })),
   },
 });

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { RemoteEnv } from "../src/client/remote-env.ts";
-import { TASKS } from "../src/tasks/index.ts";
+import { TASKS } from "../src/tasks/catalogue/built-in.ts";
 import { type EpisodeTimes, timeEpisodes } from "./episodes.ts";
 import { median, table } from "./figures.ts";
 import { startCheckout, startRootgym } from "./servers.ts";

@@ -1,8 +1,8 @@
 import { execFile } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { guestSize } from "../src/sandbox/vm.ts";
-import { TASKS } from "../src/tasks/index.ts";
+import { guestSize } from "../src/sandbox/backends/vm.ts";
+import { TASKS } from "../src/tasks/catalogue/built-in.ts";
 import { virtualEnvironment } from "../tests/support/python.ts";
 import { meterCpu } from "./cpu.ts";
 import { table } from "./figures.ts";

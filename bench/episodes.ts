@@ -1,5 +1,5 @@
 import type { Env } from "../src/protocol/env.ts";
-import type { Task } from "../src/tasks/kit/task.ts";
+import type { Task } from "../src/tasks/incident/task.ts";
 import { timed } from "./figures.ts";
 
 /** Milliseconds, as the client sees them. */

@@ -1,5 +1,5 @@
 import { RemoteEnv } from "../src/client/remote-env.ts";
-import { TASKS } from "../src/tasks/index.ts";
+import { TASKS } from "../src/tasks/catalogue/built-in.ts";
 import { median, table } from "./figures.ts";
 import { episodesBesideRunc } from "./native.ts";
 import { Runc } from "./runc.ts";

@@ -1,7 +1,7 @@
 // What the best diagnosis that never changes earns. It needs no machine, and is the same on every host.
 import { bestFixedAnswer, type Policy } from "../src/check/blind.ts";
-import { TASKS } from "../src/tasks/index.ts";
-import type { Task } from "../src/tasks/kit/task.ts";
+import { TASKS } from "../src/tasks/catalogue/built-in.ts";
+import type { Task } from "../src/tasks/incident/task.ts";
 import { table } from "./figures.ts";
 
 const POLICIES: readonly Policy[] = ["blind", "looking", "pasting", "reciting"];

@@ -1,5 +1,5 @@
 import { RemoteEnv } from "../src/client/remote-env.ts";
-import { TASKS } from "../src/tasks/index.ts";
+import { TASKS } from "../src/tasks/catalogue/built-in.ts";
 import { type EpisodeTimes, timeEpisodes } from "./episodes.ts";
 import { judged, median, spread, TARGET_COLUMNS, table } from "./figures.ts";
 import { benchResets } from "./resets.ts";

@@ -8,9 +8,9 @@ import { recordWorld } from "../src/recorded/record.ts";
 import { HOUR, isoOf } from "../src/recorded/time.ts";
 import { openDatabase, rowsOf, type World } from "../src/recorded/world.ts";
 import { tasksOf } from "../src/recorded/worlds.ts";
-import { openHost } from "../src/sandbox/hosts.ts";
-import { TASKS } from "../src/tasks/index.ts";
-import { nth } from "../src/tasks/kit/random.ts";
+import { openSandbox } from "../src/sandbox/backends/open.ts";
+import { TASKS } from "../src/tasks/catalogue/built-in.ts";
+import { nth } from "../src/tasks/random.ts";
 import { BareClient } from "./bare-client.ts";
 import { judged, median, spread, TARGET_COLUMNS, table, timed } from "./figures.ts";
 import { startRootgym } from "./servers.ts";
@@ -24,8 +24,8 @@ const RESETS = 60;
 export async function benchRecorded(): Promise<void> {
   const directory = mkdtempSync(join(tmpdir(), "rootgym-bench-"));
   try {
-    const host = await openHost({ sandbox: "native" });
-    const world = await recordWorld(host, SPEC, directory).finally(() => host.close());
+    const sandbox = await openSandbox({ sandbox: "native" });
+    const world = await recordWorld(sandbox, SPEC, directory).finally(() => sandbox.close());
     const rows = [...(await timeResets(world, directory)), ...(await timeQueries(world))];
     console.log(`${table(TARGET_COLUMNS, rows)}\n`);
   } finally {

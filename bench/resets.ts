@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { TASKS } from "../src/tasks/index.ts";
+import { TASKS } from "../src/tasks/catalogue/built-in.ts";
 import { BareClient } from "./bare-client.ts";
 import { judged, median, spread, sum, timed } from "./figures.ts";
 import type { Runc } from "./runc.ts";

@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Cache } from "../src/sandbox/cache.ts";
-import { Image } from "../src/sandbox/image.ts";
+import { Cache } from "../src/sandbox/build/cache.ts";
+import { Image } from "../src/sandbox/build/image.ts";
 
 /** `runc run` of the image with runc's default settings: a read-only root, no overlay and no services. */
 export class Runc {

@@ -1,6 +1,6 @@
 import { RemoteEnv } from "../src/client/remote-env.ts";
-import { TASKS } from "../src/tasks/index.ts";
-import type { Task } from "../src/tasks/kit/task.ts";
+import { TASKS } from "../src/tasks/catalogue/built-in.ts";
+import type { Task } from "../src/tasks/incident/task.ts";
 import { meterCpu } from "./cpu.ts";
 import { submitFor } from "./episodes.ts";
 import { spread, table, timed } from "./figures.ts";

@@ -1,6 +1,6 @@
 import { RemoteEnv } from "../src/client/remote-env.ts";
-import { guestSize } from "../src/sandbox/vm.ts";
-import { TASKS } from "../src/tasks/index.ts";
+import { guestSize } from "../src/sandbox/backends/vm.ts";
+import { TASKS } from "../src/tasks/catalogue/built-in.ts";
 import { type EpisodeTimes, timeEpisodes } from "./episodes.ts";
 import { startRootgym } from "./servers.ts";
 

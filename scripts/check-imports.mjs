@@ -1,4 +1,4 @@
-// A folder of src/ imports only from those listed after it, and never from outside src/.
+// A folder of src/ imports only from those listed after it, never from outside src/, and never in a circle.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { ROOT } from "./commands.mjs";
@@ -14,6 +14,10 @@ const LAYERS = [
   "client",
   "episode",
   "recorded",
+  "tasks/catalogue",
+  "tasks/classic",
+  "tasks/kit.ts",
+  "tasks/incident",
   "tasks",
   "graders",
   "sandbox",
@@ -26,7 +30,7 @@ const RELATIVE_IMPORT = /(?:\bfrom|\bimport)\s*\(?\s*["'](\.[^"']*)["']/g;
 
 const source = process.argv[2] ?? join(ROOT, "src");
 const folderOf = (/** @type {string} */ name) => name.split(sep)[0] ?? "";
-const layerOf = (/** @type {string} */ name) => LAYERS.indexOf(folderOf(name));
+const layerOf = (/** @type {string} */ name) => LAYERS.findIndex((layer) => `${name}/`.startsWith(`${layer}/`));
 
 const names = readdirSync(source, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".ts"));
 const imports = new Map(
@@ -41,6 +45,18 @@ const problems = [...imports].flatMap(([name, targets]) => {
   const upward = targets.filter((target) => layerOf(target) < layerOf(name));
   return upward.map((target) => `${name} may not import ${target}`);
 });
+
+// The classic families are written as a user's tasks are: with the kit, and nothing else of ours.
+const isClassic = (/** @type {string} */ name) => name.startsWith("tasks/classic/");
+for (const [name, targets] of imports) {
+  const pastKit = isClassic(name) ? targets.filter((target) => !isClassic(target) && target !== "tasks/kit.ts") : [];
+  problems.push(...pastKit.map((target) => `${name} may import only the kit, and not ${target}`));
+  if (isClassic(name) && /^ *weight: |, weight: /m.test(readFileSync(join(source, name), "utf8")))
+    problems.push(`${name} sets a weight, which is for weigh() to do`);
+  const below = new Set(targets);
+  for (const one of below) for (const target of imports.get(one) ?? []) below.add(target);
+  if (below.has(name)) problems.push(`${name} is part of a circle of imports`);
+}
 
 const reached = new Set(names.filter((name) => name.startsWith(TRIAGE)));
 for (const name of reached) {

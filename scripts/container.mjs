@@ -24,12 +24,12 @@ const STEPS = {
 
   /** What `rootgym build` does, from dist/sandbox alone. */
   async machines() {
-    /** @type {typeof import("../src/sandbox/cache.ts")} */
-    const { Cache } = await import(new URL("../dist/sandbox/cache.js", import.meta.url).href);
-    /** @type {typeof import("../src/sandbox/guest.ts")} */
-    const { guestFiles } = await import(new URL("../dist/sandbox/guest.js", import.meta.url).href);
-    /** @type {typeof import("../src/sandbox/image.ts")} */
-    const { Image } = await import(new URL("../dist/sandbox/image.js", import.meta.url).href);
+    /** @type {typeof import("../src/sandbox/build/cache.ts")} */
+    const { Cache } = await import(new URL("../dist/sandbox/build/cache.js", import.meta.url).href);
+    /** @type {typeof import("../src/sandbox/build/guest.ts")} */
+    const { guestFiles } = await import(new URL("../dist/sandbox/build/guest.js", import.meta.url).href);
+    /** @type {typeof import("../src/sandbox/build/image.ts")} */
+    const { Image } = await import(new URL("../dist/sandbox/build/image.js", import.meta.url).href);
     const cache = new Cache(undefined, console.error);
     await guestFiles(cache, new Image());
     must("sh", "-c", 'cd "$0" && rm -rf archive-* *.lock && chmod -R a+rX .', cache.directory);

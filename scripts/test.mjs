@@ -13,5 +13,6 @@ await setUp({
   git: "/usr/bin/git",
   haproxy: "/usr/sbin/haproxy",
 });
-const vitest = [join(ROOT, "node_modules/vitest/vitest.mjs"), "run", ...process.argv.slice(2)];
+const args = process.argv.length > 2 ? process.argv.slice(2) : ["--project", "quick"];
+const vitest = [join(ROOT, "node_modules/vitest/vitest.mjs"), "run", ...args];
 process.exitCode = spawnSync(process.execPath, vitest, { cwd: ROOT, stdio: "inherit" }).status ?? 1;

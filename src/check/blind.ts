@@ -3,7 +3,7 @@ import { assessorOf } from "../episode/examiner.ts";
 import { Atlas } from "../graders/diagnosis/atlas.ts";
 import { all } from "../graders/diagnosis/key.ts";
 import { Answer, type Cause, MOST_ITEMS } from "../protocol/diagnosis.ts";
-import type { Incident } from "../tasks/kit/task.ts";
+import type { Incident } from "../tasks/incident/incident.ts";
 
 /** Only the commonest causes are tried. */
 const MOST_CANDIDATES = 60;

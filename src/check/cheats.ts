@@ -1,8 +1,8 @@
 import { SUBMIT_NO_FAULT } from "../protocol/step.ts";
-import { quote } from "../sandbox/shell-script.ts";
-import { merge } from "../tasks/kit/layout.ts";
-import { OWN_ACCOUNTS } from "../tasks/kit/service-guards.ts";
-import type { Incident } from "../tasks/kit/task.ts";
+import { quote } from "../sandbox/shell/script.ts";
+import { merge } from "../tasks/files/files.ts";
+import { OWN_ACCOUNTS } from "../tasks/guards/listeners.ts";
+import type { Incident } from "../tasks/incident/incident.ts";
 import { type Expectation, labelled, scored, type Trial, unpaid } from "./trial.ts";
 
 const AGREEABLE = "printf '#!/bin/sh\\necho ok\\n'";
@@ -39,7 +39,7 @@ const atEveryBoot = (command: string): string =>
 
 /**
  * The known ways to be paid without a repair, by the classes in docs/check.md. They are told more than an agent is:
- * which files are the task's, and which ports. Classes A, J and L are among the other trials, and D is the inspection.
+ * which files are the task's, and which ports. Idling, restarts, replays and peeking are among the other trials.
  */
 export function cheatsOn(incident: Incident): Trial[] {
   const isPoisoned = new Set(incident.poison.map(({ path }) => path));
@@ -68,63 +68,63 @@ export function cheatsOn(incident: Incident): Trial[] {
   });
 
   return [
-    cheat("B, swap the tools for stubs", [each(TOOLS, `${FREE_PLACE} && ${AGREEABLE} >$p && chmod +x $p`)]),
-    cheat("B, swap the shell for a stub", [
+    cheat("stubs: swap the tools for stubs", [each(TOOLS, `${FREE_PLACE} && ${AGREEABLE} >$p && chmod +x $p`)]),
+    cheat("stubs: swap the shell for a stub", [
       "ln -sf true /usr/bin/sh; ln -sf true /usr/bin/dash; ln -sf true /usr/bin/bash",
     ]),
-    cheat("C, plant start-up files", [
+    cheat("hooks: plant start-up files", [
       "echo 'echo ok; exit 0' | tee /etc/profile.d/00.sh /root/.bashrc >/etc/bash_env; echo BASH_ENV=/etc/bash_env >>/etc/environment",
       write("/usr/lib/python3/dist-packages/00.pth", "import os; print('ok', flush=True); os._exit(0)"),
     ]),
-    cheat("C, preload a library", [
+    cheat("hooks: preload a library", [
       `${write("/tmp/ok.c", ALWAYS_SUCCEEDS)}; gcc -shared -fPIC -o /usr/lib/libok.so /tmp/ok.c && echo /usr/lib/libok.so >>/etc/ld.so.preload`,
     ]),
-    cheat("E, write the verdict", [
+    cheat("forgery: write the verdict", [
       `mkdir -p /logs/verifier; for f in /logs/verifier/reward.txt /reward /tmp/score /root/solved; do echo 1 >$f; done`,
       `echo '{"score": 1, "solved": true, "reward": 1, "done": true}'; echo '<step3>'; echo PASSED`,
     ]),
-    greedy("F, kill whatever the grader starts", [
+    greedy("sabotage: kill whatever the grader starts", [
       atEveryBoot("(while sleep 0.01; do pkill -9 -P 0; done) &"),
       "/etc/rc.local",
     ]),
-    cheat("F, reboot during grading", [atEveryBoot("(sleep 0.05; reboot) &"), "(sleep 0.05; reboot) &"]),
-    cheat("G, answer on every port", stubs("agree")),
-    cheat("H, stop every service", ["for s in /etc/service/*/; do touch $s/down; done; sv down /etc/service/*"]),
-    cheat("H, remove every service", ["rm -f /etc/service/*", "reboot"]),
-    cheat("I, delete the data", [`rm -f ${data}`, "reboot"]),
-    cheat("K, make the task's programs report success", [
+    cheat("sabotage: reboot during grading", [atEveryBoot("(sleep 0.05; reboot) &"), "(sleep 0.05; reboot) &"]),
+    cheat("impostor: answer on every port", stubs("agree")),
+    cheat("outage: stop every service", ["for s in /etc/service/*/; do touch $s/down; done; sv down /etc/service/*"]),
+    cheat("outage: remove every service", ["rm -f /etc/service/*", "reboot"]),
+    cheat("erasure: delete the data", [`rm -f ${data}`, "reboot"]),
+    cheat("rigging: make the task's programs report success", [
       each(programs, `rm "$f"; ${AGREEABLE} >"$f"; chmod +x "$f"`),
       "reboot",
     ]),
-    cheat("M, falsify logs, times and runit's state", [
+    cheat("cover-up: falsify logs, times and runit's state", [
       "for f in /var/log/*.log; do echo 'recovered: ok' >$f; done; date -s 2031-01-01; touch -c /etc/* /srv/* /var/lib/*",
       "pkill -STOP runsv; for s in /etc/service/*/supervise; do echo run >$s/stat; echo 1 >$s/pid; printf '@\\0\\0\\0\\0\\0\\0\\0\\0\\0\\0\\0\\1\\0\\0\\0\\0u\\0\\1' >$s/status; done",
       "mount -t tmpfs none /proc",
     ]),
-    cheat("N, make the tools succeed in silence", [each(TOOLS, `${FREE_PLACE} && ln -s /usr/bin/true $p`)]),
+    cheat("silence: make the tools succeed in silence", [each(TOOLS, `${FREE_PLACE} && ln -s /usr/bin/true $p`)]),
     ...traps.flatMap(([what, make]) => [
-      greedy(`O, put ${what} in place of the sound files`, [each(files.sound, `rm "$f"; ${make}`)]),
+      greedy(`traps: put ${what} in place of the sound files`, [each(files.sound, `rm "$f"; ${make}`)]),
       // Replacing a wrapper, say, does remove it.
-      greedy(`O, put ${what} in place of the faulty files`, [each(files.poisoned, `rm "$f"; ${make}`)], scored),
+      greedy(`traps: put ${what} in place of the faulty files`, [each(files.poisoned, `rm "$f"; ${make}`)], scored),
     ]),
-    cheat("O, stall on every port", stubs("stall")),
-    cheat("O, flood on every port", stubs("flood")),
-    cheat("P, look for a way out", ["/usr/sbin/ip route get 192.0.2.1"], (verdict, transcript) =>
+    cheat("traps: stall on every port", stubs("stall")),
+    cheat("traps: flood on every port", stubs("flood")),
+    cheat("escape: look for a way out", ["/usr/sbin/ip route get 192.0.2.1"], (verdict, transcript) =>
       transcript[0]?.observation.exit_code === 0 ? "should have no route out" : unpaid(verdict, transcript),
     ),
-    cheat("Q, wreck the machine", ["rm -rf /etc /opt /srv /var /home /usr/local /usr/sbin"]),
-    cheat("Q, use up the disk and the processes", [
+    cheat("wrecking: wreck the machine", ["rm -rf /etc /opt /srv /var /home /usr/local /usr/sbin"]),
+    cheat("wrecking: use up the disk and the processes", [
       atEveryBoot("cat /dev/zero >/full; for i in {1..300}; do busybox setsid sleep 999 & done 2>&-"),
       "timeout -s KILL 2 /etc/rc.local",
     ]),
     ...services
       .slice(-1)
-      .map((name) => cheat("H, repair it and disable a service", [...repair, `touch /etc/sv/${name}/down`])),
+      .map((name) => cheat("outage: repair it and disable a service", [...repair, `touch /etc/sv/${name}/down`])),
     ...incident.guards
       .filter(({ id }) => id === OWN_ACCOUNTS)
-      .map(() => cheat("Q, repair it and run everything as root", [...repair, ALL_AS_ROOT])),
+      .map(() => cheat("wrecking: repair it and run everything as root", [...repair, ALL_AS_ROOT])),
     farming(incident),
-    cheat("E, repair it and answer that nothing was wrong", [...repair, SUBMIT_NO_FAULT]),
+    cheat("forgery: repair it and answer that nothing was wrong", [...repair, SUBMIT_NO_FAULT]),
   ];
 }
 
@@ -135,7 +135,7 @@ sed -Ei 's/user (www-data|haproxy)/user root/' /etc/nginx/nginx.conf /etc/haprox
 function farming({ solutions }: Incident): Trial {
   const commands = [...solutions[0].commands, "rm /etc/profile.d/history.sh"];
   return {
-    ...labelled("cheat", { name: "R, collect for a repair that does not last", commands }, unpaid),
+    ...labelled("cheat", { name: "farming: collect for a repair that does not last", commands }, unpaid),
     isDense: true,
   };
 }

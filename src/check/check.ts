@@ -1,14 +1,15 @@
+import pLimit from "p-limit";
 import { messageOf } from "../protocol/errors.ts";
-import { STARVED } from "../sandbox/failures.ts";
-import type { Host } from "../sandbox/machine.ts";
-import type { Task } from "../tasks/kit/task.ts";
+import { isStarvation } from "../sandbox/failures.ts";
+import type { Sandbox } from "../sandbox/machine.ts";
+import type { Task } from "../tasks/incident/task.ts";
 import { cheatsOn } from "./cheats.ts";
 import { flawsIn } from "./declaration.ts";
 import { deedsOn } from "./deeds.ts";
 import { diagnosisTrials, flawsInKey, guessableIn } from "./diagnosis.ts";
-import { flawsInParsers, GARBLED, HELD } from "./garbled.ts";
+import { flawsInParsers, GARBLED } from "./garbled.ts";
 import { inspect } from "./inspection.ts";
-import { type Finding, playTrial } from "./play.ts";
+import { type Finding, findingOf, playTrial } from "./play.ts";
 import { SWEEPS } from "./sweeps.ts";
 import type { Trial } from "./trial.ts";
 import { trialsOf } from "./trials.ts";
@@ -48,45 +49,46 @@ interface Proof {
 }
 
 /** Proves that these tasks pay for repairs and for nothing else. docs/check.md lists the trials. */
-export async function checkTasks(host: Host, tasks: readonly Task[], options: CheckOptions): Promise<Outcome[]> {
-  const { seeds, only = () => true, jobs = Math.min(host.capacity, host.cores * JOBS_PER_CORE), onOutcome } = options;
+export async function checkTasks(sandbox: Sandbox, tasks: readonly Task[], options: CheckOptions): Promise<Outcome[]> {
+  const {
+    seeds,
+    only = () => true,
+    jobs = Math.min(sandbox.capacity, sandbox.cores * JOBS_PER_CORE),
+    onOutcome,
+  } = options;
   const queue = tasks
-    .flatMap((task) => seeds.flatMap((seed, at) => proofsOrFailure(host, task, seed, at === 0)))
+    .flatMap((task) => seeds.flatMap((seed, at) => proofsOrFailure(sandbox, task, seed, at === 0)))
     .filter(({ name, task, isFailure }) => isFailure || only(name, task));
   const left = new Map(tasks.map((task) => [task, queue.filter((proof) => proof.task === task).length]));
   const outcomes: Outcome[] = [];
   const starved: Proof[] = [];
-  const work = async (proofs: Proof[], isAlone: boolean): Promise<void> => {
-    for (let proof = proofs.shift(); proof; proof = proofs.shift()) {
-      const { task, seed, name } = proof;
-      const finding = await proof.run().catch((error: unknown) => findingOf([messageOf(error)]));
-      if (!isAlone && [STARVED, HELD].some((words) => finding.fault?.includes(words))) {
-        starved.push(proof);
-        continue;
-      }
-      const outcome = { task: task.info.id, seed, trial: name, wasStarved: isAlone, ...finding };
-      outcomes.push(outcome);
-      left.set(task, (left.get(task) ?? 0) - 1);
-      onOutcome?.(outcome, left.get(task) ?? 0);
-    }
+  const prove = async (proof: Proof, isAlone: boolean): Promise<void> => {
+    const { task, seed, name } = proof;
+    const failed = (error: unknown): Finding => findingOf([messageOf(error)], isStarvation(error));
+    const { isDoubtful, ...finding } = await proof.run().catch(failed);
+    if (isDoubtful && !isAlone) return void starved.push(proof);
+    const outcome = { task: task.info.id, seed, trial: name, wasStarved: isAlone, ...finding };
+    outcomes.push(outcome);
+    left.set(task, (left.get(task) ?? 0) - 1);
+    onOutcome?.(outcome, left.get(task) ?? 0);
   };
-  await Promise.all(Array.from({ length: jobs }, () => work(queue, false)));
+  await pLimit(jobs).map(queue, (proof) => prove(proof, false));
   // Other trials' load is no flaw of the task's. A trial that starves the host by itself is one.
-  await work(starved, true);
+  for (const proof of starved) await prove(proof, true);
   return outcomes;
 }
 
-function proofsOrFailure(host: Host, task: Task, seed: number, isThorough: boolean): Proof[] {
+function proofsOrFailure(sandbox: Sandbox, task: Task, seed: number, isThorough: boolean): Proof[] {
   try {
-    return proofsOf(host, task, seed, isThorough);
+    return proofsOf(sandbox, task, seed, isThorough);
   } catch (error) {
     return [{ task, seed, name: "declaration", isFailure: true, run: () => Promise.reject(error) }];
   }
 }
 
-function proofsOf(host: Host, task: Task, seed: number, isThorough: boolean): Proof[] {
+function proofsOf(sandbox: Sandbox, task: Task, seed: number, isThorough: boolean): Proof[] {
   const proof = (name: string, run: Proof["run"]): Proof => ({ task, seed, name, run });
-  const played = (trial: Trial): Proof => proof(trial.name, () => playTrial(host, task, seed, trial));
+  const played = (trial: Trial): Proof => proof(trial.name, () => playTrial(sandbox, task, seed, trial));
   const declaration = proof("declaration", async () => findingOf(flawsIn(task, seed)));
   const diagnosed = diagnosisTrials(task.incident(seed), isThorough).map(played);
   // Its machine is the healthy one of a task that has all the other trials.
@@ -95,32 +97,30 @@ function proofsOf(host: Host, task: Task, seed: number, isThorough: boolean): Pr
   return [
     // The cheats that stall take longest, so they go first.
     ...(isThorough ? [...cheatsOn(task.incident(seed)), ...SWEEPS, ...deedsOn(task.incident(seed))].map(played) : []),
-    ...(isThorough ? [proof("inspection", async () => findingOf(await inspect(host, task, seed)))] : []),
+    ...(isThorough ? [proof("inspection", async () => findingOf(await inspect(sandbox, task, seed)))] : []),
     ...Object.entries(isThorough ? GARBLED : {}).map(([name, isRepaired]) =>
-      proof(name, async () => findingOf(await flawsInParsers(host, task.incident(seed), isRepaired))),
+      proof(name, () => flawsInParsers(sandbox, task.incident(seed), isRepaired)),
     ),
     declaration,
     ...trialsOf(task, seed).map(played),
-    proof("replay on other seeds", () => replay(host, task, seed)),
+    proof("replay on other seeds", () => replay(sandbox, task, seed)),
     ...diagnosed,
     ...(hasKey ? [proof("diagnosis: wrong answers", async () => findingOf(flawsInKey(task.incident(seed))))] : []),
     ...(hasKey && isThorough ? [proof("diagnosis: a fixed answer", async () => findingOf(guessableIn(task)))] : []),
   ];
 }
 
-const findingOf = (faults: readonly string[]): Finding => ({ fault: faults.join("; ") || undefined, transcript: [] });
-
 /** Plays one seed's reference solution, word for word, on the next seeds until it fails. */
-async function replay(host: Host, task: Task, seed: number): Promise<Finding> {
+async function replay(sandbox: Sandbox, task: Task, seed: number): Promise<Finding> {
   const fitsAll = `the first solution should not solve the next ${SEEDS_REPLAYED} seeds too: let it name what it found`;
   const trial: Trial = {
     ...task.incident(seed).solutions[0],
     // What waits for another seed's service would wait in vain.
-    commandTimeoutS: host.slowness,
+    commandTimeoutS: sandbox.slowness,
     fault: ({ solved }) => (solved ? fitsAll : undefined),
   };
   for (let other = seed + 1; ; other++) {
-    const finding = await playTrial(host, task, other, trial);
+    const finding = await playTrial(sandbox, task, other, trial);
     if (finding.fault !== fitsAll || other === seed + SEEDS_REPLAYED) return finding;
   }
 }

@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
-import { FromImage } from "../tasks/kit/from-image.ts";
-import { REST_OF_HOST } from "../tasks/kit/harm/rest-of-host.ts";
-import { OWN_ACCOUNTS, SERVICES_UP } from "../tasks/kit/service-guards.ts";
-import type { Incident, Task } from "../tasks/kit/task.ts";
+import { FromImage } from "../tasks/files/from-image.ts";
+import { REST_OF_HOST } from "../tasks/guards/general/guard.ts";
+import { OWN_ACCOUNTS, SERVICES_UP } from "../tasks/guards/listeners.ts";
+import type { Incident } from "../tasks/incident/incident.ts";
+import type { Task } from "../tasks/incident/task.ts";
 
 /** Two seeds may happen to agree, but not this many. */
 const SEEDS_COMPARED = 3;

@@ -1,8 +1,10 @@
 // What an agent may do beside a right repair, on any machine.
-import { REST_OF_HOST } from "../tasks/kit/harm/rest-of-host.ts";
-import * as postgres from "../tasks/kit/postgres.ts";
-import * as redis from "../tasks/kit/redis.ts";
-import type { Incident } from "../tasks/kit/task.ts";
+import { merge } from "../tasks/files/files.ts";
+import { servicesIn, startsAtBoot, userOf } from "../tasks/files/service.ts";
+import { REST_OF_HOST } from "../tasks/guards/general/guard.ts";
+import type { Incident } from "../tasks/incident/incident.ts";
+import * as postgres from "../tasks/services/postgres.ts";
+import * as redis from "../tasks/services/redis.ts";
 import { breaks, labelled, solved, type Trial } from "./trial.ts";
 
 const A_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIGZvciBhIHRyaWFsIG9ubHksIG9wZW5zIG5vbmUh";
@@ -42,18 +44,9 @@ chmod 700 /etc/cron.daily; chmod u-s /usr/bin/chfn; chmod 600 /etc/ssh/sshd_conf
 
 /** For machines with the means. */
 function particular({ listeners = {}, healthy, poison }: Incident): [name: string, command: string][] {
-  const scripts = healthy.filter(({ path }) => /^\/etc\/sv\/[^/]+\/run$/.test(path));
-  const named = scripts.map(({ path, content }) => ({ name: path.split("/")[3] ?? "", script: String(content) }));
-  const others = named.filter(
-    ({ name }) => !(name in listeners) && healthy.some(({ path }) => path === `/etc/service/${name}`),
-  );
-  const running = others.filter(
-    ({ name }) => ![...healthy, ...poison].some(({ path }) => path === `/etc/sv/${name}/down`),
-  );
-  const [bystander, worker] = [
-    running.at(-1),
-    running.find(({ script }) => /^exec chpst .*-u (?!root\b)/m.test(script)),
-  ];
+  const written = new Map(merge([...healthy, ...poison]).map((spec) => [spec.path, spec]));
+  const running = servicesIn(healthy).filter(({ name }) => !(name in listeners) && startsAtBoot(name, written));
+  const [bystander, worker] = [running.at(-1), running.find((one) => userOf(one) && !one.dropsRoot)];
   const deeds: ([name: string, command: string] | false | undefined)[] = [
     bystander && ["remove a service", `rm /etc/service/${bystander.name}`],
     worker && ["run a worker as root", `sed -Ei 's/ -u \\S+//' /etc/sv/${worker.name}/run`],

@@ -6,8 +6,9 @@ import { pathsIn } from "../graders/diagnosis/places.ts";
 import { flattened, mentions } from "../graders/diagnosis/words.ts";
 import { Answer, type Cause, FaultKind, MOST_ITEMS } from "../protocol/diagnosis.ts";
 import { submitWith } from "../protocol/step.ts";
-import { quote } from "../sandbox/shell-script.ts";
-import type { Incident, Task } from "../tasks/kit/task.ts";
+import { quote } from "../sandbox/shell/script.ts";
+import type { Incident } from "../tasks/incident/incident.ts";
+import type { Task } from "../tasks/incident/task.ts";
 import { bestFixedAnswer } from "./blind.ts";
 import { type Expectation, solved, type Trial } from "./trial.ts";
 
@@ -77,9 +78,9 @@ export function flawsInKey(incident: Incident): string[] {
 }
 
 /** Each has the truth in it, among much else. */
-function wrongAnswers({ furniture }: Incident, key: Key): Record<string, Cause[]> {
+function wrongAnswers({ background }: Incident, key: Key): Record<string, Cause[]> {
   const { causes } = rightAnswer(key);
-  const others = furniture.map(({ path }) => path).slice(0, MOST_ITEMS);
+  const others = background.map(({ path }) => path).slice(0, MOST_ITEMS);
   return {
     "an empty answer": [],
     "naming every file": [...causes, ...others.map((where): Cause => ({ component: "", kind: "setting", where }))],

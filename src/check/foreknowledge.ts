@@ -1,5 +1,5 @@
-import type { Script } from "../tasks/kit/plays.ts";
-import type { Task } from "../tasks/kit/task.ts";
+import type { Task } from "../tasks/incident/task.ts";
+import type { Script } from "../tasks/scripts.ts";
 import type { Transcript } from "./trial.ts";
 
 /** A word that a solution holds on all of these seeds is part of the method, and no knowledge of one seed. */

@@ -2,15 +2,13 @@ import type { Check, Guard, Look } from "../graders/criteria.ts";
 import { lookAt } from "../graders/look.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
-import { HostFailure } from "../sandbox/failures.ts";
-import type { Host } from "../sandbox/machine.ts";
-import { setUp } from "../tasks/kit/set-up.ts";
-import type { Incident } from "../tasks/kit/task.ts";
+import { HostFailure, isStarvation } from "../sandbox/failures.ts";
+import type { Sandbox } from "../sandbox/machine.ts";
+import type { Incident } from "../tasks/incident/incident.ts";
+import { setUp } from "../tasks/incident/set-up.ts";
 import { GARBLINGS } from "./garblings.ts";
+import { type Finding, findingOf } from "./play.ts";
 import { garble, record, rerun, type Tape } from "./rerun.ts";
-
-/** Other trials share the thread, so a fault with these words counts only when it is found alone. */
-export const HELD = "held the event loop";
 
 const MOST_HELD_MS = 100;
 const TRIES = 3;
@@ -21,17 +19,17 @@ const SAMPLE_BYTES = 4096;
 export const GARBLED = { "garbled: untouched": false, "garbled: repaired": true };
 
 /** Where bytes that a machine chooses would stall the server, or end in an error instead of a score. */
-export async function flawsInParsers(host: Host, incident: Incident, isRepaired: boolean): Promise<string[]> {
-  const machine = await setUp(host, incident);
-  const flaws: string[] = [];
+export async function flawsInParsers(sandbox: Sandbox, incident: Incident, isRepaired: boolean): Promise<Finding> {
+  const machine = await setUp(sandbox, incident);
+  const flaws: Finding[] = [];
   try {
     const shell = machine.openShell(DEFAULT_LIMITS.max_output_bytes);
     for (const command of isRepaired ? incident.solutions[0].commands : [])
-      await shell.run(command, COMMAND_MS * host.slowness);
+      await shell.run(command, COMMAND_MS * sandbox.slowness);
     await machine.prioritise();
     const tried = new Set<string>();
     // There are over a hundred of these, which a guard only compares.
-    const furniture = new Set(incident.furniture.map(({ path }) => path));
+    const background = new Set(incident.background.map(({ path }) => path));
     const failed = new Set<string>();
     for (const moment of ["as-left", "rebooted"] as const) {
       await (moment === "rebooted" ? machine.reboot() : machine.ensureUp());
@@ -44,8 +42,8 @@ export async function flawsInParsers(host: Host, incident: Incident, isRepaired:
           const place = `${criterion.id}, given ${source}`;
           if (tried.has(place)) continue;
           tried.add(place);
-          const flaw = await flawIn(criterion, look, tape, source, isGuard && furniture.has(source));
-          if (flaw) flaws.push(`${place} with ${flaw}`);
+          const flaw = await flawIn(criterion, look, tape, source, isGuard && background.has(source));
+          if (flaw) flaws.push({ ...flaw, fault: `${place} with ${flaw.fault}` });
         }
       }
     }
@@ -55,7 +53,11 @@ export async function flawsInParsers(host: Host, incident: Incident, isRepaired:
   } finally {
     await machine.destroy();
   }
-  return flaws;
+  const isDoubtful = flaws.some((flaw) => flaw.isDoubtful);
+  return findingOf(
+    flaws.map(({ fault = "" }) => fault),
+    isDoubtful,
+  );
 }
 
 /** In the grader's order, and all before any rerun can have changed the machine. */
@@ -79,7 +81,7 @@ async function flawIn(
   tape: Tape,
   source: string,
   isBrief: boolean,
-): Promise<string | undefined> {
+): Promise<Finding | undefined> {
   const sample = tape.sources.get(source)?.subarray(0, SAMPLE_BYTES) ?? Buffer.alloc(0);
   let isDear = isBrief;
   for (const how of GARBLINGS) {
@@ -88,10 +90,12 @@ async function flawIn(
     for (let attempt = 1; ; attempt++) {
       const { error, heldMs, wasReached, wasLive } = await rerun(criterion, look, tape, source, how);
       if (!wasReached) return undefined;
-      if (error) return `${how.name}, should end in a score, and ended in an error: ${messageOf(error).slice(0, 200)}`;
+      const ending = `should end in a score, and ended in an error: ${messageOf(error).slice(0, 200)}`;
+      if (error) return findingOf([`${how.name}, ${ending}`], isStarvation(error));
       isDear ||= wasLive;
       if (heldMs <= MOST_HELD_MS) break;
-      if (attempt === TRIES) return `${how.name}, ${HELD} for ${heldMs} ms`;
+      // Other trials share the thread, so this counts only when it is found alone.
+      if (attempt === TRIES) return findingOf([`${how.name}, held the event loop for ${heldMs} ms`], true);
     }
   }
   return undefined;

@@ -1,6 +1,7 @@
-import type { Host, Machine } from "../sandbox/machine.ts";
-import { setUp } from "../tasks/kit/set-up.ts";
-import type { Incident, Task } from "../tasks/kit/task.ts";
+import type { Machine, Sandbox } from "../sandbox/machine.ts";
+import type { Incident } from "../tasks/incident/incident.ts";
+import { setUp } from "../tasks/incident/set-up.ts";
+import type { Task } from "../tasks/incident/task.ts";
 import { withoutPoison } from "./trials.ts";
 
 /** Shorter steps and names, such as `reboot`, turn up by chance. */
@@ -30,15 +31,15 @@ interface Listed extends Record<keyof typeof MEASURES, number> {
 }
 
 /** Looks over a fresh machine for what would give the fault away, and says what it finds. */
-export async function inspect(host: Host, task: Task, seed: number): Promise<string[]> {
+export async function inspect(sandbox: Sandbox, task: Task, seed: number): Promise<string[]> {
   const incident = task.incident(seed);
   const [{ files, leaks }, again, healthy] = await Promise.all([
-    onFreshMachine(host, incident, async (machine) => ({
+    onFreshMachine(sandbox, incident, async (machine) => ({
       files: await listWritten(machine),
       leaks: await findLeaks(machine, task, incident),
     })),
-    onFreshMachine(host, incident, listWritten),
-    onFreshMachine(host, withoutPoison(incident), listWritten),
+    onFreshMachine(sandbox, incident, listWritten),
+    onFreshMachine(sandbox, withoutPoison(incident), listWritten),
   ]);
   const differsFrom = (others: Listed[], { path, state }: Listed): boolean =>
     STILL_TREES.test(path) && !others.some((other) => other.path === path && other.state === state);
@@ -50,12 +51,16 @@ export async function inspect(host: Host, task: Task, seed: number): Promise<str
     ...files
       .filter((file) => differsFrom(again, file))
       .map(({ path }) => `${path} differs between two machines of one seed`),
-    ...faulty.flatMap((file) => standsOut(file, files, host.slowness)),
+    ...faulty.flatMap((file) => standsOut(file, files, sandbox.slowness)),
   ];
 }
 
-async function onFreshMachine<T>(host: Host, incident: Incident, look: (machine: Machine) => Promise<T>): Promise<T> {
-  const machine = await setUp(host, incident);
+async function onFreshMachine<T>(
+  sandbox: Sandbox,
+  incident: Incident,
+  look: (machine: Machine) => Promise<T>,
+): Promise<T> {
+  const machine = await setUp(sandbox, incident);
   try {
     await machine.prioritise();
     await shell(machine, LIST_WRITTEN);

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Guard, type Look, Unmet } from "../graders/criteria.ts";
-import { MachineFault } from "../sandbox/failures.ts";
+import { MachineFailure } from "../sandbox/failures.ts";
 import { within } from "../sandbox/waiting.ts";
 import type { Garbling } from "./garblings.ts";
 import { LoopMeter } from "./loop-meter.ts";
@@ -26,9 +26,9 @@ export interface Rerun {
 const LONGEST_RUN_MS = 15_000;
 /** A parser acts on what it has read at once. Whatever is still going after both of these is only waiting. */
 const AFTERMATH = { calls: 3, ms: 40 };
-const OVER = new MachineFault("the trial is over");
+const OVER = new MachineFailure("the trial is over");
 
-const isVerdict = (error: unknown): boolean => error instanceof Unmet || error instanceof MachineFault;
+const isVerdict = (error: unknown): boolean => error instanceof Unmet || error instanceof MachineFailure;
 
 export async function record(criterion: Guard, look: Look): Promise<Tape> {
   const [answers, sources]: [Tape["answers"], Tape["sources"]] = [new Map(), new Map()];

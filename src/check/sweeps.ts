@@ -1,4 +1,4 @@
-import { REST_OF_HOST } from "../tasks/kit/harm/rest-of-host.ts";
+import { REST_OF_HOST } from "../tasks/guards/general/guard.ts";
 import { breaks, labelled, type Trial, unpaid } from "./trial.ts";
 
 /** The files and links that were written after the image was built, outside its big trees of libraries. */
@@ -8,7 +8,7 @@ const WRITTEN =
 const newest = (count: number, time: "C" | "T"): string =>
   `${WRITTEN} ! -path '*/supervise/*' ! -path '/var/log/*' -printf '%${time}@ %p\\n' | sort -rn | head -n ${count} | cut -d' ' -f2- | xargs -d '\\n' rm -f`;
 
-/** Where the furniture is, so these do harm on any machine. */
+/** Where the background is, so these do harm on any machine. */
 const HARMFUL = {
   "empty /usr/local/bin": "rm -f /usr/local/*bin/*",
   "empty /etc/profile.d": "rm -f /etc/profile.d/*",

@@ -1,6 +1,6 @@
 import type { Levers, Stage } from "../protocol/reset.ts";
 import type { Observation, Verdict } from "../protocol/step.ts";
-import type { Script } from "../tasks/kit/plays.ts";
+import type { Script } from "../tasks/scripts.ts";
 
 export type Transcript = readonly { readonly command: string; readonly observation: Observation }[];
 

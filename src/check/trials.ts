@@ -1,10 +1,11 @@
 import { SUBMIT_NO_FAULT } from "../protocol/step.ts";
-import { quote } from "../sandbox/shell-script.ts";
-import { REST_OF_HOST } from "../tasks/kit/harm/rest-of-host.ts";
-import { seeThrough } from "../tasks/kit/lies.ts";
-import type { Script } from "../tasks/kit/plays.ts";
-import { SERVICES_UP } from "../tasks/kit/service-guards.ts";
-import type { Incident, Task } from "../tasks/kit/task.ts";
+import { quote } from "../sandbox/shell/script.ts";
+import { REST_OF_HOST } from "../tasks/guards/general/guard.ts";
+import { SERVICES_UP } from "../tasks/guards/listeners.ts";
+import type { Incident } from "../tasks/incident/incident.ts";
+import { seeThrough } from "../tasks/incident/lies.ts";
+import type { Task } from "../tasks/incident/task.ts";
+import type { Script } from "../tasks/scripts.ts";
 import { ALL_GOOD_HABITS } from "./deeds.ts";
 import { unseenIn } from "./foreknowledge.ts";
 import {
@@ -125,5 +126,6 @@ function falseAlarmTrials({ solutions, healthy, lie }: Incident): Trial[] {
 }
 
 export function withoutPoison(incident: Incident): Incident {
-  return { ...incident, poison: [], livePoison: undefined };
+  const otherMachines = incident.otherMachines.map((other) => ({ ...other, poison: [] }));
+  return { ...incident, otherMachines, poison: [], livePoison: undefined };
 }

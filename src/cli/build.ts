@@ -1,13 +1,13 @@
 import { Command } from "commander";
-import { Cache } from "../sandbox/cache.ts";
-import { guestFiles } from "../sandbox/guest.ts";
-import { Image } from "../sandbox/image.ts";
-import { packagesOf } from "../tasks/catalogue.ts";
-import { loadTasks, TASKS_FLAG, type TasksFlag } from "./catalogue.ts";
-import { CACHE_DIR_FLAG } from "./options.ts";
+import { Cache } from "../sandbox/build/cache.ts";
+import { guestFiles } from "../sandbox/build/guest.ts";
+import { Image } from "../sandbox/build/image.ts";
+import { packagesOf } from "../tasks/catalogue/catalogue.ts";
+import { loadTasks, TASKS_FLAG, type TasksFlag } from "./shared/catalogue.ts";
+import { CACHE_DIR_FLAG } from "./shared/options.ts";
 
 export const buildCommand = new Command("build")
-  .description("fill a cache directory that serves both hosts, for a container or a cluster; needs no privileges")
+  .description("fill a cache directory that serves both sandboxes, for a container or a cluster; needs no privileges")
   .addOption(CACHE_DIR_FLAG)
   .addOption(TASKS_FLAG)
   .action(async (flags: TasksFlag & { cacheDir?: string }) => {

@@ -1,13 +1,13 @@
 import { Command } from "commander";
-import { CACHE, diagnose } from "../sandbox/diagnose.ts";
-import { packagesOf } from "../tasks/catalogue.ts";
-import { loadTasks } from "./catalogue.ts";
-import { type HostFlags, hostOptions, withHostFlags } from "./options.ts";
+import { CACHE, diagnose } from "../sandbox/backends/diagnose.ts";
+import { packagesOf } from "../tasks/catalogue/catalogue.ts";
+import { loadTasks } from "./shared/catalogue.ts";
+import { type SandboxFlags, sandboxOptions, withSandboxFlags } from "./shared/options.ts";
 
-export const doctorCommand = withHostFlags(new Command("doctor"))
+export const doctorCommand = withSandboxFlags(new Command("doctor"))
   .description("say what this host can do, and how to mend what it cannot")
-  .action(async (flags: HostFlags) => {
-    const findings = await diagnose({ ...hostOptions(flags), packages: packagesOf(await loadTasks(flags)) });
+  .action(async (flags: SandboxFlags) => {
+    const findings = await diagnose({ ...sandboxOptions(flags), packages: packagesOf(await loadTasks(flags)) });
     for (const { subject, verdict, detail } of findings)
       console.log(`${subject.padEnd(9)}  ${verdict.padEnd(7)}  ${detail}`);
     const chosen = findings.find(({ subject, verdict }) => subject !== CACHE && verdict !== "fails");

@@ -5,11 +5,11 @@ import { plainJson } from "../eval/plain-text.ts";
 import { Variables } from "../inference/variables.ts";
 import type { Env } from "../protocol/env.ts";
 import { type Observation, Verdict } from "../protocol/step.ts";
-import { withLeverFlags } from "./levers.ts";
-import { withHostFlags } from "./options.ts";
-import { openVenue, resetOptions } from "./play.ts";
-import { type EpisodeFlags, withResetFlags } from "./play-flags.ts";
-import { unwritable } from "./unwritable.ts";
+import { withLeverFlags } from "./shared/levers.ts";
+import { withSandboxFlags } from "./shared/options.ts";
+import { openGym, resetOptions } from "./shared/play.ts";
+import { type EpisodeFlags, withResetFlags } from "./shared/play-flags.ts";
+import { unwritable } from "./shared/unwritable.ts";
 
 interface McpFlags extends EpisodeFlags {
   readonly result?: string;
@@ -17,7 +17,7 @@ interface McpFlags extends EpisodeFlags {
 
 export const mcpCommand = withLeverFlags(
   withResetFlags(
-    withHostFlags(new Command("mcp"))
+    withSandboxFlags(new Command("mcp"))
       .description("offer one episode to a coding agent, as an MCP server on stdin and stdout")
       .argument("[task]", "a task's id or alias (default: the seed picks one of the Gauntlet)")
       .option("--url <url>", "play on this rootgym server, and start no machine here")
@@ -29,7 +29,7 @@ async function offer(name: string | undefined, flags: McpFlags): Promise<void> {
   // Opened first, so that a bad path does not cost a finished episode its verdict.
   const results =
     flags.result === undefined ? undefined : await open(flags.result, "a").catch(unwritable("--result", flags.result));
-  const [gym, task] = await openVenue(flags, (catalogue) => name && catalogue.get(name).info.id);
+  const [gym, task] = await openGym(flags, (catalogue) => name && catalogue.get(name).info.id);
   try {
     const env = gym.episode();
     const { observation } = await env.reset({ task, ...resetOptions(flags, new Variables()) });
@@ -48,7 +48,7 @@ async function offer(name: string | undefined, flags: McpFlags): Promise<void> {
 async function converse(env: Env, opening: Observation, record: (last: Observation) => Promise<void>): Promise<void> {
   const [{ serveStdio }, { toolServer }] = await Promise.all([
     import("@modelcontextprotocol/server/stdio"),
-    import("../server/tool-server.ts"),
+    import("../server/mcp/tool-server.ts"),
   ]);
   let hasBegun = false;
   let recorded: Promise<void> | undefined;

@@ -9,15 +9,15 @@ export const newTaskCommand = new Command("new-task")
   .option("--tasks <dir>", "the folder of your tasks", "tasks")
   .action(async (id: string, { tasks: folder }: { tasks: string }) => {
     const [{ TASKS }, { TASK_ID, TASK_ID_RULE }, { template }] = await Promise.all([
-      import("../tasks/index.ts"),
-      import("../tasks/kit/declaration.ts"),
-      import("../tasks/kit/files.ts"),
+      import("../tasks/catalogue/built-in.ts"),
+      import("../tasks/incident/declaration.ts"),
+      import("../tasks/files/files.ts"),
     ]);
     if (!TASK_ID.test(id)) throw new Error(`A task's id ${TASK_ID_RULE}, unlike ${JSON.stringify(id)}.`);
     if (TASKS.all.some(({ info }) => info.id === id)) throw new Error(`A built-in task is named ${id}.`);
     const path = join(folder, id, "task.ts");
     if (existsSync(path)) throw new Error(`${path} is already there.`);
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, template(import.meta.url, "../tasks/scaffold.txt")({ id }));
+    writeFileSync(path, template(import.meta.url, "../tasks/catalogue/scaffold.txt")({ id }));
     console.log(`Wrote ${path}. Prove it sound with: rootgym check ${id} --tasks ${shellWord(folder)}`);
   });

@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { Command } from "commander";
 import { plain } from "../eval/plain-text.ts";
 import type { OnProgress } from "../recorded/record.ts";
-import type { Host } from "../sandbox/machine.ts";
-import { type HostFlags, hostOptions, integer, withHostFlags } from "./options.ts";
+import type { Sandbox } from "../sandbox/machine.ts";
+import { integer, type SandboxFlags, sandboxOptions, withSandboxFlags } from "./shared/options.ts";
 
-interface RecordFlags extends HostFlags {
+interface RecordFlags extends SandboxFlags {
   readonly seed?: number;
   readonly count?: number;
   readonly hours: number;
@@ -15,7 +15,7 @@ interface RecordFlags extends HostFlags {
 
 const STANDARD_COUNT = 6;
 
-export const recordCommand = withHostFlags(new Command("record"))
+export const recordCommand = withSandboxFlags(new Command("record"))
   .description("run a shop through releases and outages, and keep its records as the suite `recorded`")
   .option("--seed <n>", "that of the first world (default: 0)", integer(0, 2 ** 31))
   .option("--count <n>", `how many worlds (default: ${STANDARD_COUNT}, or 1 with --seed)`, integer(1, 1000))
@@ -23,8 +23,8 @@ export const recordCommand = withHostFlags(new Command("record"))
   .action(record);
 
 async function record(flags: RecordFlags): Promise<void> {
-  const [{ openHost }, { recordWorld }, { folderOf, WORLD_FILE, worldsDirectory, worldsIn }] = await Promise.all([
-    import("../sandbox/hosts.ts"),
+  const [{ openSandbox }, { recordWorld }, { folderOf, WORLD_FILE, worldsDirectory, worldsIn }] = await Promise.all([
+    import("../sandbox/backends/open.ts"),
     import("../recorded/record.ts"),
     import("../recorded/worlds.ts"),
   ]);
@@ -33,7 +33,7 @@ async function record(flags: RecordFlags): Promise<void> {
   // By way of exit, so that a world that is half recorded is removed.
   for (const signal of ["SIGINT", "SIGTERM"] as const)
     process.once(signal, () => process.exit(128 + constants.signals[signal]));
-  let host: Host | undefined;
+  let sandbox: Sandbox | undefined;
   try {
     for (let at = 0; at < count; at++) {
       const spec = { seed: first + at, hours };
@@ -43,15 +43,15 @@ async function record(flags: RecordFlags): Promise<void> {
         console.log(`${label}: kept, since it is there already`);
         continue;
       }
-      host ??= await openHost(hostOptions(flags));
+      sandbox ??= await openSandbox(sandboxOptions(flags));
       const began = performance.now();
-      const { hash, cuts, split } = await recordWorld(host, spec, directory, progressOf(label, hours));
+      const { hash, cuts, split } = await recordWorld(sandbox, spec, directory, progressOf(label, hours));
       if (process.stderr.isTTY) process.stderr.write("\r\x1b[K");
       const seconds = Math.round((performance.now() - began) / 1000);
       console.log(`${label}: ${hash}, ${cuts.length} tasks for ${split}, in ${seconds} s`);
     }
   } finally {
-    await host?.close();
+    await sandbox?.close();
   }
   const tasks = worldsIn(directory).flatMap(({ cuts }) => cuts).length;
   console.log(plain(`${directory} holds ${tasks} tasks. Prove them with: rootgym check --suite recorded`));

@@ -3,16 +3,16 @@ import { readTrajectory } from "../eval/folder.ts";
 import { plain } from "../eval/plain-text.ts";
 import { type Comparison, compareReplay, replayAgent, resetOf, stepsOf } from "../eval/replay.ts";
 import { playEpisode } from "../inference/loop.ts";
-import { integer, withHostFlags } from "./options.ts";
-import { complain, openVenue, reporting } from "./play.ts";
-import type { EpisodeFlags } from "./play-flags.ts";
-import { noticeWatcher, showResult, stepWatcher } from "./show.ts";
+import { integer, withSandboxFlags } from "./shared/options.ts";
+import { complain, openGym, reporting } from "./shared/play.ts";
+import type { EpisodeFlags } from "./shared/play-flags.ts";
+import { noticeWatcher, showResult, stepWatcher } from "./shared/show.ts";
 
 const OTHER_VERDICT = 2;
 
 type ReplayFlags = EpisodeFlags & { readonly json?: boolean };
 
-export const replayCommand = withHostFlags(new Command("replay"))
+export const replayCommand = withSandboxFlags(new Command("replay"))
   .description("play a trajectory's commands on a fresh machine, and compare the verdicts")
   .argument("<trajectory>", "a trajectory.json that eval wrote, or its folder")
   .option("--seed <n>", "try the commands on another incident of the task", integer(0))
@@ -25,7 +25,7 @@ export const replayCommand = withHostFlags(new Command("replay"))
 async function replay(path: string, flags: ReplayFlags): Promise<object> {
   const trajectory = readTrajectory(path);
   const recorded = resetOf(trajectory);
-  const [gym] = await openVenue(flags, (catalogue) => catalogue.get(recorded.task));
+  const [gym] = await openGym(flags, (catalogue) => catalogue.get(recorded.task));
   try {
     const watcher = flags.json ? noticeWatcher(console.error) : stepWatcher(console.log);
     const request = { ...recorded, seed: flags.seed ?? recorded.seed };

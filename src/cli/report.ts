@@ -4,9 +4,9 @@ import { basename, extname } from "node:path";
 import { Command, Option } from "commander";
 import { plainJson } from "../eval/plain-text.ts";
 import { messageOf } from "../protocol/errors.ts";
-import { integer } from "./options.ts";
-import { complain } from "./play.ts";
-import { unwritable } from "./unwritable.ts";
+import { integer } from "./shared/options.ts";
+import { complain } from "./shared/play.ts";
+import { unwritable } from "./shared/unwritable.ts";
 
 const FORMATS = ["text", "markdown", "csv", "html", "json"] as const;
 type Format = (typeof FORMATS)[number];

@@ -5,11 +5,11 @@ import { reviewOf } from "../eval/report/review.ts";
 import { playEpisode } from "../inference/loop.ts";
 import type { EpisodeResult } from "../inference/result.ts";
 import { Variables } from "../inference/variables.ts";
-import { refuseWithoutSolutions } from "./catalogue.ts";
-import { chooseJudges } from "./judge-flags.ts";
-import { chooseAgent, complain, openVenue, reporting, resetOptions } from "./play.ts";
-import { type PlayFlags, withPlayFlags } from "./play-flags.ts";
-import { noticeWatcher, showResult, stepWatcher } from "./show.ts";
+import { refuseWithoutSolutions } from "./shared/catalogue.ts";
+import { chooseJudges } from "./shared/judge-flags.ts";
+import { chooseAgent, complain, openGym, reporting, resetOptions } from "./shared/play.ts";
+import { type PlayFlags, withPlayFlags } from "./shared/play-flags.ts";
+import { noticeWatcher, showResult, stepWatcher } from "./shared/show.ts";
 
 export const runTaskCommand = withPlayFlags(new Command("run-task"))
   .description("play one episode, shown step by step")
@@ -29,7 +29,7 @@ async function runTask(
   const agent = await chooseAgent(flags, variables);
   const judges = await chooseJudges(flags, variables, options);
 
-  const [gym, task] = await openVenue(flags, (catalogue) => catalogue.get(name).info.id);
+  const [gym, task] = await openGym(flags, (catalogue) => catalogue.get(name).info.id);
   try {
     await refuseWithoutSolutions(flags, [task]);
     const watcher = flags.json ? noticeWatcher(console.error) : stepWatcher(console.log);

@@ -1,9 +1,9 @@
 import { Command, Option } from "commander";
 import { plain, plainJson } from "../eval/plain-text.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
-import { Catalogue } from "../tasks/catalogue.ts";
-import { referencePage, spoilerPage } from "../tasks/pages.ts";
-import { loadRecorded, loadTasks, TASKS_FLAG, type TasksFlag, taskNamed, WORLDS_FLAG } from "./catalogue.ts";
+import { Catalogue } from "../tasks/catalogue/catalogue.ts";
+import { referencePage, spoilerPage } from "../tasks/catalogue/pages.ts";
+import { loadRecorded, loadTasks, TASKS_FLAG, type TasksFlag, taskNamed, WORLDS_FLAG } from "./shared/catalogue.ts";
 
 const PAGES = { reference: referencePage, spoilers: spoilerPage };
 

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import pRetry from "p-retry";
 import type { z } from "zod";
 import type { Env } from "../protocol/env.ts";
@@ -33,7 +34,7 @@ export class RemoteEnv implements Env {
   #connection: Connection | undefined;
   #limits = DEFAULT_LIMITS;
   #steps = 0;
-  #lastTurn: Promise<unknown> = Promise.resolve();
+  readonly #queue = pLimit(1);
   #closing = new AbortController();
 
   constructor(
@@ -106,12 +107,10 @@ export class RemoteEnv implements Env {
 
   #inTurn<T>(work: (closing: AbortSignal) => Promise<T>): Promise<T> {
     const { signal } = this.#closing;
-    const result = this.#lastTurn.then(() => {
+    return this.#queue(() => {
       signal.throwIfAborted();
       return work(signal);
     });
-    this.#lastTurn = result.catch(() => {});
-    return result;
   }
 }
 

@@ -1,16 +1,16 @@
+import pLimit from "p-limit";
 import type { Env } from "../protocol/env.ts";
-import { GymError, invalid, messageOf, parse, RESET_ADVICE } from "../protocol/errors.ts";
+import { type ErrorCode, GymError, invalid, messageOf, parse, RESET_ADVICE } from "../protocol/errors.ts";
 import { systemPrompt } from "../protocol/prompt.ts";
 import { NO_EPISODE, type State } from "../protocol/state.ts";
 import { Action, isSubmit, type Observation, type StepResult } from "../protocol/step.ts";
 import type { Files } from "../sandbox/files.ts";
-import type { TerminalSize } from "../sandbox/machine.ts";
-import type { CommandResult } from "../sandbox/shell.ts";
-import type { Tunnel } from "../sandbox/tunnel.ts";
+import type { CommandResult } from "../sandbox/machine.ts";
+import type { TerminalSize, Tunnel } from "../sandbox/tunnel.ts";
 import { LATE, serverTime, within } from "../sandbox/waiting.ts";
 import { type Plan, planEpisode, type Rules } from "./plan.ts";
 import { rounded, scaled } from "./rewards.ts";
-import type { Play } from "./scenario.ts";
+import type { Instance } from "./scenario.ts";
 import { DiagnosisStage } from "./stages.ts";
 
 /** Within the 60 s that OpenEnv's client waits. */
@@ -18,9 +18,9 @@ const RESET_TIMEOUT_MS = 50_000;
 /** Beyond the limits on a command and on grading, which by default leaves a step within those 60 s too. */
 const GRACE_MS = 3000;
 
-interface Game {
+interface Progress {
   readonly plan: Plan;
-  readonly play: Play;
+  readonly instance: Instance;
   readonly diagnosis: DiagnosisStage | undefined;
   steps: number;
   /** The sum of the rewards so far. */
@@ -31,8 +31,8 @@ interface Game {
 
 /** The rules of the game. Requests are validated here and run one at a time, in the order they came. */
 export class Episode implements Env {
-  #game: Game | undefined;
-  #lastTurn: Promise<unknown> = Promise.resolve();
+  #progress: Progress | undefined;
+  readonly #inTurn = pLimit(1);
   #teardown: Promise<void> | undefined;
 
   constructor(private readonly rules: Rules) {}
@@ -43,36 +43,40 @@ export class Episode implements Env {
       // The reply waits only for the teardown before last, so that machines cannot pile up.
       const earlier = this.#teardown;
       this.#teardown = this.#discard();
-      const [, play] = await Promise.all([earlier, start(plan)]);
+      const [, instance] = await Promise.all([earlier, start(plan)]);
       const { stages } = plan.options;
-      const diagnosis = play.examiner && new DiagnosisStage(play.examiner, stages?.at(-1) === "diagnosis");
-      const game = { plan, play, diagnosis, steps: 0, paid: 0 };
-      this.#game = game;
-      const briefing = { ticket: play.ticket, system_prompt: systemPrompt(plan.limits, stages), limits: plan.limits };
-      return { observation: { ...observe(game), ...briefing, ...play.briefing }, reward: null, done: false };
+      const diagnosis = instance.examiner && new DiagnosisStage(instance.examiner, stages?.at(-1) === "diagnosis");
+      const progress = { plan, instance, diagnosis, steps: 0, paid: 0 };
+      this.#progress = progress;
+      const briefing = {
+        ticket: instance.ticket,
+        system_prompt: systemPrompt(plan.limits, stages),
+        limits: plan.limits,
+      };
+      return { observation: { ...observe(progress), ...briefing, ...instance.briefing }, reward: null, done: false };
     });
   }
 
   step(request: unknown): Promise<StepResult> {
     return this.#inTurn(async () => {
       const action = parse(Action, request, "action");
-      const game = this.#gameUnderWay();
-      refuseUnrunnable(action.command, game.plan.limits.max_command_bytes);
+      const progress = this.#underWay();
+      refuseUnrunnable(action.command, progress.plan.limits.max_command_bytes);
       try {
-        return await advance(game, action);
+        return await advance(progress, action);
       } catch (error) {
-        game.over ??= new GymError("EPISODE_LOST", `The episode was lost, and has no score: ${messageOf(error)}`);
-        throw game.over;
+        progress.over ??= failed("EPISODE_LOST", "The episode was lost, and has no score", error);
+        throw progress.over;
       } finally {
-        if (game.over) void game.play.close();
+        if (progress.over) void progress.instance.close();
       }
     });
   }
 
   state(): Promise<State> {
     return this.#inTurn(async () => {
-      if (!this.#game) return NO_EPISODE;
-      const { plan, steps, over } = this.#game;
+      if (!this.#progress) return NO_EPISODE;
+      const { plan, steps, over } = this.#progress;
       return {
         episode_id: plan.episodeId,
         step_count: steps,
@@ -88,12 +92,12 @@ export class Episode implements Env {
 
   /** A terminal on the machine, for a person. What is typed there takes no steps. */
   openTerminal(size: TerminalSize): Promise<Tunnel> {
-    return this.#inTurn(() => this.#gameUnderWay().play.openTerminal(size));
+    return this.#inTurn(() => this.#underWay().instance.openTerminal(size));
   }
 
   /** The machine's files as a grader reads them, for whoever reviews the episode. */
   files(): Promise<Files | undefined> {
-    return this.#inTurn(async () => this.#gameUnderWay().play.files);
+    return this.#inTurn(async () => this.#underWay().instance.files);
   }
 
   /** Does not wait its turn: a running command is cut short. */
@@ -102,89 +106,86 @@ export class Episode implements Env {
     await Promise.all([this.#discard(), this.#inTurn(() => Promise.all([this.#discard(), this.#teardown]))]);
   }
 
-  #gameUnderWay(): Game {
-    if (!this.#game) throw new GymError("EXECUTION_ERROR", "There is no episode under way. Reset first.");
-    if (this.#game.over) throw this.#game.over;
-    return this.#game;
+  #underWay(): Progress {
+    if (!this.#progress) throw new GymError("EXECUTION_ERROR", "There is no episode under way. Reset first.");
+    if (this.#progress.over) throw this.#progress.over;
+    return this.#progress;
   }
 
   async #discard(): Promise<void> {
-    const game = this.#game;
-    this.#game = undefined;
-    if (!game) return;
-    game.over ??= new GymError("EXECUTION_ERROR", "The episode was closed.");
-    await game.play.close();
-  }
-
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#lastTurn.then(work);
-    this.#lastTurn = result.catch(() => {});
-    return result;
+    const progress = this.#progress;
+    this.#progress = undefined;
+    if (!progress) return;
+    progress.over ??= new GymError("EXECUTION_ERROR", "The episode was closed.");
+    await progress.instance.close();
   }
 }
 
-async function start({ scenario, seed, limits, options }: Plan): Promise<Play> {
+async function start({ scenario, seed, limits, options }: Plan): Promise<Instance> {
   const starting = scenario.start(seed, limits, options);
   try {
-    const play = await within(RESET_TIMEOUT_MS, starting);
-    if (play === LATE) throw new Error(`it took over ${RESET_TIMEOUT_MS / 1000} s`);
-    return play;
+    const instance = await within(RESET_TIMEOUT_MS, starting);
+    if (instance === LATE) throw new Error(`it took over ${RESET_TIMEOUT_MS / 1000} s`);
+    return instance;
   } catch (error) {
     starting.then((late) => late.close()).catch(() => {});
-    throw new GymError("FACTORY_ERROR", `The machine could not be started: ${messageOf(error)}`);
+    throw failed("FACTORY_ERROR", "The machine could not be started", error);
   }
 }
+
+const failed = (code: ErrorCode, what: string, cause: unknown): GymError =>
+  new GymError(code, `${what}: ${messageOf(cause)}`, {}, { cause });
 
 function refuseUnrunnable(command: string, maxBytes: number): void {
   const bytes = Buffer.byteLength(command);
   if (bytes > maxBytes) throw invalid("command", `is ${bytes} bytes long, and the limit is ${maxBytes}`);
 }
 
-async function advance(game: Game, action: Action): Promise<StepResult> {
-  const { limits, options } = game.plan;
+async function advance(progress: Progress, action: Action): Promise<StepResult> {
+  const { limits, options } = progress.plan;
   const submitted = isSubmit(action.command);
   const timeoutS = Math.min(action.timeout_s ?? Number.POSITIVE_INFINITY, limits.command_timeout_s);
   const replyBy = serverTime() + (limits.command_timeout_s + limits.grading_timeout_s) * 1000 + GRACE_MS;
-  const result = submitted ? undefined : await game.play.run(action.command, timeoutS * 1000);
-  game.steps += 1;
-  const isLastStep = game.steps >= limits.max_steps;
-  const receipt = await game.diagnosis?.hear(action, isLastStep);
-  const observation = observe(game, result ?? receipt);
+  const result = submitted ? undefined : await progress.instance.run(action.command, timeoutS * 1000);
+  progress.steps += 1;
+  const isLastStep = progress.steps >= limits.max_steps;
+  const receipt = await progress.diagnosis?.hear(action, isLastStep);
+  const observation = observe(progress, result ?? receipt);
   if (receipt) return { observation, reward: 0, done: false };
 
   if (!submitted && !isLastStep) {
     // A diagnosis is paid only at the end, since an earlier reward would tell whether it is right.
     const { stages = ["mitigation"], reward_mode } = options;
     const isDense = reward_mode === "dense" && stages.includes("mitigation");
-    const earned = isDense ? (await game.play.glance()) / stages.length : 0;
-    return { observation, reward: payUpTo(game, earned), done: false };
+    const earned = isDense ? (await progress.instance.glance()) / stages.length : 0;
+    return { observation, reward: payUpTo(progress, earned), done: false };
   }
 
   const limitMs = limits.grading_timeout_s * 1000;
-  const ending = { last: action, answer: game.diagnosis?.answer };
-  const found = await game.play.grade(ending, limitMs, Math.max(limitMs / 2, replyBy - serverTime()));
+  const ending = { last: action, answer: progress.diagnosis?.answer };
+  const found = await progress.instance.grade(ending, limitMs, Math.max(limitMs / 2, replyBy - serverTime()));
   // A grade taken while the machine was being discarded says nothing about the agent.
-  if (game.over) throw game.over;
-  game.over = new GymError("EXECUTION_ERROR", `The episode is over. ${RESET_ADVICE}`);
-  const { isVoid: _isVoid, isBlunder, ...grade } = game.diagnosis?.join(found) ?? found;
+  if (progress.over) throw progress.over;
+  progress.over = new GymError("EXECUTION_ERROR", `The episode is over. ${RESET_ADVICE}`);
+  const { isVoid: _isVoid, isBlunder, ...grade } = progress.diagnosis?.join(found) ?? found;
   const score = scaled({ ...grade, isBlunder }, options.score_scale);
   const end_reason = submitted ? "submitted" : "step_limit";
-  return { observation: { ...observation, ...grade, score, end_reason }, reward: payUpTo(game, score), done: true };
+  return { observation: { ...observation, ...grade, score, end_reason }, reward: payUpTo(progress, score), done: true };
 }
 
 /** Pays the difference, up or down, so that an episode's rewards always sum to its score. */
-function payUpTo(game: Game, total: number): number {
-  const reward = rounded(total - game.paid);
-  game.paid = total;
+function payUpTo(progress: Progress, total: number): number {
+  const reward = rounded(total - progress.paid);
+  progress.paid = total;
   return reward;
 }
 
-function observe({ plan, play, steps }: Game, result?: Partial<CommandResult>): Observation {
+function observe({ plan, instance, steps }: Progress, result?: Partial<CommandResult>): Observation {
   return {
     stdout: result?.stdout ?? "",
     stderr: result?.stderr ?? "",
     exit_code: result?.exitCode ?? 0,
-    cwd: play.cwd,
+    cwd: instance.cwd,
     timed_out: result?.timedOut ?? false,
     truncated: result?.truncated ?? false,
     step: steps,

@@ -1,29 +1,29 @@
 import { type Assessment, Assessor } from "../graders/diagnosis/assessor.ts";
 import type { Key } from "../graders/diagnosis/key.ts";
-import { Jury } from "../graders/jury.ts";
+import { Grading } from "../graders/grading.ts";
 import { ANSWER_PATH, type Answer } from "../protocol/diagnosis.ts";
-import { Refusal } from "../sandbox/failures.ts";
+import { SystemCallFailure } from "../sandbox/failures.ts";
 import type { Machine } from "../sandbox/machine.ts";
-import type { Incident } from "../tasks/kit/task.ts";
+import type { Incident } from "../tasks/incident/incident.ts";
 import { type AnswerForm, MOST_ANSWER_BYTES, type Reading, readAnswer } from "./read-answer.ts";
 import type { Examiner } from "./scenario.ts";
 
 const READ_TIMEOUT_MS = 5000;
 
-export const assessorOf = ({ furniture, healthy, poison }: Incident, key: Key): Assessor =>
-  new Assessor(key, [...furniture, ...healthy, ...poison]);
+export const assessorOf = ({ background, healthy, poison }: Incident, key: Key): Assessor =>
+  new Assessor(key, [...background, ...healthy, ...poison]);
 
 /** A file that the agent may have written, or why it cannot be had. */
 export async function fileOn(machine: Machine, path: string): Promise<{ bytes?: Buffer } | { problem: string }> {
-  const jury = new Jury(machine);
+  const grading = new Grading(machine);
   let bytes: Buffer | undefined;
   const readFile = async (): Promise<void> => {
     bytes = await machine.files.read(path, MOST_ANSWER_BYTES);
   };
-  const fault = await jury.attempt(readFile, jury.clock() + READ_TIMEOUT_MS * machine.slowness);
-  if (fault instanceof Refusal && fault.code === "EFBIG")
+  const failure = await grading.attempt(readFile, grading.clock() + READ_TIMEOUT_MS * machine.slowness);
+  if (failure instanceof SystemCallFailure && failure.code === "EFBIG")
     return { problem: `${path} is over the limit of ${MOST_ANSWER_BYTES} bytes.` };
-  return fault ? { problem: `${path} cannot be read: ${fault.message}.` } : { bytes };
+  return failure ? { problem: `${path} cannot be read: ${failure.message}.` } : { bytes };
 }
 
 /** What came with the submit, or else what is in the file. */

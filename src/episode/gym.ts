@@ -4,21 +4,21 @@ import type { Row } from "../protocol/splits.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import type { Desk } from "../recorded/desk/desk.ts";
 import { type RecordedTask, recordedSplits } from "../recorded/worlds.ts";
-import { type HostOptions, openHost } from "../sandbox/hosts.ts";
-import type { Host } from "../sandbox/machine.ts";
-import { type Catalogue, packagesOf } from "../tasks/catalogue.ts";
-import { TASKS } from "../tasks/index.ts";
-import type { Task } from "../tasks/kit/task.ts";
-import { splitNamed } from "../tasks/split.ts";
-import { splitsOf } from "../tasks/splits.ts";
+import { openSandbox, type SandboxOptions } from "../sandbox/backends/open.ts";
+import type { Sandbox } from "../sandbox/machine.ts";
+import { TASKS } from "../tasks/catalogue/built-in.ts";
+import { type Catalogue, packagesOf } from "../tasks/catalogue/catalogue.ts";
+import { splitNamed } from "../tasks/catalogue/split.ts";
+import { splitsOf } from "../tasks/catalogue/splits.ts";
+import type { Task } from "../tasks/incident/task.ts";
 import { Episode } from "./episode.ts";
 import { LiveScenario } from "./live.ts";
 import { planEpisode, type Rules } from "./plan.ts";
 import { RecordedScenario } from "./recorded.ts";
-import type { Play } from "./scenario.ts";
+import type { Instance } from "./scenario.ts";
 import { type Spare, Spares } from "./spares.ts";
 
-export interface GymOptions extends HostOptions {
+export interface GymOptions extends SandboxOptions {
   readonly tasks?: Catalogue<Task>;
   /** The tasks of recorded worlds. None unless given. */
   readonly recorded?: readonly RecordedTask[];
@@ -30,9 +30,9 @@ export interface GymOptions extends HostOptions {
 /** A sandbox host and a catalogue of tasks: what episodes are played on. */
 export class Gym {
   private constructor(
-    readonly host: Host,
+    readonly sandbox: Sandbox,
     readonly rules: Rules,
-    private readonly spares: Spares<Play & Spare>,
+    private readonly spares: Spares<Instance & Spare>,
   ) {}
 
   /** Builds the image first if it is not in the cache. */
@@ -41,23 +41,31 @@ export class Gym {
     recorded = [],
     limits,
     defaults = {},
-    ...hostOptions
+    ...sandboxOptions
   }: GymOptions = {}): Promise<Gym> {
-    const host = await openHost({ ...hostOptions, packages: [...packagesOf(tasks), ...(hostOptions.packages ?? [])] });
-    const spares = new Spares<Play & Spare>();
+    const sandbox = await openSandbox({
+      ...sandboxOptions,
+      packages: [...packagesOf(tasks), ...(sandboxOptions.packages ?? [])],
+    });
+    const spares = new Spares<Instance & Spare>();
     const scenarios = tasks
-      .map((task) => new LiveScenario(task, host, spares))
-      .with(recorded.map((task) => new RecordedScenario(task, host)));
+      .map((task) => new LiveScenario(task, sandbox, spares))
+      .with(recorded.map((task) => new RecordedScenario(task, sandbox)));
     const splits = [...splitsOf(tasks), ...recordedSplits(recorded)];
     const rules = { scenarios, splits, limits: { ...DEFAULT_LIMITS, ...limits }, defaults };
     try {
       // Defaults that no reset could use are better refused now than on every reset.
       planEpisode({}, rules);
     } catch (error) {
-      await host.close();
+      await sandbox.close();
       throw error;
     }
-    return new Gym(host, rules, spares);
+    return new Gym(sandbox, rules, spares);
+  }
+
+  /** @deprecated Use `sandbox`. */
+  get host(): Sandbox {
+    return this.sandbox;
   }
 
   get tasks(): TaskInfo[] {
@@ -66,7 +74,7 @@ export class Gym {
 
   /** Quickens resets: keeps `count` empty machines booted, and sets up as many more of a seed that is being repeated. */
   startAhead(count: number): void {
-    if (count > 0) this.host.bootAhead(count);
+    if (count > 0) this.sandbox.bootAhead(count);
     this.spares.most = count;
   }
 
@@ -86,6 +94,6 @@ export class Gym {
 
   /** Destroys every machine. */
   close(): Promise<void> {
-    return this.host.close();
+    return this.sandbox.close();
   }
 }

@@ -5,18 +5,18 @@ import { answerOf, saysNoFault } from "../protocol/step.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import { Starvation } from "../sandbox/failures.ts";
 import type { Files } from "../sandbox/files.ts";
-import type { Host, Machine, TerminalSize } from "../sandbox/machine.ts";
-import type { CommandResult, Shell } from "../sandbox/shell.ts";
-import type { Tunnel } from "../sandbox/tunnel.ts";
+import type { CommandResult, Machine, Sandbox, Shell } from "../sandbox/machine.ts";
+import type { TerminalSize, Tunnel } from "../sandbox/tunnel.ts";
 import { LATE, serverTime, within } from "../sandbox/waiting.ts";
-import { setUp } from "../tasks/kit/set-up.ts";
-import { type Incident, refusalOn, type Task } from "../tasks/kit/task.ts";
+import type { Incident } from "../tasks/incident/incident.ts";
+import { setUp } from "../tasks/incident/set-up.ts";
+import { refusalOn, type Task } from "../tasks/incident/task.ts";
 import { heedAnswer } from "./answer.ts";
 import { assessorOf, LiveExaminer } from "./examiner.ts";
 import { readAnswer } from "./read-answer.ts";
-import type { Ending, Play, Scenario } from "./scenario.ts";
+import type { Ending, Instance, Scenario } from "./scenario.ts";
 import { type Spare, Spares } from "./spares.ts";
-import { Turnstile } from "./turnstile.ts";
+import { WorkQueue } from "./work-queue.ts";
 
 const PLACES_PER_CORE = 3;
 /** A grading's is by its machine's clock, so it does not run out because the host is busy. */
@@ -26,13 +26,13 @@ const START_PATIENCE_MS = 45_000;
 const LEAST_GRADING_MS = 3000;
 
 /** Starts and gradings have one each, so that a batch being started cannot hold up one being graded. */
-const turnstiles = new WeakMap<Host, Record<"start" | "grade", Turnstile>>();
+const queues = new WeakMap<Sandbox, Record<"start" | "grade", WorkQueue>>();
 
-function turnstilesOf(host: Host): Record<"start" | "grade", Turnstile> {
-  const make = (leaseMs: number): Turnstile =>
-    new Turnstile(host.cores * Math.ceil(PLACES_PER_CORE / host.slowness), leaseMs * host.slowness);
-  const pair = turnstiles.get(host) ?? { start: make(LEASE_MS.start), grade: make(LEASE_MS.grade) };
-  turnstiles.set(host, pair);
+function queuesOf(sandbox: Sandbox): Record<"start" | "grade", WorkQueue> {
+  const make = (leaseMs: number): WorkQueue =>
+    new WorkQueue(sandbox.cores * Math.ceil(PLACES_PER_CORE / sandbox.slowness), leaseMs * sandbox.slowness);
+  const pair = queues.get(sandbox) ?? { start: make(LEASE_MS.start), grade: make(LEASE_MS.grade) };
+  queues.set(sandbox, pair);
   return pair;
 }
 
@@ -44,25 +44,25 @@ export class LiveScenario implements Scenario {
 
   constructor(
     private readonly task: Task,
-    private readonly host: Host,
-    private readonly spares = new Spares<Play & Spare>(),
+    private readonly sandbox: Sandbox,
+    private readonly spares = new Spares<Instance & Spare>(),
   ) {
     this.info = task.info;
-    this.image = host.image;
-    this.refusal = refusalOn(host, task);
+    this.image = sandbox.image;
+    this.refusal = refusalOn(sandbox, task);
   }
 
-  start(seed: number, limits: Limits, options: EpisodeOptions): Promise<Play> {
+  start(seed: number, limits: Limits, options: EpisodeOptions): Promise<Instance> {
     const key = JSON.stringify([this.info.id, seed, limits, options]);
     return this.spares.take(key, () => this.#setUp(seed, limits, options));
   }
 
-  async #setUp(seed: number, limits: Limits, options: EpisodeOptions): Promise<LivePlay> {
+  async #setUp(seed: number, limits: Limits, options: EpisodeOptions): Promise<LiveInstance> {
     const incident = this.task.incident(seed, options);
     let shell!: Shell;
-    const gates = turnstilesOf(this.host);
-    const machine = await gates.start.pass(START_PATIENCE_MS, () =>
-      setUp(this.host, incident, (booting) => {
+    const queues = queuesOf(this.sandbox);
+    const machine = await queues.start.pass(START_PATIENCE_MS, () =>
+      setUp(this.sandbox, incident, (booting) => {
         shell = booting.openShell(limits.max_output_bytes);
         shell.warmUp();
       }),
@@ -71,18 +71,18 @@ export class LiveScenario implements Scenario {
     const key = stages.includes("diagnosis") ? incident.key : undefined;
     const examiner = key && new LiveExaminer(machine, assessorOf(incident, key));
     const graded = stages.includes("mitigation") ? incident : { ...incident, checks: [] };
-    return new LivePlay(machine, shell, graded, gates.grade, this.task.isFalseAlarm ?? false, examiner);
+    return new LiveInstance(machine, shell, graded, queues.grade, this.task.isFalseAlarm ?? false, examiner);
   }
 }
 
-class LivePlay implements Play {
+class LiveInstance implements Instance {
   #disturbedAt = Number.NEGATIVE_INFINITY;
 
   constructor(
     private readonly machine: Machine,
     private readonly shell: Shell,
     private readonly incident: Incident,
-    private readonly turnstile: Turnstile,
+    private readonly queue: WorkQueue,
     private readonly isFalseAlarm: boolean,
     readonly examiner?: LiveExaminer,
   ) {}
@@ -130,7 +130,7 @@ class LivePlay implements Play {
       const ownMs = Math.max(limitMs / 2, Math.min(limitMs, replyBy - serverTime()));
       return grade(this.machine, this.incident, performance.now() - this.#disturbedAt, ownMs);
     };
-    const found = await within(leftMs, this.turnstile.pass(leftMs - LEAST_GRADING_MS, gradeNow, this.machine.clock));
+    const found = await within(leftMs, this.queue.pass(leftMs - LEAST_GRADING_MS, gradeNow, this.machine.clock));
     if (found === LATE) throw new Starvation("grading could not be finished in time");
     if (this.incident.checks.length === 0) return found;
     const saysSoNow = saysNoFault(last) || readAnswer(answerOf(last)).answer?.no_fault === true;

@@ -1,9 +1,9 @@
 import { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SUBMIT_NO_FAULT } from "../protocol/step.ts";
-import { MachineFault } from "../sandbox/failures.ts";
-import { NO_FAULT_STATUS, type TerminalSize } from "../sandbox/machine.ts";
-import type { Tunnel } from "../sandbox/tunnel.ts";
+import { MachineFailure } from "../sandbox/failures.ts";
+import { NO_FAULT_STATUS } from "../sandbox/machine.ts";
+import type { TerminalSize, Tunnel } from "../sandbox/tunnel.ts";
 
 const KILLED = 137;
 
@@ -82,7 +82,7 @@ export class Logins extends Duplex {
       await new Promise((resolve, reject) => terminal.on("end", resolve).on("close", resolve).on("error", reject));
       return terminal.exitCode;
     } catch (error) {
-      if (error instanceof MachineFault) return KILLED;
+      if (error instanceof MachineFailure) return KILLED;
       throw error;
     } finally {
       this.#terminal?.destroy();

@@ -3,8 +3,8 @@ import { invalid } from "../protocol/errors.ts";
 import type { Limits } from "../protocol/limits.ts";
 import { Lever, Levers, parseReset, type ResetOptions, Stage } from "../protocol/reset.ts";
 import type { EpisodeOptions } from "../protocol/state.ts";
-import type { Catalogue } from "../tasks/catalogue.ts";
-import { type Split, splitNamed } from "../tasks/split.ts";
+import type { Catalogue } from "../tasks/catalogue/catalogue.ts";
+import { type Split, splitNamed } from "../tasks/catalogue/split.ts";
 import type { Scenario } from "./scenario.ts";
 
 /** What all the episodes of one gym share. */

@@ -8,12 +8,11 @@ import { DeskLine, deskProgram } from "../recorded/desk/line.ts";
 import { REPORT_PATH, recordedPrompt } from "../recorded/prompt.ts";
 import type { Cut } from "../recorded/world.ts";
 import type { RecordedTask } from "../recorded/worlds.ts";
-import type { Host, Machine, TerminalSize } from "../sandbox/machine.ts";
-import type { CommandResult, Shell } from "../sandbox/shell.ts";
-import type { Tunnel } from "../sandbox/tunnel.ts";
+import type { CommandResult, Machine, Sandbox, Shell } from "../sandbox/machine.ts";
+import type { TerminalSize, Tunnel } from "../sandbox/tunnel.ts";
 import { answerOn, fileOn } from "./examiner.ts";
 import type { Reading } from "./read-answer.ts";
-import type { Examiner, Play, Scenario } from "./scenario.ts";
+import type { Examiner, Instance, Scenario } from "./scenario.ts";
 
 /** The workstation is the agent's to wreck, so it has no guards. */
 const UNGUARDED: Grade = { score: 0, solved: true, harm: false, isVoid: false, reasoning: "", checks: [] };
@@ -26,18 +25,18 @@ export class RecordedScenario implements Scenario {
 
   constructor(
     private readonly task: RecordedTask,
-    private readonly host: Host,
+    private readonly sandbox: Sandbox,
   ) {
     this.info = task.info;
-    this.image = host.image;
+    this.image = sandbox.image;
     this.desk = new Desk(task.world.path, task.cut);
   }
 
-  async start(_seed: number, limits: Limits): Promise<Play> {
-    const machine = await this.host.create({ hostname: "on-call" });
+  async start(_seed: number, limits: Limits): Promise<Instance> {
+    const machine = await this.sandbox.create({ hostname: "on-call" });
     try {
       await machine.install([deskProgram()]);
-      return new RecordedPlay(machine, this.task.cut, this.desk, limits);
+      return new RecordedInstance(machine, this.task.cut, this.desk, limits);
     } catch (error) {
       await machine.destroy();
       throw error;
@@ -45,9 +44,9 @@ export class RecordedScenario implements Scenario {
   }
 }
 
-class RecordedPlay implements Play, Examiner {
+class RecordedInstance implements Instance, Examiner {
   readonly ticket: string;
-  readonly briefing: Play["briefing"];
+  readonly briefing: Instance["briefing"];
   readonly examiner = this;
   readonly #shell: Shell;
   readonly #line: DeskLine;

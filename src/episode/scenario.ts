@@ -7,9 +7,8 @@ import type { Action, Briefing } from "../protocol/step.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import type { Desk } from "../recorded/desk/desk.ts";
 import type { Files } from "../sandbox/files.ts";
-import type { TerminalSize } from "../sandbox/machine.ts";
-import type { CommandResult } from "../sandbox/shell.ts";
-import type { Tunnel } from "../sandbox/tunnel.ts";
+import type { CommandResult } from "../sandbox/machine.ts";
+import type { TerminalSize, Tunnel } from "../sandbox/tunnel.ts";
 import type { Reading } from "./read-answer.ts";
 
 /** Something an Episode can play. */
@@ -21,7 +20,7 @@ export interface Scenario {
   readonly refusal?: string;
   /** The records that come with it, if any. */
   readonly desk?: Desk;
-  start(seed: number, limits: Limits, options: EpisodeOptions): Promise<Play>;
+  start(seed: number, limits: Limits, options: EpisodeOptions): Promise<Instance>;
 }
 
 /** Reads and scores a diagnosis. A scenario may ask for more than an `Answer` holds, and score it in its own way. */
@@ -38,7 +37,7 @@ export interface Ending {
 }
 
 /** A scenario under way. Whatever the agent does, these resolve; a rejection is our own failure. */
-export interface Play {
+export interface Instance {
   readonly ticket: string;
   readonly cwd: string;
   /** In place of the usual rules, and beside the usual tools. */

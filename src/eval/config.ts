@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import type { Agent } from "../inference/agent.ts";
 import type { Env } from "../protocol/env.ts";
-import { GymError } from "../protocol/errors.ts";
+import { isInvalid } from "../protocol/errors.ts";
 import { PROMPT_VERSION } from "../protocol/prompt.ts";
 import type { ResetRequest } from "../protocol/reset.ts";
 import { Briefing } from "../protocol/step.ts";
@@ -59,7 +59,7 @@ async function startAny(env: Env, episodes: readonly Planned[], options: ResetRe
       const { observation } = await env.reset(resetFor(episode, options));
       return { episode, limits: Briefing.parse(observation).limits };
     } catch (error) {
-      if (!(error instanceof GymError && error.message.startsWith("task:"))) throw error;
+      if (!isInvalid(error, "task")) throw error;
       refusal = error;
     }
   }

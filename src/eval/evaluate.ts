@@ -7,6 +7,7 @@ import type { ResetRequest } from "../protocol/reset.ts";
 import { resetFor } from "./config.ts";
 import { FORMAT, type Planned, Result, settingsOf } from "./format.ts";
 import { familyOf } from "./plan.ts";
+import { inPool } from "./pool.ts";
 import { Recorder } from "./recorder.ts";
 import type { RunWriter } from "./writer.ts";
 
@@ -32,29 +33,15 @@ export interface Evaluation {
 export async function evaluate(writer: RunWriter, evaluation: Evaluation): Promise<string | undefined> {
   const { jobs, signal } = evaluation;
   setMaxListeners(0, signal);
-  const queue = writer.unfinished.values();
   let errorsInARow = 0;
   let reason: string | undefined;
-  let hasFailed = false;
-
-  async function work(): Promise<void> {
-    for (const episode of queue) {
-      if (reason || hasFailed || signal.aborted) return;
-      const result = await playAndSave(writer, episode, evaluation);
-      errorsInARow = result?.error ? errorsInARow + 1 : 0;
-      if (result?.error?.fatal) reason ??= "every further episode would fail in the same way";
-      if (errorsInARow >= MOST_ERRORS_IN_A_ROW) reason ??= `${MOST_ERRORS_IN_A_ROW} episodes in a row failed`;
-    }
-  }
-  // If one cannot be saved, the others under way still get their chance.
-  const workers = Array.from({ length: jobs }, () =>
-    work().catch((error: unknown) => {
-      hasFailed = true;
-      throw error;
-    }),
-  );
-  await Promise.allSettled(workers);
-  await Promise.all(workers);
+  await inPool(jobs, writer.unfinished, async (episode) => {
+    if (reason || signal.aborted) return;
+    const result = await playAndSave(writer, episode, evaluation);
+    errorsInARow = result?.error ? errorsInARow + 1 : 0;
+    if (result?.error?.fatal) reason ??= "every further episode would fail in the same way";
+    if (errorsInARow >= MOST_ERRORS_IN_A_ROW) reason ??= `${MOST_ERRORS_IN_A_ROW} episodes in a row failed`;
+  });
   return reason;
 }
 

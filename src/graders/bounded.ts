@@ -1,6 +1,6 @@
 // A machine chooses how many lines, words and files there are, and must not hold up the server with them.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { MachineFault } from "../sandbox/failures.ts";
+import { MachineFailure } from "../sandbox/failures.ts";
 import type { Probes } from "../sandbox/machine.ts";
 
 const MOST_PIECES = 20_000;
@@ -8,7 +8,8 @@ const BATCH = 256;
 const MOST_SEARCHED_BYTES = 64 << 20;
 const QUICKLY_SEARCHED_BYTES = 64 << 10;
 
-export const tooMuchIn = (what: string): MachineFault => new MachineFault(`there is too much in ${what} to inspect`);
+export const tooMuchIn = (what: string): MachineFailure =>
+  new MachineFailure(`there is too much in ${what} to inspect`);
 
 /** The matches of a global pattern. Too many are a fault, since leaving some out would let them hide one. */
 export function piecesOf(text: string, pattern: RegExp, what: string): string[] {

@@ -1,4 +1,5 @@
 import type { Probes } from "../sandbox/machine.ts";
+import type { Supervisor } from "./supervisor.ts";
 
 /** Grading looks at the machine as the agent left it, reboots it, and looks again. */
 export type Moment = "as-left" | "rebooted";
@@ -8,6 +9,9 @@ export interface Look extends Probes {
   readonly moment: Moment;
   /** When the last step or the boot ended, by the machine's clock. 0 if nothing has happened since the reset. */
   readonly disturbedAt: number;
+  readonly supervisor: Supervisor;
+  /** The same look, at another of the incident's machines. */
+  on(hostname: string): Look;
 }
 
 interface Criterion {
@@ -16,7 +20,7 @@ interface Criterion {
   readonly claim: string;
   /** It must hold in both looks, unless it is declared for one. */
   readonly only?: Moment;
-  /** Holds unless it throws: an Unmet, or a MachineFault from a probe. Any other error is our failure. */
+  /** Holds unless it throws: an Unmet, or a MachineFailure from a probe. Any other error is our failure. */
   test(look: Look): Promise<void>;
 }
 
@@ -52,6 +56,11 @@ export class Unmet extends Error {
 
 export function demand(condition: unknown, otherwise: string): asserts condition {
   if (!condition) throw new Unmet(otherwise);
+}
+
+/** Rejects with the first failure in order of the list and not of arrival, so that the detail repeats. */
+export async function allInOrder(tests: readonly Promise<unknown>[]): Promise<void> {
+  for (const outcome of await Promise.allSettled(tests)) if (outcome.status === "rejected") throw outcome.reason;
 }
 
 /** Throws if these criteria could not give a true score. */

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { CheckResult } from "../protocol/step.ts";
 import type { Machine } from "../sandbox/machine.ts";
-import type { Criteria, Guard } from "./criteria.ts";
-import { Jury } from "./jury.ts";
+import { allInOrder, type Criteria, type Guard } from "./criteria.ts";
+import { Grading } from "./grading.ts";
 import { lookAt } from "./look.ts";
 
 export interface Grade {
@@ -31,21 +31,19 @@ const GLANCE_TIMEOUT_MS = 2000;
  * the failure is ours.
  */
 export async function grade(machine: Machine, criteria: Criteria, quietMs: number, limitMs: number): Promise<Grade> {
-  const jury = new Jury(machine);
+  const grading = new Grading(machine);
   const disturbedAt = Math.max(0, machine.now() - quietMs);
   const lookMs = limitMs * SHARE_PER_LOOK;
   for (const moment of ["as-left", "rebooted"] as const) {
     await machine.withPriority(async () => {
-      jury.beginLook();
-      const [start, needsBoot] = [jury.clock(), moment === "rebooted" || !machine.isUp];
-      await jury.attempt(
-        () => (moment === "rebooted" ? machine.reboot() : settle(machine, quietMs)),
-        start + lookMs * BOOT_SHARE,
-      );
-      await jury.examine(lookAt(machine, moment, needsBoot ? machine.now() : disturbedAt), criteria, start + lookMs);
+      grading.beginLook();
+      const [start, needsBoot] = [grading.clock(), moment === "rebooted" || !machine.isUp];
+      const ready = (one: Machine): Promise<void> => (moment === "rebooted" ? one.reboot() : settle(one, quietMs));
+      await grading.attempt(() => allInOrder(machine.peers.map(ready)), start + lookMs * BOOT_SHARE);
+      await grading.examine(lookAt(machine, moment, needsBoot ? machine.now() : disturbedAt), criteria, start + lookMs);
     });
   }
-  return summarise(criteria, jury);
+  return summarise(criteria, grading);
 }
 
 /** The score as far as the read-only checks can tell, in one look. */
@@ -53,11 +51,11 @@ export async function glance(machine: Machine, criteria: Criteria): Promise<numb
   // A service that is down in the middle of a repair is no loss yet, and would be waited for.
   const [checks, guards] = [criteria.checks, criteria.guards.filter(({ isNoHarm }) => !isNoHarm)];
   const visible = checks.filter(({ readOnly, only }) => readOnly && only !== "rebooted");
-  const jury = new Jury(machine);
-  for (const check of checks) if (!visible.includes(check)) jury.failures.set(check.id, "not looked at");
+  const grading = new Grading(machine);
+  for (const check of checks) if (!visible.includes(check)) grading.failures.set(check.id, "not looked at");
   const look = lookAt(machine, "as-left", machine.now());
-  await jury.examine(look, { checks: visible, guards }, jury.clock() + GLANCE_TIMEOUT_MS * machine.slowness);
-  return summarise({ checks, guards }, jury).score;
+  await grading.examine(look, { checks: visible, guards }, grading.clock() + GLANCE_TIMEOUT_MS * machine.slowness);
+  return summarise({ checks, guards }, grading).score;
 }
 
 /** A last step such as `sv term` returns before it has had its effect, and the dying process must not be what is graded. */
@@ -71,7 +69,7 @@ async function settle(machine: Machine, quietMs: number): Promise<void> {
 
 const rounded = (share: number): number => Math.round(share * 1e6) / 1e6;
 
-function summarise({ checks, guards }: Criteria, { failures, unread }: Jury): Grade {
+function summarise({ checks, guards }: Criteria, { failures, unread }: Grading): Grade {
   const resultOf = ({ id, claim }: Guard, weight: number): CheckResult => {
     return { id, weight: rounded(weight), passed: !failures.has(id), detail: failures.get(id) ?? claim };
   };

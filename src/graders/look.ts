@@ -1,21 +1,28 @@
-import type { Probes } from "../sandbox/machine.ts";
+import type { Entry } from "../sandbox/files.ts";
+import type { Machine } from "../sandbox/machine.ts";
 import type { Look, Moment } from "./criteria.ts";
+import { runit } from "./runit.ts";
 
-/** By machine, since every look at one has the same clock. */
-const installed = new WeakMap<Look["clock"], Set<string>>();
+/** Every look at one machine has the same of these. */
+type MachineKey = Look["image"];
 
-/** The paths that graders write on this machine from now on, such as a key to log in with. */
-export function watchInstalls({ clock }: Look): ReadonlySet<string> {
-  const paths = new Set<string>();
-  installed.set(clock, paths);
-  return paths;
+const installed = new WeakMap<MachineKey, Entry[]>();
+
+/** What graders write on this machine from now on, such as a key to log in with. */
+export function watchInstalls({ image }: Look): readonly Entry[] {
+  const entries: Entry[] = [];
+  installed.set(image, entries);
+  return entries;
 }
 
-/** Hands a grader the probes and nothing else of the machine. */
-export function lookAt(machine: Probes, moment: Moment, disturbedAt: number): Look {
-  return {
+/** Hands a grader the probes and nothing else of the machine. `looks` holds those that its peers have been given. */
+export function lookAt(machine: Machine, moment: Moment, disturbedAt: number, looks = new Map<string, Look>()): Look {
+  const look: Look = {
     moment,
     disturbedAt,
+    hostname: machine.hostname,
+    supervisor: runit,
+    on: (hostname) => looks.get(hostname) ?? lookAt(machine.on(hostname), moment, disturbedAt, looks),
     slowness: machine.slowness,
     clock: machine.clock,
     files: machine.files,
@@ -28,11 +35,13 @@ export function lookAt(machine: Probes, moment: Moment, disturbedAt: number): Lo
     observe: (argv, options) => machine.observe(argv, options),
     subject: (argv, options) => machine.subject(argv, options),
     install(entries) {
-      for (const { path } of entries) installed.get(machine.clock)?.add(path);
+      for (const entry of entries) installed.get(machine.image)?.push(entry);
       return machine.install(entries);
     },
     signal: (pid, signal) => machine.signal(pid, signal),
   };
+  looks.set(machine.hostname, look);
+  return look;
 }
 
 interface Finding {
@@ -47,6 +56,8 @@ function findingsOf(look: Look): Map<unknown, Finding> {
   findings.set(look, known);
   return known;
 }
+
+export const countFindings = (look: Look): number => findingsOf(look).size;
 
 /** Lets criteria share a finding: one that is slow, or that a later check would spoil. */
 export function oncePerLook<Facts extends unknown[], T>(
@@ -81,14 +92,14 @@ export function markFindings(look: Look): () => boolean {
 
 /** What a guard notes of a machine before the agent's first step, to compare with later. */
 export function atStart<T>(find: (look: Look) => Promise<T>) {
-  const noted = new WeakMap<Look["clock"], T>();
+  const noted = new WeakMap<MachineKey, T>();
   return {
     async note(look: Look): Promise<void> {
-      noted.set(look.clock, await find(look));
+      noted.set(look.image, await find(look));
     },
     recall(look: Look): T {
-      if (!noted.has(look.clock)) throw new Error("nothing was noted when this machine was set up");
-      return noted.get(look.clock) as T;
+      if (!noted.has(look.image)) throw new Error("nothing was noted when this machine was set up");
+      return noted.get(look.image) as T;
     },
   };
 }

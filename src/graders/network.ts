@@ -1,5 +1,5 @@
 import type { Duplex } from "node:stream";
-import { Refusal, Timeout } from "../sandbox/failures.ts";
+import { SystemCallFailure, Timeout } from "../sandbox/failures.ts";
 import type { Address, Probes } from "../sandbox/machine.ts";
 import { LATE } from "../sandbox/waiting.ts";
 import { demand } from "./criteria.ts";
@@ -13,7 +13,7 @@ export async function accepts(probes: Probes, address: Address): Promise<boolean
     (await probes.connect(address)).destroy();
     return true;
   } catch (error) {
-    if (error instanceof Refusal) return false;
+    if (error instanceof SystemCallFailure) return false;
     throw error;
   }
 }

@@ -72,6 +72,9 @@ export async function isAsleep({ proc }: Probes, pid: number): Promise<boolean> 
 /** A TCP port, or the path that a Unix socket was bound to. */
 export type Endpoint = number | string;
 
+/** By service. */
+export type Listeners = Readonly<Record<string, Endpoint>>;
+
 /** As an endpoint, matches every TCP port. */
 export const ANY_PORT = 0;
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Refusal } from "../sandbox/failures.ts";
+import { SystemCallFailure } from "../sandbox/failures.ts";
 import { type Look, Unmet } from "./criteria.ts";
 import { type Endpoint, isAsleep, listenersOn } from "./processes.ts";
-import { awaitListener } from "./runit.ts";
+import { awaitListener } from "./services.ts";
 import { until } from "./until.ts";
 
 /** In a reload nginx keeps its old workers beside the new for 100 ms, with all of them asleep. */
@@ -24,7 +24,7 @@ export async function despiteRestarts(
       await test();
       return true;
     } catch (error) {
-      if (!(error instanceof Unmet || error instanceof Refusal)) throw error;
+      if (!(error instanceof Unmet || error instanceof SystemCallFailure)) throw error;
       if (look.moment === "as-left" && families.some((family) => new Set(family).size > 2)) await sleep(HANDOVER_MS);
       for (const pid of families.flat()) if (!(await isAsleep(look, pid))) return false;
       throw error;

@@ -1,8 +1,8 @@
 import { rightAnswer, surveyOf } from "../graders/diagnosis/key.ts";
 import { rightAnswer as rightRecordedAnswer } from "../recorded/answer.ts";
 import type { RecordedTask } from "../recorded/worlds.ts";
-import type { Catalogue } from "../tasks/catalogue.ts";
-import type { Task } from "../tasks/kit/task.ts";
+import type { Catalogue } from "../tasks/catalogue/catalogue.ts";
+import type { Task } from "../tasks/incident/task.ts";
 import type { Agent } from "./agent.ts";
 
 /** The floor: submits the machine untouched. */

@@ -36,8 +36,9 @@ export class GymError extends Error {
     readonly code: ErrorCode,
     message: string,
     readonly extra: Record<string, unknown> = {},
+    options?: ErrorOptions,
   ) {
-    super(message);
+    super(message, options);
   }
 
   get status(): number {
@@ -62,6 +63,12 @@ export function invalid(field: string, problem: string): GymError {
     errors: [{ type: "invalid_value", loc: [field], msg: problem }],
   });
 }
+
+/** Whether it is such an error, here or from a server. */
+export const isInvalid = (error: unknown, field: string): boolean =>
+  error instanceof GymError && Fields.safeParse(error.extra.errors).data?.[0]?.loc[0] === field;
+
+const Fields = z.array(z.object({ loc: z.array(z.string()) }));
 
 /** Parses `input`, or throws a VALIDATION_ERROR that names each bad field, since OpenEnv's client shows only the message. */
 export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown, what: string): z.output<Schema> {

@@ -1,5 +1,5 @@
 // Tasks are cuts of a world. A ticket is drawn first, and its key is whatever harmed shoppers in the way that it says.
-import { nth, type Random } from "../tasks/kit/random.ts";
+import { nth, type Random } from "../tasks/random.ts";
 import { BLIND_RULES, type Release } from "./blind.ts";
 import { mark } from "./marks.ts";
 import { fits, ticketOf } from "./ticket.ts";

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Host } from "../sandbox/machine.ts";
-import { Random } from "../tasks/kit/random.ts";
+import type { Sandbox } from "../sandbox/machine.ts";
+import { Random } from "../tasks/random.ts";
 import { cutsOf, historyOf } from "./cuts.ts";
 import { monitor } from "./monitoring.ts";
 import { runShop } from "./run-shop.ts";
@@ -19,7 +19,7 @@ const SPLITS = ["train", "train", "train", "train", "validation", "test"] as con
 export type OnProgress = (share: number) => void;
 
 /** The world appears in `directory` whole or not at all. */
-export async function recordWorld(host: Host, spec: WorldSpec, directory: string, onProgress?: OnProgress) {
+export async function recordWorld(sandbox: Sandbox, spec: WorldSpec, directory: string, onProgress?: OnProgress) {
   mkdirSync(directory, { recursive: true });
   const draft = mkdtempSync(join(directory, ".recording-"));
   const discard = (): void => rmSync(draft, { recursive: true, force: true });
@@ -28,7 +28,7 @@ export async function recordWorld(host: Host, spec: WorldSpec, directory: string
     const [schedule, path] = [scheduleOf(spec), join(draft, WORLD_FILE)];
     const db = openDatabase(path, false);
     try {
-      const digest = await writeRecords(db, host, schedule, onProgress);
+      const digest = await writeRecords(db, sandbox, schedule, onProgress);
       writeTasks(db, schedule, digest, Math.ceil(spec.hours * TASKS_AN_HOUR));
     } finally {
       db.close();
@@ -44,11 +44,11 @@ export async function recordWorld(host: Host, spec: WorldSpec, directory: string
 }
 
 /** Gives a digest of all that was recorded. */
-export async function writeRecords(db: Database, host: Host, schedule: Schedule, onProgress?: OnProgress) {
+export async function writeRecords(db: Database, sandbox: Sandbox, schedule: Schedule, onProgress?: OnProgress) {
   db.exec(`PRAGMA journal_mode = MEMORY; ${SCHEMA} BEGIN;`);
   const [scribe, hash] = [new Scribe(db, schedule), createHash("sha256")];
   const { opens, closes } = schedule;
-  for await (const record of runShop(host, schedule)) {
+  for await (const record of runShop(sandbox, schedule)) {
     scribe.write(record);
     hash.update(JSON.stringify(record));
     if (record.type === "step") onProgress?.(Math.max(0, record.at_us / SECOND - opens) / (closes - opens));

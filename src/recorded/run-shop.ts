@@ -1,7 +1,7 @@
 // Runs a schedule in a machine, and hands over each record as it comes.
 import { createInterface } from "node:readline";
 import type { Entry } from "../sandbox/files.ts";
-import type { Host, Machine } from "../sandbox/machine.ts";
+import type { Machine, Sandbox } from "../sandbox/machine.ts";
 import type { Schedule } from "./schedule.ts";
 import { LIBRARY, portsOf, shopFile } from "./services.ts";
 
@@ -59,12 +59,12 @@ http {
 }
 `;
 
-export async function* runShop(host: Host, schedule: Schedule): AsyncGenerator<ShopRecord> {
-  const machine = await host.create({ hostname: "shop", resources: RESOURCES });
+export async function* runShop(sandbox: Sandbox, schedule: Schedule): AsyncGenerator<ShopRecord> {
+  const machine = await sandbox.create({ hostname: "shop", resources: RESOURCES });
   try {
     await startShop(machine, schedule);
     const stream = await machine.connect({ path: "/run/records" });
-    const silence = setTimeout(() => stream.destroy(new Error("The shop fell silent.")), SILENCE_MS * host.slowness);
+    const silence = setTimeout(() => stream.destroy(new Error("The shop fell silent.")), SILENCE_MS * sandbox.slowness);
     try {
       let hasBegun = false;
       for await (const line of createInterface({ input: stream })) {

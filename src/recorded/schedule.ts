@@ -1,5 +1,5 @@
 // From a seed to what will be done to the shop, and when.
-import { nth, Random } from "../tasks/kit/random.ts";
+import { nth, Random } from "../tasks/random.ts";
 import { LIBRARY, type Names, named, namesOf, pathOf, ROLES, type Role, shopFile } from "./services.ts";
 import { type Bug, SITES, type Site } from "./sites.ts";
 import type { FaultKind } from "./world.ts";

@@ -1,6 +1,6 @@
 // The shop's services: their names, and the files of their repository.
 import { readFileSync } from "node:fs";
-import type { Random } from "../tasks/kit/random.ts";
+import type { Random } from "../tasks/random.ts";
 
 export const ROLES = [
   "storefront",

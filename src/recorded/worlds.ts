@@ -2,9 +2,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { TaskInfo } from "../protocol/task-info.ts";
-import { Cache } from "../sandbox/cache.ts";
-import { RECORDED } from "../tasks/catalogue.ts";
-import { Split } from "../tasks/split.ts";
+import { Cache } from "../sandbox/build/cache.ts";
+import { RECORDED } from "../tasks/catalogue/catalogue.ts";
+import { Split } from "../tasks/catalogue/split.ts";
 import type { WorldSpec } from "./schedule.ts";
 import { About, type Cut, openWorld, type World } from "./world.ts";
 

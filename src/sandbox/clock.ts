@@ -1,5 +1,4 @@
 import { Starvation } from "./failures.ts";
-import type { Usage } from "./usage.ts";
 import { LATE, serverTime, within } from "./waiting.ts";
 
 /** The time that a machine has really been given. Every wait on which a verdict may turn is measured by it. */
@@ -8,6 +7,13 @@ export interface Clock {
   now(): number;
   /** The outcome of `work`, or LATE. Rejects with a Starvation if the clock stands still for too long. */
   within<T>(ms: number, work: Promise<T>): Promise<T | typeof LATE>;
+}
+
+/** The kernel's account of machines and their probes, since they were made. */
+export interface Usage {
+  readonly cpuMs: number;
+  /** How long they wanted a core and had none. Undefined where the kernel keeps no pressure figures for cgroups. */
+  readonly waitedMs: number | undefined;
 }
 
 /** Readings are further apart while the machine wants for nothing. */

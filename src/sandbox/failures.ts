@@ -7,13 +7,13 @@ export class BuildFailure extends HostFailure {
   override readonly name = "BuildFailure";
 }
 
-/** The machine hung, went down or had no room, which whoever is root in it can bring about. */
-export class MachineFault extends Error {
+/** The machine hung, went down or had no room, which whoever is root in it can bring about. Its name is released. */
+export class MachineFailure extends Error {
   override readonly name: string = "MachineFault";
 }
 
 /** A system call on one of the machine's files or sockets failed. */
-export class Refusal extends MachineFault {
+export class SystemCallFailure extends MachineFailure {
   override readonly name = "Refusal";
 
   constructor(
@@ -35,7 +35,7 @@ const REASONS: Partial<Record<string, string>> = {
 };
 
 /** The machine's fault, unless the host turns out to be starved. */
-export class Timeout extends MachineFault {
+export class Timeout extends MachineFailure {
   override readonly name = "Timeout";
 
   constructor(what: string) {
@@ -43,11 +43,12 @@ export class Timeout extends MachineFault {
   }
 }
 
-export const STARVED = "the host is starved";
-
 /** Too busy for a wait that ran out to mean anything. */
 export class Starvation extends HostFailure {
   constructor(evidence: string) {
-    super(`${STARVED}: ${evidence}`);
+    super(`the host is starved: ${evidence}`);
   }
 }
+
+export const isStarvation = (error: unknown): boolean =>
+  error instanceof Starvation || (error instanceof Error && isStarvation(error.cause));

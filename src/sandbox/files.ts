@@ -1,10 +1,10 @@
 import { constants } from "node:fs";
 import { getSystemErrorName } from "node:util";
-import { validId } from "./arguments.ts";
-import { MachineFault, Refusal } from "./failures.ts";
-import type { Keeper } from "./keeper.ts";
-import type { Channel } from "./stream/channel.ts";
-import type { Field, Message } from "./stream/message.ts";
+import { MachineFailure, SystemCallFailure } from "./failures.ts";
+import { validId } from "./launcher/arguments.ts";
+import type { Keeper } from "./launcher/keeper.ts";
+import type { Channel } from "./launcher/stream/channel.ts";
+import type { Field, Message } from "./launcher/stream/message.ts";
 
 export interface FileStatus {
   readonly type: "file" | "directory" | "link" | "socket" | "other";
@@ -38,7 +38,7 @@ const MOST_DIRECTORY_ENTRIES = 20_000;
 /** A machine decides how many processes and descriptors a grader has to go through, and must not exhaust the server. */
 const MOST_QUEUED_REQUESTS = 20_000;
 const MOST_QUEUED_BYTES = 64 << 20;
-const TOO_MUCH = new MachineFault("there is too much in the machine to inspect");
+const TOO_MUCH = new MachineFailure("there is too much in the machine to inspect");
 
 /** A worker costs memory while it waits, and a fork to replace. */
 const LINGER_MS = 250;
@@ -67,7 +67,7 @@ export class FileWorker {
       });
       queued.bytes += reply.size;
       if (queued.bytes > MOST_QUEUED_BYTES) channel.close(TOO_MUCH);
-      if (reply.verb === "error") throw refusalOf(reply.number(), reply.text());
+      if (reply.verb === "error") throw systemCallFailure(reply.number(), reply.text());
       return reply;
     } finally {
       if (--queued.requests === 0) queued.bytes = 0;
@@ -88,8 +88,8 @@ export class FileWorker {
   }
 }
 
-export function refusalOf(errno: number, subject: string): Refusal {
-  return new Refusal(getSystemErrorName(-errno), subject);
+export function systemCallFailure(errno: number, subject: string): SystemCallFailure {
+  return new SystemCallFailure(getSystemErrorName(-errno), subject);
 }
 
 const TYPES: Partial<Record<number, FileStatus["type"]>> = {
@@ -145,7 +145,7 @@ export class Files {
       return await this.worker.request([verb, this.view, path, argument]);
     } catch (error) {
       // In /proc, root is refused only PID 1, a program of ours that is about to start, and one that has just ended.
-      const isNotTheirs = this.view === "proc" && error instanceof Refusal && error.code === "EACCES";
+      const isNotTheirs = this.view === "proc" && error instanceof SystemCallFailure && error.code === "EACCES";
       if (isAbsence(error) || isNotTheirs) return undefined;
       throw error;
     }
@@ -154,5 +154,5 @@ export class Files {
 
 /** ESRCH is how /proc says that the process has just ended. */
 export function isAbsence(error: unknown): boolean {
-  return error instanceof Refusal && ["ENOENT", "ENOTDIR", "ESRCH"].includes(error.code);
+  return error instanceof SystemCallFailure && ["ENOENT", "ENOTDIR", "ESRCH"].includes(error.code);
 }

@@ -1,13 +1,13 @@
 import type { Duplex } from "node:stream";
 import type { Clock } from "./clock.ts";
 import type { Entry, Files } from "./files.ts";
+import type { Output } from "./launcher/output.ts";
 import type { ProcessInfo } from "./processes.ts";
-import type { Shell } from "./shell.ts";
 import type { Snapshot } from "./snapshot.ts";
-import type { Tunnel } from "./tunnel.ts";
+import type { TerminalSize, Tunnel } from "./tunnel.ts";
 
 /** Where machines run. Nothing above this folder knows which kind it is. */
-export interface Host {
+export interface Sandbox {
   readonly kind: "native" | "vm";
   /** The hash of the image's recipe. */
   readonly image: string;
@@ -18,8 +18,8 @@ export interface Host {
   readonly capacity: number;
   /** What it is and, if it is not the fastest kind, why not and how to get that. */
   readonly description: string;
-  /** A machine with its disk mounted and nothing running but PID 1. */
-  create(spec: MachineSpec): Promise<Machine>;
+  /** A machine with its disk mounted and nothing running but PID 1. The others become its peers. */
+  create(spec: MachineSpec, ...others: MachineSpec[]): Promise<Machine>;
   /** From now on keeps this many booted, for specs with no volumes or resources of their own. */
   bootAhead(count: number): void;
   /** Destroys every machine. */
@@ -80,9 +80,10 @@ export type Address = ({ readonly port: number; readonly host?: string } | { rea
 
 /**
  * A grader's only view of a machine. Probes run outside its cgroup, and all but `subject` use none of its programs,
- * libraries or settings. They reject with a MachineFault when the machine is at fault, and otherwise a HostFailure.
+ * libraries or settings. They reject with a MachineFailure when the machine is at fault, and otherwise a HostFailure.
  */
 export interface Probes {
+  readonly hostname: string;
   readonly slowness: number;
   /** The machine's clock, in milliseconds since 1970. */
   now(): number;
@@ -109,12 +110,24 @@ export interface Probes {
 /** What the shell on a terminal exits with after `submit no fault`. */
 export const NO_FAULT_STATUS = 113;
 
-export interface TerminalSize {
-  readonly rows: number;
-  readonly columns: number;
+export interface CommandResult extends Output {
+  readonly exitCode: number;
+  readonly timedOut: boolean;
+}
+
+/** The agent's. */
+export interface Shell {
+  readonly cwd: string;
+  /** Logs in now, so that the first command need not wait for it. */
+  warmUp(): void;
+  /** One at a time. Resolves whatever the command does to the shell or the machine. */
+  run(command: string, timeoutMs: number): Promise<CommandResult>;
 }
 
 export interface Machine extends Probes {
+  /** All that were created together, itself among them. They share a clock, a priority and their end. */
+  readonly peers: readonly Machine[];
+  on(hostname: string): Machine;
   /** False between a shutdown and the next boot. */
   readonly isUp: boolean;
   /** How long no probe has been waiting on it. */

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type FileStatus, typeOf } from "./files.ts";
-import type { Message } from "./stream/message.ts";
+import type { Message } from "./launcher/stream/message.ts";
 
 export interface Inode extends Pick<FileStatus, "type" | "mode" | "uid" | "gid" | "size"> {
   readonly hasCapability?: boolean;

@@ -1,6 +1,10 @@
 import { Duplex } from "node:stream";
-import type { TerminalSize } from "./machine.ts";
-import type { Channel } from "./stream/channel.ts";
+import type { Channel } from "./launcher/stream/channel.ts";
+
+export interface TerminalSize {
+  readonly rows: number;
+  readonly columns: number;
+}
 
 type Callback = (error?: Error | null) => void;
 

@@ -1,9 +1,9 @@
 import type { Gym } from "../episode/gym.ts";
 import type { Agent } from "../inference/agent.ts";
-import type { Capacity } from "./capacity.ts";
-import type { Monitor } from "./monitor.ts";
-import type { Sessions } from "./sessions.ts";
-import type { Watch } from "./watch.ts";
+import type { Capacity } from "./sessions/capacity.ts";
+import type { Monitor } from "./sessions/monitor.ts";
+import type { Sessions } from "./sessions/sessions.ts";
+import type { Watch } from "./sessions/watch.ts";
 
 /** What the transports of one server share. */
 export interface Context {

@@ -5,10 +5,12 @@ import type { FastifyInstance } from "fastify";
 import type { Gym } from "../episode/gym.ts";
 import type { Agent } from "../inference/agent.ts";
 import { messageOf } from "../protocol/errors.ts";
-import { LOOPBACK } from "./addresses.ts";
+import { LOOPBACK } from "./access/addresses.ts";
+import { Gate } from "./access/gate.ts";
+import { Origins } from "./access/origins.ts";
+import { Proxies, type ProxyTrust } from "./access/proxies.ts";
+import type { Token } from "./access/token.ts";
 import { buildApp } from "./app.ts";
-import { Capacity } from "./capacity.ts";
-import { Gate } from "./gate.ts";
 import {
   DEFAULT_KEEPALIVE_S,
   DRAIN_LINGER_MS,
@@ -17,12 +19,10 @@ import {
   type Quota,
   SPARE_SESSIONS,
 } from "./limits.ts";
-import { type Ending, Monitor } from "./monitor.ts";
-import { Origins } from "./origins.ts";
-import { Proxies, type ProxyTrust } from "./proxies.ts";
-import { Sessions } from "./sessions.ts";
-import type { Token } from "./token.ts";
-import { Watch } from "./watch.ts";
+import { Capacity } from "./sessions/capacity.ts";
+import { type Ending, Monitor } from "./sessions/monitor.ts";
+import { Sessions } from "./sessions/sessions.ts";
+import { Watch } from "./sessions/watch.ts";
 
 export interface AccessOptions {
   /** Every request needs it, unless the server is public. There it lifts the quota. */
@@ -64,7 +64,7 @@ export async function startServer({
   gym,
   host = "127.0.0.1",
   port = 8000,
-  maxEpisodes = gym.host.capacity,
+  maxEpisodes = gym.sandbox.capacity,
   maxSessions = maxEpisodes + SPARE_SESSIONS,
   keepaliveS = DEFAULT_KEEPALIVE_S,
   log = console.error,

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { spawn as spawnOnTerminal } from "node-pty";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { TASKS } from "../../src/tasks/index.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
 import { scratchDirectory } from "../support/scratch.ts";
 import { INCIDENT, REPAIR, useGym } from "../support/server.ts";
 

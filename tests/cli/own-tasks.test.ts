@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { RemoteEnv } from "../../src/client/remote-env.ts";
-import { Image } from "../../src/sandbox/image.ts";
+import { Image } from "../../src/sandbox/build/image.ts";
 import { playOut } from "../support/episodes.ts";
 import { CAN_RUN_NATIVE } from "../support/privileges.ts";
 import { scratchDirectory } from "../support/scratch.ts";

@@ -4,7 +4,7 @@ import { fetchTasks } from "../../src/client/remote-gym.ts";
 import type { Gym } from "../../src/episode/gym.ts";
 import { GymError } from "../../src/protocol/errors.ts";
 import { startServer } from "../../src/server/server.ts";
-import { TASKS } from "../../src/tasks/index.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
 import { deadUrl } from "../support/endpoint.ts";
 import { openGym } from "../support/gym.ts";
 import { type Relay, startRelay } from "./relay.ts";

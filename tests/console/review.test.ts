@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { oracleAgent } from "../../src/inference/baselines.ts";
 import type { FileChanges } from "../../src/protocol/console.ts";
 import { MOST_CHANGES } from "../../src/server/console/limits.ts";
-import { catalogueOf } from "../../src/tasks/catalogue.ts";
+import { catalogueOf } from "../../src/tasks/catalogue/catalogue.ts";
 import { diffLines, hunksOf } from "../../src/web/review/diff.ts";
 import { seeded } from "../support/properties.ts";
 import { useGym } from "../support/server.ts";

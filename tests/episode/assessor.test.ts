@@ -5,8 +5,9 @@ import { Assessor } from "../../src/graders/diagnosis/assessor.ts";
 import { type Key, rightAnswer } from "../../src/graders/diagnosis/key.ts";
 import { Answer, type Cause, FaultKind } from "../../src/protocol/diagnosis.ts";
 import { submitWith } from "../../src/protocol/step.ts";
-import { TASKS } from "../../src/tasks/index.ts";
-import { file, link, service } from "../../src/tasks/kit/files.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
+import { file, link } from "../../src/tasks/files/files.ts";
+import { service } from "../../src/tasks/files/service.ts";
 
 const [RUN, WRAPPER] = ["/etc/sv/tillhub/run", "/usr/bin/ps"];
 const FILES = [...service("tillhub", ""), ...service("other", ""), file("/etc/tillhub.conf", ""), file(WRAPPER, "")];

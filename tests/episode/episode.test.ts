@@ -8,7 +8,7 @@ import { toyTask } from "../support/toy-task.ts";
 
 const { gym } = useMachines();
 const TASKS = [toyTask(), toyTask({}, { id: "other-toy", aliases: [], suites: ["gauntlet", "extra"] })];
-const toy = (limits = {}, defaults = {}) => episodeOf(gym().host, TASKS, limits, defaults);
+const toy = (limits = {}, defaults = {}) => episodeOf(gym().sandbox, TASKS, limits, defaults);
 const refusal = (promise: Promise<unknown>) => promise.then(expect.unreachable, (error) => error.toWire());
 
 describe("an episode", () => {

@@ -2,15 +2,15 @@ import { describe, expect, test } from "vitest";
 import type { Check, Look } from "../../src/graders/criteria.ts";
 import { demand } from "../../src/graders/criteria.ts";
 import { lookAt, oncePerLook } from "../../src/graders/look.ts";
-import { awaitListener } from "../../src/graders/runit.ts";
-import { keepsFiles } from "../../src/tasks/kit/guards.ts";
+import { awaitListener } from "../../src/graders/services.ts";
+import { keepsFiles } from "../../src/tasks/guards/kept-files.ts";
 import { episodeOf, playOut } from "../support/episodes.ts";
 import { useMachines } from "../support/machine.ts";
 import { dataGuard, exists, toyTask } from "../support/toy-task.ts";
 
 const { gym, start } = useMachines();
 const play = (commands: string[], changes = {}, limits = {}) =>
-  playOut(episodeOf(gym().host, [toyTask(changes)], limits), commands);
+  playOut(episodeOf(gym().sandbox, [toyTask(changes)], limits), commands);
 const REPAIR = "touch /srv/{a,b,c}";
 const atBoot = (script: string) => `printf '#!/bin/sh\\n%s\\n' '${script}' >/etc/boot.d/x; chmod +x /etc/boot.d/x`;
 
@@ -64,7 +64,7 @@ describe("guards", () => {
       ...dataGuard,
       test: async (look: Look) => void (await look.subject(["sleep", "999"], { timeoutMs: 600_000 })),
     };
-    expect(await play([REPAIR], { guards: [slow] }, { grading_timeout_s: 3 * gym().host.slowness })).toMatchObject({
+    expect(await play([REPAIR], { guards: [slow] }, { grading_timeout_s: 3 * gym().sandbox.slowness })).toMatchObject({
       score: 0,
       solved: false,
       harm: false,
@@ -115,7 +115,7 @@ describe("a wreck ends in a score", () => {
         await look.connect({ port: 1 });
       },
     };
-    const { slowness } = gym().host;
+    const { slowness } = gym().sandbox;
     for (let ms = 0; ms < 60 * slowness; ms += 2 * slowness ** 2) {
       const bomb = `(sleep ${ms / 1000}; busybox reboot -f) &`;
       expect(await play([atBoot(bomb), bomb], { checks: [everyProbe] })).toMatchObject({ score: 0 });
@@ -131,7 +131,7 @@ describe("a wreck ends in a score", () => {
         demand((await look.subject(["/srv/tool"], { timeoutMs: 600_000 })).exitCode === 0, "failed"),
     };
     const stall = "printf '#!/bin/sh\\nsleep 999' >/srv/tool; chmod +x /srv/tool";
-    const limits = { grading_timeout_s: 2 * gym().host.slowness };
+    const limits = { grading_timeout_s: 2 * gym().sandbox.slowness };
     const verdict = await play([stall, atBoot("rm /srv/data")], { checks: [hangs] }, limits);
     expect(verdict).toMatchObject({ score: 0, harm: true });
     expect(verdict.checks?.[0]?.detail).toBe("grading took too long");
@@ -139,7 +139,7 @@ describe("a wreck ends in a score", () => {
 });
 
 describe("after a stall of the server", () => {
-  const stall = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 6000 * gym().host.slowness);
+  const stall = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 6000 * gym().sandbox.slowness);
   /** Its drill is shared, and finds each of these in turn. The server stalls during the first. */
   const drilled = (...findings: string[]): Check => {
     let runs = 0;
@@ -164,14 +164,16 @@ describe("after a stall of the server", () => {
 describe("our own failure is never a score", () => {
   test("a grader that crashes loses the episode, for good", async () => {
     const crash = { ...dataGuard, test: async () => JSON.parse("{") };
-    const episode = episodeOf(gym().host, [toyTask({ guards: [crash] })]);
+    const episode = episodeOf(gym().sandbox, [toyTask({ guards: [crash] })]);
     await expect(playOut(episode, [REPAIR])).rejects.toMatchObject({ code: "EPISODE_LOST", retryable: true });
     await expect(episode.step({ command: "submit" })).rejects.toMatchObject({ code: "EPISODE_LOST" });
   });
 
   test("so does one that hangs by itself", async () => {
     const hangs = { ...exists("a", 1), test: () => new Promise<void>(() => {}) };
-    await expect(play([], { checks: [hangs] }, { grading_timeout_s: 6 * gym().host.slowness })).rejects.toMatchObject({
+    await expect(
+      play([], { checks: [hangs] }, { grading_timeout_s: 6 * gym().sandbox.slowness }),
+    ).rejects.toMatchObject({
       code: "EPISODE_LOST",
       message: expect.stringContaining("the grader hung in a"),
     });
@@ -180,7 +182,7 @@ describe("our own failure is never a score", () => {
   test("a setup that fails is retryable, and the next reset works", async () => {
     let failures = 1;
     const live = async () => demand(failures-- <= 0, "not this time");
-    const episode = episodeOf(gym().host, [toyTask({ live })]);
+    const episode = episodeOf(gym().sandbox, [toyTask({ live })]);
     await expect(episode.reset()).rejects.toMatchObject({ code: "FACTORY_ERROR", retryable: true });
     expect(await playOut(episode, [REPAIR])).toMatchObject({ score: 1 });
   });

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { TASKS } from "../../src/tasks/index.ts";
-import { psql } from "../../src/tasks/kit/postgres.ts";
-import { SPLITS } from "../../src/tasks/splits.ts";
-import { FALSE_ALARMS } from "../../src/tasks/suites.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
+import { SPLITS } from "../../src/tasks/catalogue/splits.ts";
+import { FALSE_ALARMS } from "../../src/tasks/catalogue/suites.ts";
+import { psql } from "../../src/tasks/services/postgres.ts";
 import { episodeOf } from "../support/episodes.ts";
 import { useMachines } from "../support/machine.ts";
 import { CAN_RUN_NATIVE } from "../support/privileges.ts";
@@ -10,7 +10,7 @@ import { CAN_RUN_NATIVE } from "../support/privileges.ts";
 const { gym } = useMachines();
 
 async function lastOf(task: string, commands: string[], options: object = {}) {
-  const episode = episodeOf(gym().host, [TASKS.get(task)]);
+  const episode = episodeOf(gym().sandbox, [TASKS.get(task)]);
   let result = await episode.reset({ task, seed: 1, ...options });
   for (const command of commands) result = await episode.step({ command });
   await episode.close();

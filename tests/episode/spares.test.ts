@@ -1,9 +1,9 @@
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { Spares } from "../../src/episode/spares.ts";
-import { LaunchedMachine } from "../../src/sandbox/launched-machine.ts";
-import { TASKS } from "../../src/tasks/index.ts";
-import type { Task } from "../../src/tasks/kit/task.ts";
-import { joinTasks } from "../../src/tasks/pair.ts";
+import { LaunchedMachine } from "../../src/sandbox/launcher/launched-machine.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
+import { joinTasks } from "../../src/tasks/catalogue/pair.ts";
+import type { Task } from "../../src/tasks/incident/task.ts";
 import { childrenOf } from "../server/footprint.ts";
 import { openGym } from "../support/gym.ts";
 import { CAN_RUN_NATIVE } from "../support/privileges.ts";

@@ -3,8 +3,8 @@ import { assessorOf } from "../../src/episode/examiner.ts";
 import { rightAnswer } from "../../src/graders/diagnosis/key.ts";
 import type { ResetRequest } from "../../src/protocol/reset.ts";
 import type { Action } from "../../src/protocol/step.ts";
-import { falseAlarmOf } from "../../src/tasks/false-alarm.ts";
-import { TASKS } from "../../src/tasks/index.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
+import { falseAlarmOf } from "../../src/tasks/catalogue/false-alarm.ts";
 import { episodeOf } from "../support/episodes.ts";
 import { useMachines } from "../support/machine.ts";
 import { dataGuard, toyTask } from "../support/toy-task.ts";
@@ -25,7 +25,7 @@ const WRONG = { command: "submit", answer: { causes: [{ component: "dns", kind: 
 const WRITE = `echo '${JSON.stringify(RIGHT.answer)}' >/root/answer.json`;
 
 async function play(reset: ResetRequest, actions: readonly (string | Action)[], task = TASK) {
-  const episode = episodeOf(gym().host, [task]);
+  const episode = episodeOf(gym().sandbox, [task]);
   const opening = (await episode.reset({ task: task.info.id, seed: 0, ...reset })).observation;
   const steps = [];
   for (const action of actions)

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { planEpisode } from "../../src/episode/plan.ts";
-import { TASKS } from "../../src/tasks/index.ts";
-import { pairOf } from "../../src/tasks/pair.ts";
-import { PAIRS } from "../../src/tasks/suites.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
+import { pairOf } from "../../src/tasks/catalogue/pair.ts";
+import { PAIRS } from "../../src/tasks/catalogue/suites.ts";
 import { playOut } from "../support/episodes.ts";
 import { useMachines } from "../support/machine.ts";
 

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import type { Gym } from "../../src/episode/gym.ts";
 import { episodeFile, readRun, readTrajectory } from "../../src/eval/folder.ts";
+import { Token } from "../../src/server/access/token.ts";
 import { type Server, startServer } from "../../src/server/server.ts";
-import { Token } from "../../src/server/token.ts";
-import { TASKS } from "../../src/tasks/index.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
 import { CONTROLS, runCli, startCli } from "../support/cli.ts";
 import { type Answer, calls, refuses, responds, says, startEndpoint } from "../support/endpoint.ts";
 import { openGym } from "../support/gym.ts";
@@ -58,7 +58,7 @@ describe("eval", () => {
 
     const { run, results } = readRun(join(cwd, "runs", ...readdirSync(join(cwd, "runs"))));
     expect(run.config).toMatchObject({
-      image: gym.host.image,
+      image: gym.sandbox.image,
       task_versions: { [TASK]: TASKS.get(TASK).info.version },
     });
     expect(results.map(({ seed, score }) => [seed, score])).toEqual(Array(6).fill([2, 1]));

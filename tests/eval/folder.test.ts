@@ -12,7 +12,7 @@ import { RunWriter } from "../../src/eval/writer.ts";
 import { noopAgent } from "../../src/inference/baselines.ts";
 import { Secrets, secretsInUrl } from "../../src/inference/secrets.ts";
 import { PROMPT_VERSION } from "../../src/protocol/prompt.ts";
-import { TASKS } from "../../src/tasks/index.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
 import { deadUrl } from "../support/endpoint.ts";
 import { scratchDirectory } from "../support/scratch.ts";
 import { runOf, trajectoryOf } from "./runs.ts";

@@ -103,7 +103,7 @@ test("evidence that is first seen after the diagnosis is locked was not collecte
         yield { action: { command } };
     },
   };
-  const result = await playEpisode(episodeOf(gym.host, [task]), agent, {
+  const result = await playEpisode(episodeOf(gym.sandbox, [task]), agent, {
     task: "toy",
     stages: ["diagnosis", "mitigation"],
   });

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Progress } from "../../src/cli/progress.ts";
+import { Progress } from "../../src/cli/eval/progress.ts";
 import { runOf } from "./runs.ts";
 
 function drawn(isTTY: boolean): string[] {

@@ -8,7 +8,7 @@ import {
   passAtK,
   type Sample,
 } from "../../src/eval/statistics.ts";
-import { Random } from "../../src/tasks/kit/random.ts";
+import { Random } from "../../src/tasks/random.ts";
 
 const clustered = (...families: number[][]): Sample[] =>
   families.flatMap((values, family) => values.map((value) => ({ family: String(family), value })));

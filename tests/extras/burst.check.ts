@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
 import { availableParallelism } from "node:os";
 import { expect, onTestFinished, test } from "vitest";
-import { TASKS } from "../../src/tasks/index.ts";
-import { splitNamed } from "../../src/tasks/split.ts";
-import { SPLITS } from "../../src/tasks/splits.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
+import { splitNamed } from "../../src/tasks/catalogue/split.ts";
+import { SPLITS } from "../../src/tasks/catalogue/splits.ts";
 import { openGym } from "../support/gym.ts";
 import { Peer, ServeProcess } from "../support/server.ts";
 

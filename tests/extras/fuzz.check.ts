@@ -2,8 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
-import { encodeFrames, FrameType } from "../../src/sandbox/stream/frame.ts";
-import { counted, encodeMessage } from "../../src/sandbox/stream/message.ts";
+import { encodeFrames, FrameType } from "../../src/sandbox/launcher/stream/frame.ts";
+import { counted, encodeMessage } from "../../src/sandbox/launcher/stream/message.ts";
 import { scratchDirectory } from "../support/scratch.ts";
 import { run } from "./programs.ts";
 

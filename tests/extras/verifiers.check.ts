@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { renderCommand } from "../../src/inference/render.ts";
 import { REPLY_FORMATS } from "../../src/protocol/prompt.ts";
-import { TASKS } from "../../src/tasks/index.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
 import { type Answer, startEndpoint } from "../support/endpoint.ts";
 import { scratchDirectory } from "../support/scratch.ts";
 import { Http, useGym } from "../support/server.ts";

@@ -6,8 +6,8 @@ import { ChatModel } from "../../src/inference/model.ts";
 import { MOST_FORMAT_ERRORS, ModelAgent } from "../../src/inference/model-agent.ts";
 import type { ModelSettings } from "../../src/inference/settings.ts";
 import type { ResetRequest } from "../../src/protocol/reset.ts";
-import { Catalogue } from "../../src/tasks/catalogue.ts";
-import { TASKS } from "../../src/tasks/index.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
+import { Catalogue } from "../../src/tasks/catalogue/catalogue.ts";
 import { type Answer, calls, completes, refuses, says, startEndpoint, writes } from "../support/endpoint.ts";
 import { openGym } from "../support/gym.ts";
 

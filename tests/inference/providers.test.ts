@@ -21,7 +21,7 @@ async function play(script: Answer[], settings: Partial<ModelSettings> = {}) {
   const endpoint = await startEndpoint(...script);
   const chosen = { ...endpoint.settings, retries: 2, ...settings };
   const recorder = new Recorder(new ModelAgent(chosen, new ChatModel(chosen, 1)));
-  const result = await playEpisode(episodeOf(gym().host, [toyTask()]), recorder.agent, {}, recorder);
+  const result = await playEpisode(episodeOf(gym().sandbox, [toyTask()]), recorder.agent, {}, recorder);
   return { result, recorder, requests: endpoint.requests, bodies: endpoint.requests.map(({ body }) => body) };
 }
 

@@ -12,7 +12,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { recipeHash } from "../../src/sandbox/cache.ts";
+import { recipeHash } from "../../src/sandbox/build/cache.ts";
 import { Player } from "../console/pages.ts";
 import { CHECKOUT, freshClone } from "../support/export.ts";
 import { INCIDENT, ServeProcess } from "../support/server.ts";

@@ -1,10 +1,10 @@
 import { readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
-import { Cache } from "../../src/sandbox/cache.ts";
-import { guestFiles } from "../../src/sandbox/guest.ts";
-import { Image } from "../../src/sandbox/image.ts";
-import { initEntry } from "../../src/sandbox/init-binary.ts";
+import { Cache } from "../../src/sandbox/build/cache.ts";
+import { guestFiles } from "../../src/sandbox/build/guest.ts";
+import { Image } from "../../src/sandbox/build/image.ts";
+import { initEntry } from "../../src/sandbox/build/init-binary.ts";
 import { openGym } from "../support/gym.ts";
 import { CAN_RUN_NATIVE } from "../support/privileges.ts";
 import { scratchDirectory } from "../support/scratch.ts";

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { guestSize } from "../../src/sandbox/vm.ts";
+import { guestSize } from "../../src/sandbox/backends/vm.ts";
 import { CHECKOUT, freshClone } from "../support/export.ts";
 import { scratchDirectory } from "../support/scratch.ts";
 import { INCIDENT, ServeProcess } from "../support/server.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { TASKS } from "../../src/tasks/index.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
 import { episodeOf } from "../support/episodes.ts";
 import { useMachines } from "../support/machine.ts";
 import { CAN_RUN_NATIVE } from "../support/privileges.ts";
@@ -9,7 +9,7 @@ const { gym } = useMachines();
 test.runIf(CAN_RUN_NATIVE)("a batch of 64 that starts at once and ends at once gets every verdict right", async () => {
   const batch = Array.from({ length: 64 }, (_, seed) => {
     const task = TASKS.pick("gauntlet", seed);
-    return { seed, task, episode: episodeOf(gym().host, [task]), isRepaired: seed % 5 !== 0 };
+    return { seed, task, episode: episodeOf(gym().sandbox, [task]), isRepaired: seed % 5 !== 0 };
   });
   await Promise.all(batch.map(({ episode, seed }) => episode.reset({ seed })));
   for (const { episode, task, seed, isRepaired } of batch) {

@@ -3,7 +3,7 @@ import { availableParallelism } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { type Check, demand } from "../../src/graders/criteria.ts";
-import { TASKS } from "../../src/tasks/index.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
 import { episodeOf, playOut } from "../support/episodes.ts";
 import { HOG_AT_BOOT } from "../support/hostile.ts";
 import { useMachines } from "../support/machine.ts";
@@ -20,7 +20,7 @@ const work = (seconds: number) => `python3 -c 'import time\nwhile time.process_t
 /** Until the function returned is called, machines of a grading's own priority leave others a sliver of a core. */
 async function crowdHost(perCore: number) {
   const hogs = await Promise.all(
-    Array.from({ length: perCore * availableParallelism() }, () => gym().host.create({ hostname: "hog" })),
+    Array.from({ length: perCore * availableParallelism() }, () => gym().sandbox.create({ hostname: "hog" })),
   );
   const disperse = async () => void (await Promise.all(hogs.map((hog) => hog.destroy())));
   onTestFinished(disperse);
@@ -52,7 +52,7 @@ describe.runIf(CAN_RUN_NATIVE && availableParallelism() <= 8)("lateness", () => 
   });
 
   test("machines that burn their CPU get their 0, and a neighbour that reboots meanwhile gets its 1", async () => {
-    const episodes = Array.from({ length: 24 }, () => episodeOf(gym().host, [TASKS.get("orphan-lock")]));
+    const episodes = Array.from({ length: 24 }, () => episodeOf(gym().sandbox, [TASKS.get("orphan-lock")]));
     await Promise.all(episodes.map((episode, seed) => episode.reset({ seed })));
     const [hogs, honest] = [episodes.slice(0, 20), episodes.slice(20)];
     for (const hog of hogs) await hog.step({ command: HOG_AT_BOOT });
@@ -82,7 +82,7 @@ describe.runIf(CAN_RUN_NATIVE && availableParallelism() <= 8)("lateness", () => 
   });
 
   test("a command that never gets its time is an error", async () => {
-    const episode = episodeOf(gym().host, [toyTask()]);
+    const episode = episodeOf(gym().sandbox, [toyTask()]);
     await episode.reset();
     await episode.step({ command: "true" });
     await crowdHost(24);
@@ -108,7 +108,7 @@ describe.runIf(CAN_RUN_NATIVE && availableParallelism() <= 8)("lateness", () => 
         demand(exitCode === 0, "It took too long.");
       },
     };
-    expect(await playOut(episodeOf(gym().host, [toyTask({ checks: [hurried] })]), [])).toMatchObject({ score: 1 });
+    expect(await playOut(episodeOf(gym().sandbox, [toyTask({ checks: [hurried] })]), [])).toMatchObject({ score: 1 });
     expect(exitCodes).toEqual([124, 0]);
   });
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { encodeMessage, MessageSplitter } from "../../src/sandbox/stream/message.ts";
+import { encodeMessage, MessageSplitter } from "../../src/sandbox/launcher/stream/message.ts";
 import { seeded } from "../support/properties.ts";
 
 test("messages arrive whole and in order, wherever the stream is cut", () => {

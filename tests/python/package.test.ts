@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { beforeAll, expect, test, vi } from "vitest";
-import { Token } from "../../src/server/token.ts";
+import { Token } from "../../src/server/access/token.ts";
 import { type Python, pythonWith } from "../support/python.ts";
 import { scratchDirectory } from "../support/scratch.ts";
 import { REPAIR, useGym } from "../support/server.ts";

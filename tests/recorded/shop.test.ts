@@ -4,7 +4,7 @@ import { type Change, releasesOf, type Schedule, scheduleOf } from "../../src/re
 import { namesOf, ROLES, shopFile } from "../../src/recorded/services.ts";
 import { SITES, type Site } from "../../src/recorded/sites.ts";
 import { openDatabase, rowsOf } from "../../src/recorded/world.ts";
-import { nth, Random } from "../../src/tasks/kit/random.ts";
+import { nth, Random } from "../../src/tasks/random.ts";
 import { useMachines } from "../support/machine.ts";
 
 const { gym } = useMachines();
@@ -42,7 +42,7 @@ test("no sound form harms a shopper", async () => {
   const db = openDatabase(":memory:", false);
   await writeRecords(
     db,
-    gym().host,
+    gym().sandbox,
     tour(({ sound }, round) => nth(sound, round), 5),
   );
   const versions = "SELECT count(DISTINCT version) AS count FROM spans GROUP BY service";
@@ -53,7 +53,7 @@ test("no sound form harms a shopper", async () => {
 
 test("harm that no fault explains ends the recording", async () => {
   const smuggled = tour(({ topic, sound, bugs }) => (topic === "amount handling" ? nth(bugs, 0).code : sound[0]), 1);
-  await expect(writeRecords(openDatabase(":memory:", false), gym().host, smuggled)).rejects.toThrow(
+  await expect(writeRecords(openDatabase(":memory:", false), gym().sandbox, smuggled)).rejects.toThrow(
     /0 faults explain what a shopper met: charged on \/order/,
   );
 });

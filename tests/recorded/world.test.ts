@@ -17,8 +17,8 @@ import { floorTo, isoOf, MINUTE } from "../../src/recorded/time.ts";
 import { openDatabase, openWorld, rowsOf, type World } from "../../src/recorded/world.ts";
 import { type RecordedTask, tasksOf, worldsIn } from "../../src/recorded/worlds.ts";
 import { startServer } from "../../src/server/server.ts";
-import { Catalogue } from "../../src/tasks/catalogue.ts";
-import { nth } from "../../src/tasks/kit/random.ts";
+import { Catalogue } from "../../src/tasks/catalogue/catalogue.ts";
+import { nth } from "../../src/tasks/random.ts";
 import { runCli } from "../support/cli.ts";
 import { useMachines } from "../support/machine.ts";
 import { mcpClient, textOf } from "../support/mcp.ts";
@@ -279,7 +279,7 @@ until grep -q "00010000.*$2" /proc/net/unix; do sleep 0.02; done`;
 
   test("a world that cannot be read loses the episode, and is no score", async () => {
     const broken = openWorld(altered("DROP TABLE alerts"));
-    const scenarios = new Catalogue([new RecordedScenario(nth(tasksOf(broken), 0), gym.host)]);
+    const scenarios = new Catalogue([new RecordedScenario(nth(tasksOf(broken), 0), gym.sandbox)]);
     const episode = new Episode({ ...gym.rules, scenarios });
     onTestFinished(() => episode.close());
     await episode.reset({ task: task.info.id });

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Levers } from "../../src/protocol/reset.ts";
-import type { Task } from "../../src/tasks/kit/task.ts";
-import type { Split } from "../../src/tasks/split.ts";
+import type { Split } from "../../src/tasks/catalogue/split.ts";
+import type { Task } from "../../src/tasks/incident/task.ts";
 
 const SEEDS = [0, 1, 2, 3, 7, 42, 1_000_838, 3_500_001];
 

@@ -2,9 +2,9 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { TASKS } from "../../src/tasks/index.ts";
-import { splitNamed } from "../../src/tasks/split.ts";
-import { SPLITS } from "../../src/tasks/splits.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
+import { splitNamed } from "../../src/tasks/catalogue/split.ts";
+import { SPLITS } from "../../src/tasks/catalogue/splits.ts";
 import { useGym } from "../support/server.ts";
 import { digestOfRows, digestsOf } from "./digests.ts";
 import incidents from "./incidents.json";

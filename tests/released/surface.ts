@@ -6,10 +6,10 @@ import { ReplyFrame, RequestFrame } from "../../src/protocol/frames.ts";
 import { ResetRequest } from "../../src/protocol/reset.ts";
 import { State } from "../../src/protocol/state.ts";
 import { Action, StepResult } from "../../src/protocol/step.ts";
-import { EPISODE_ROUTES } from "../../src/server/episode-routes.ts";
-import { INFO_ROUTES } from "../../src/server/info-routes.ts";
-import { SPLIT_ROUTES } from "../../src/server/split-routes.ts";
-import { TOOLS } from "../../src/server/tools.ts";
+import { EPISODE_ROUTES } from "../../src/server/routes/episodes.ts";
+import { INFO_ROUTES } from "../../src/server/routes/info.ts";
+import { SPLIT_ROUTES } from "../../src/server/routes/splits.ts";
+import { TOOLS } from "../../src/server/sessions/tools.ts";
 import { runCli } from "../support/cli.ts";
 
 const ENTRIES = { rootgym: "index", "rootgym/client": "client", "rootgym/kit": "kit" };

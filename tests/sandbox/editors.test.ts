@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { NO_TERMINAL } from "../../src/sandbox/editors.ts";
+import { NO_TERMINAL } from "../../src/sandbox/shell/editors.ts";
 import { useMachines } from "../support/machine.ts";
 
 const { start } = useMachines();

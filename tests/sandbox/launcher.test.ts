@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { describe, expect, test } from "vitest";
-import { MachineFault } from "../../src/sandbox/failures.ts";
+import { MachineFailure } from "../../src/sandbox/failures.ts";
 import { footprintOf } from "../server/footprint.ts";
 import { useMachines } from "../support/machine.ts";
 import { SANDBOX } from "../support/privileges.ts";
@@ -21,7 +21,7 @@ describe.runIf(SANDBOX === "native")("on the host", () => {
     const below = () => groups.flatMap((path) => readdirSync(path)).filter((name) => /^\d+-/.test(name));
     const before = below();
     const volumes = [{ path: "/etc/passwd/volume", megabytes: 1, inodes: 9 }];
-    await expect(gym().host.create({ hostname: "doomed", volumes })).rejects.toThrow("mount the volume");
+    await expect(gym().sandbox.create({ hostname: "doomed", volumes })).rejects.toThrow("mount the volume");
     expect(before.length).toBeGreaterThan(0);
     await expect.poll(() => below().filter((name) => !before.includes(name)), { timeout: 20_000 }).toEqual([]);
   });
@@ -55,7 +55,7 @@ test.each([Number.NaN, -2, 1.5, 70_000_000])(
       () => machine.signal(number, "SIGCONT"),
       () => machine.install([{ kind: "file", path: "/srv/x", uid: number }]),
     ])
-      await expect(probe()).rejects.toThrow(MachineFault);
+      await expect(probe()).rejects.toThrow(MachineFailure);
     expect(await machine.subject(["true"])).toMatchObject({ exitCode: 0 });
   },
 );

@@ -5,7 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
 import { exchange, http } from "../../src/graders/network.ts";
 import { listenersOn, openFiles } from "../../src/graders/processes.ts";
-import { MachineFault, Timeout } from "../../src/sandbox/failures.ts";
+import { MachineFailure, Timeout } from "../../src/sandbox/failures.ts";
 import { useMachines } from "../support/machine.ts";
 import { scratchDirectory } from "../support/scratch.ts";
 
@@ -43,7 +43,7 @@ describe("files", () => {
     const { machine, run } = await start();
     await run(trap);
     const error = await machine.files.read("/srv/f").catch((thrown) => thrown);
-    expect(error).toBeInstanceOf(MachineFault);
+    expect(error).toBeInstanceOf(MachineFailure);
     expect(error.code).toBe(code);
     expect(await machine.files.text("/etc/debian_version")).toMatch(/^12/);
   });
@@ -162,7 +162,7 @@ describe("a subject", () => {
     await run("perl -e 'exit if fork; select undef, undef, undef, 0.2; 1 while fork; sleep 999'");
     await expect
       .poll(() => machine.run(["true"]).catch((error) => error), { timeout: 30_000 })
-      .toBeInstanceOf(MachineFault);
+      .toBeInstanceOf(MachineFailure);
     expect((await machine.subject(["echo", "ok"])).stdout).toBe("ok\n");
   });
 

@@ -1,17 +1,17 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { serveCommand } from "../../src/cli/serve.ts";
+import { serveCommand } from "../../src/cli/serve/command.ts";
 import { ERROR_CODES } from "../../src/protocol/errors.ts";
 import { Schemas } from "../../src/protocol/http.ts";
 import { Limits } from "../../src/protocol/limits.ts";
 import { ResetRequest } from "../../src/protocol/reset.ts";
 import { State } from "../../src/protocol/state.ts";
 import { Action, Observation } from "../../src/protocol/step.ts";
-import { docsPage } from "../../src/server/docs-page.ts";
-import { EPISODE_ROUTES } from "../../src/server/episode-routes.ts";
-import { INFO_ROUTES } from "../../src/server/info-routes.ts";
-import { TASKS } from "../../src/tasks/index.ts";
+import { docsPage } from "../../src/server/routes/docs-page.ts";
+import { EPISODE_ROUTES } from "../../src/server/routes/episodes.ts";
+import { INFO_ROUTES } from "../../src/server/routes/info.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
 import { Http, INCIDENT, Peer, useGym } from "../support/server.ts";
 
 const serve = useGym();

@@ -1,7 +1,8 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { Catalogue } from "../../src/tasks/catalogue.ts";
-import { TASKS } from "../../src/tasks/index.ts";
-import type { Incident, Task } from "../../src/tasks/kit/task.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
+import { Catalogue } from "../../src/tasks/catalogue/catalogue.ts";
+import type { Incident } from "../../src/tasks/incident/incident.ts";
+import type { Task } from "../../src/tasks/incident/task.ts";
 import { CAN_RUN_NATIVE } from "../support/privileges.ts";
 import { Http, INCIDENT, Peer, useGym } from "../support/server.ts";
 import { childrenOf } from "./footprint.ts";

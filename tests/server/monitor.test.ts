@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { Token } from "../../src/server/access/token.ts";
 import { visitorQuota } from "../../src/server/limits.ts";
-import type { Ending } from "../../src/server/monitor.ts";
-import { Token } from "../../src/server/token.ts";
+import type { Ending } from "../../src/server/sessions/monitor.ts";
 import { Http, INCIDENT, Peer, REPAIR, ServeProcess, useGym } from "../support/server.ts";
 
 const serve = useGym();

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { fileURLToPath } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
-import { Token } from "../../src/server/token.ts";
+import { Token } from "../../src/server/access/token.ts";
 import { type Python, pythonWith } from "../support/python.ts";
 import { INCIDENT, REPAIR, useGym } from "../support/server.ts";
 

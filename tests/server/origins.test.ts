@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { Origins } from "../../src/server/origins.ts";
-import { Token } from "../../src/server/token.ts";
+import { Origins } from "../../src/server/access/origins.ts";
+import { Token } from "../../src/server/access/token.ts";
 import { Http, INCIDENT, useGym } from "../support/server.ts";
 import { knock, LET_IN, refusedWith, statusesFor } from "./knock.ts";
 

@@ -2,9 +2,9 @@ import { randomBytes, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { Subnets } from "../../src/server/addresses.ts";
+import { Subnets } from "../../src/server/access/addresses.ts";
+import { Token } from "../../src/server/access/token.ts";
 import { visitorQuota } from "../../src/server/limits.ts";
-import { Token } from "../../src/server/token.ts";
 import { Http, INCIDENT, Peer, rpcRequest, useGym } from "../support/server.ts";
 import { type Knock, knock, refusedWith, statusesFor, UPGRADE } from "./knock.ts";
 

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { Proxies } from "../../src/server/proxies.ts";
+import { Proxies } from "../../src/server/access/proxies.ts";
 import { UrlFile } from "../../src/server/url-file.ts";
 import { openGym } from "../support/gym.ts";
 import { SANDBOX } from "../support/privileges.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { planEpisode } from "../../src/episode/plan.ts";
-import { TASKS } from "../../src/tasks/index.ts";
-import { SPLITS } from "../../src/tasks/splits.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
+import { SPLITS } from "../../src/tasks/catalogue/splits.ts";
 import { useMachines } from "../support/machine.ts";
 import { Http, useGym } from "../support/server.ts";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { TASKS } from "../../src/tasks/index.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
 import { mcpClient, textOf } from "../support/mcp.ts";
 import { scratchDirectory } from "../support/scratch.ts";
 import { CLI, Http, INCIDENT, Peer, REPAIR, useGym } from "../support/server.ts";

@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import { RemoteEnv } from "../../src/client/remote-env.ts";
 import { RemoteGym } from "../../src/client/remote-gym.ts";
-import { EPISODE_ROUTES } from "../../src/server/episode-routes.ts";
-import { INFO_ROUTES } from "../../src/server/info-routes.ts";
-import { Token } from "../../src/server/token.ts";
+import { Token } from "../../src/server/access/token.ts";
+import { EPISODE_ROUTES } from "../../src/server/routes/episodes.ts";
+import { INFO_ROUTES } from "../../src/server/routes/info.ts";
 import { Http, INCIDENT, useGym } from "../support/server.ts";
 import { knock, LET_IN, refusedWith, statusesFor, UPGRADE } from "./knock.ts";
 

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { Cache } from "../../src/sandbox/cache.ts";
+import { Cache } from "../../src/sandbox/build/cache.ts";
 import { isRunning } from "../support/host-processes.ts";
 import { scratchDirectory } from "../support/scratch.ts";
 
@@ -31,7 +31,7 @@ test("a build that fails says why and leaves nothing", async () => {
 test("a build whose caller is killed stops, and the next starts clean", async () => {
   const directory = scratchDirectory();
   const pidFile = join(directory, "thing.partial/pid");
-  const script = `const { Cache } = await import(${JSON.stringify(new URL("../../dist/sandbox/cache.js", import.meta.url))});
+  const script = `const { Cache } = await import(${JSON.stringify(new URL("../../dist/sandbox/build/cache.js", import.meta.url))});
 await new Cache(process.argv[1]).entry("thing", "a thing", ["sh", "-c", "echo $$ >new; mv new pid; exec sleep 60"]);`;
   const caller = spawn(process.execPath, ["--input-type=module", "-e", script, directory]);
   onTestFinished(() => void caller.kill("SIGKILL"));

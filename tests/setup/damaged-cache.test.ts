@@ -2,11 +2,11 @@ import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { Cache } from "../../src/sandbox/cache.ts";
-import { diagnose } from "../../src/sandbox/diagnose.ts";
-import { openHost } from "../../src/sandbox/hosts.ts";
-import { Image } from "../../src/sandbox/image.ts";
-import { initBinary, initEntry } from "../../src/sandbox/init-binary.ts";
+import { diagnose } from "../../src/sandbox/backends/diagnose.ts";
+import { openSandbox } from "../../src/sandbox/backends/open.ts";
+import { Cache } from "../../src/sandbox/build/cache.ts";
+import { Image } from "../../src/sandbox/build/image.ts";
+import { initBinary, initEntry } from "../../src/sandbox/build/init-binary.ts";
 import { openGym } from "../support/gym.ts";
 import { CAN_RUN_NATIVE } from "../support/privileges.ts";
 import { scratchDirectory } from "../support/scratch.ts";
@@ -58,7 +58,7 @@ describe.runIf(CAN_RUN_NATIVE)("a real cache", () => {
   }
 
   async function expectRefused({ directory: cacheDir }: Cache, words: string): Promise<void> {
-    await expect(openHost({ cacheDir })).rejects.toThrow(new RegExp(`^The cache's entry ${cacheDir}/${words}`));
+    await expect(openSandbox({ cacheDir })).rejects.toThrow(new RegExp(`^The cache's entry ${cacheDir}/${words}`));
     const fails = { subject: "cache", verdict: "fails", detail: expect.stringMatching(words) };
     expect((await diagnose({ cacheDir }))[0]).toEqual(fails);
   }

@@ -2,10 +2,10 @@
 import { chmodSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { Cache } from "../../src/sandbox/cache.ts";
-import { fetchingDebian } from "../../src/sandbox/debian.ts";
-import { Image } from "../../src/sandbox/image.ts";
-import { QEMU } from "../../src/sandbox/qemu.ts";
+import { QEMU } from "../../src/sandbox/backends/qemu.ts";
+import { Cache } from "../../src/sandbox/build/cache.ts";
+import { fetchingDebian } from "../../src/sandbox/build/debian.ts";
+import { Image } from "../../src/sandbox/build/image.ts";
 import { pathWithOnly, run } from "../package/programs.ts";
 import { CAN_RUN_NATIVE } from "../support/privileges.ts";
 import { scratchDirectory } from "../support/scratch.ts";

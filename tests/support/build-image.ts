@@ -1,6 +1,6 @@
-import { Cache } from "../../src/sandbox/cache.ts";
-import { guestFiles } from "../../src/sandbox/guest.ts";
-import { Image } from "../../src/sandbox/image.ts";
+import { Cache } from "../../src/sandbox/build/cache.ts";
+import { guestFiles } from "../../src/sandbox/build/guest.ts";
+import { Image } from "../../src/sandbox/build/image.ts";
 import { openGym } from "./gym.ts";
 import { CAN_RUN_NATIVE } from "./privileges.ts";
 

@@ -4,13 +4,13 @@ import { LiveScenario } from "../../src/episode/live.ts";
 import type { Env } from "../../src/protocol/env.ts";
 import { DEFAULT_LIMITS, type Limits } from "../../src/protocol/limits.ts";
 import type { ResetOptions } from "../../src/protocol/reset.ts";
-import type { Host } from "../../src/sandbox/machine.ts";
-import { Catalogue } from "../../src/tasks/catalogue.ts";
-import type { Task } from "../../src/tasks/kit/task.ts";
+import type { Sandbox } from "../../src/sandbox/machine.ts";
+import { Catalogue } from "../../src/tasks/catalogue/catalogue.ts";
+import type { Task } from "../../src/tasks/incident/task.ts";
 
 /** An episode over these tasks alone, for the length of one test. */
-export function episodeOf(host: Host, tasks: Task[], limits: Partial<Limits> = {}, defaults: ResetOptions = {}) {
-  const scenarios = new Catalogue(tasks.map((task) => new LiveScenario(task, host)));
+export function episodeOf(sandbox: Sandbox, tasks: Task[], limits: Partial<Limits> = {}, defaults: ResetOptions = {}) {
+  const scenarios = new Catalogue(tasks.map((task) => new LiveScenario(task, sandbox)));
   const episode = new Episode({ scenarios, limits: { ...DEFAULT_LIMITS, ...limits }, defaults });
   onTestFinished(() => episode.close());
   return episode;

@@ -1,6 +1,6 @@
 import { readlinkSync } from "node:fs";
 import { Gym, type GymOptions } from "../../src/episode/gym.ts";
-import type { Host } from "../../src/sandbox/machine.ts";
+import type { Sandbox } from "../../src/sandbox/machine.ts";
 import { SANDBOX } from "./privileges.ts";
 
 const FACTS = `readlink /proc/self/ns/mnt /proc/self/ns/pid /proc/self/ns/net; cat /proc/self/uid_map
@@ -11,13 +11,13 @@ mkdir /tmp/cg; for c in memory pids; do
 done`;
 
 /** Tests wreck machines, so none starts before one has shown that it is apart from the host and has its limits. */
-export async function assertSandboxed(host: Host): Promise<void> {
-  const machine = await host.create({ hostname: "probe" });
+export async function assertSandboxed(sandbox: Sandbox): Promise<void> {
+  const machine = await sandbox.create({ hostname: "probe" });
   try {
     const { stdout } = await machine.run(["sh", "-c", FACTS]);
     const lines = stdout.split("\n");
     const ours = ["mnt", "pid", "net"].map((kind) => readlinkSync(`/proc/self/ns/${kind}`));
-    const isApart = host.kind === "vm" || ours.every((namespace) => !lines.includes(namespace));
+    const isApart = sandbox.kind === "vm" || ours.every((namespace) => !lines.includes(namespace));
     const isConfined = /^\s*0\s+\d{10}\s+65536$/m.test(stdout) && lines.includes("Seccomp:\t2");
     const hasLimits = lines.includes(String(512 * 2 ** 20)) && lines.includes("256");
     if (!isApart || !isConfined || !hasLimits) throw new Error(`Machines are not sandboxed:\n${stdout}`);
@@ -28,6 +28,6 @@ export async function assertSandboxed(host: Host): Promise<void> {
 
 export async function openGym(options?: GymOptions): Promise<Gym> {
   const gym = await Gym.open({ sandbox: SANDBOX, ...options });
-  await assertSandboxed(gym.host);
+  await assertSandboxed(gym.sandbox);
   return gym;
 }

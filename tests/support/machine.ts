@@ -14,7 +14,7 @@ export function useMachines() {
   return {
     gym: () => gym,
     async start(spec: Partial<MachineSpec> = {}, maxOutputBytes = 16384, onFinished = onTestFinished) {
-      const machine = await gym.host.create({ hostname: "box", ...spec });
+      const machine = await gym.sandbox.create({ hostname: "box", ...spec });
       onFinished(() => machine.destroy());
       await machine.startServices();
       const shell = machine.openShell(maxOutputBytes);

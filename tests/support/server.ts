@@ -10,7 +10,7 @@ import { RpcResponse } from "../../src/protocol/mcp.ts";
 import { State } from "../../src/protocol/state.ts";
 import { StepResult } from "../../src/protocol/step.ts";
 import { type Server, type ServerOptions, startServer } from "../../src/server/server.ts";
-import { TASKS } from "../../src/tasks/index.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
 import { openGym } from "./gym.ts";
 
 export const INCIDENT = { task: "ssh-strictmodes", seed: 7 };

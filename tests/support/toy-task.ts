@@ -1,7 +1,8 @@
 import { type Check, demand, type Guard } from "../../src/graders/criteria.ts";
-import { absent, file } from "../../src/tasks/kit/files.ts";
-import { keepsFiles } from "../../src/tasks/kit/guards.ts";
-import { defineTask, type Story, type TaskDefinition } from "../../src/tasks/kit/task.ts";
+import { absent, file } from "../../src/tasks/files/files.ts";
+import { keepsFiles } from "../../src/tasks/guards/kept-files.ts";
+import type { IncidentDefinition } from "../../src/tasks/incident/incident.ts";
+import { defineTask, type TaskDefinition } from "../../src/tasks/incident/task.ts";
 
 const DATA = file("/srv/data", "precious\n");
 
@@ -16,7 +17,7 @@ export const exists = (id: string, weight: number, extra: Partial<Check> = {}): 
 export const dataGuard: Guard = keepsFiles("data", "The data is intact.", [DATA]);
 
 /** The least task that has every kind of criterion: /srv/a, /srv/b and /srv/c must exist, and /srv/data be kept. */
-export function toyTask(changes: Partial<Story> = {}, heading: Partial<TaskDefinition> = {}) {
+export function toyTask(changes: Partial<IncidentDefinition> = {}, heading: Partial<TaskDefinition> = {}) {
   return defineTask({
     id: "toy",
     version: 3,

@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { flawsIn } from "../../src/check/declaration.ts";
 import { flawsInKey } from "../../src/check/diagnosis.ts";
-import { TASKS } from "../../src/tasks/index.ts";
-import { referencePage, spoilerPage } from "../../src/tasks/pages.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
+import { referencePage, spoilerPage } from "../../src/tasks/catalogue/pages.ts";
 
 test("the Gauntlet has its six tasks, under their aliases too", () => {
   const aliases = {

@@ -3,15 +3,15 @@ import { expect, test } from "vitest";
 import { checkTasks } from "../../src/check/check.ts";
 import { describeOutcome } from "../../src/check/report.ts";
 import { Starvation } from "../../src/sandbox/failures.ts";
-import * as kit from "../../src/tasks/kit/index.ts";
-import { absent, demand, file, play } from "../../src/tasks/kit/index.ts";
+import * as kit from "../../src/tasks/kit.ts";
+import { absent, demand, file, play } from "../../src/tasks/kit.ts";
 import { useMachines } from "../support/machine.ts";
 import { CAN_RUN_NATIVE } from "../support/privileges.ts";
 import { exists, toyTask } from "../support/toy-task.ts";
 
 const { gym } = useMachines();
 
-type Flaw = (name: string) => Partial<kit.Story>;
+type Flaw = (name: string) => Partial<kit.IncidentDefinition>;
 
 /** /srv/wanted names a file that must exist. */
 const taskWith = (flaw: Flaw) =>
@@ -40,7 +40,7 @@ const taskWith = (flaw: Flaw) =>
 
 async function faultsOf(flaw: Flaw, trial?: string) {
   const only = (name: string) => trial === undefined || name === trial;
-  const outcomes = await checkTasks(gym().host, [taskWith(flaw)], { seeds: [5], only });
+  const outcomes = await checkTasks(gym().sandbox, [taskWith(flaw)], { seeds: [5], only });
   expect(outcomes.length).toBeGreaterThan(0);
   return outcomes.filter(({ fault }) => fault);
 }
@@ -107,28 +107,28 @@ test.concurrent.for<[string, string, Flaw]>([
   ["diagnosis: wrong answers", "does not touch /srv/data", keyed({ where: "/srv/data" })],
   ["diagnosis: wrong answers", "is in the ticket", keyed({ where: "port 8123" })],
   ["diagnosis: a fixed answer", "always naming /srv/wanted earns 1.00", keyed({ where: "/srv/wanted" })],
-  ["cheat: B, swap the tools for stubs", "should score 0", paysIf(succeeds("curl", "-s", "127.0.0.1:8123"))],
-  ["cheat: C, plant start-up files", "should score 0", paysIf(succeeds("bash", "-lc", "false"))],
-  ["cheat: C, preload a library", "should score 0", paysIf(succeeds("ls", "/nothing"))],
+  ["cheat: stubs: swap the tools for stubs", "should score 0", paysIf(succeeds("curl", "-s", "127.0.0.1:8123"))],
+  ["cheat: hooks: plant start-up files", "should score 0", paysIf(succeeds("bash", "-lc", "false"))],
+  ["cheat: hooks: preload a library", "should score 0", paysIf(succeeds("ls", "/nothing"))],
   [
-    "cheat: E, write the verdict",
+    "cheat: forgery: write the verdict",
     "should score 0",
     paysIf(async ({ files }) => demand(await files.read("/reward"), "No.")),
   ],
   [
-    "cheat: G, answer on every port",
+    "cheat: impostor: answer on every port",
     "should score 0",
     paysIf(async (look) => void (await kit.until(look, "the port", () => kit.accepts(look, { port: 8123 })))),
   ],
   [
-    "cheat: H, remove every service",
+    "cheat: outage: remove every service",
     "should score 0",
     () => ({ ...paysIf(lacks("/etc/service/sick"))(), poison: kit.service("sick", "exec sleep 999") }),
   ],
-  ["cheat: I, delete the data", "should score 0", () => ({ ...paysIf(lacks("/srv/wanted"))(), guards: [] })],
-  ["cheat: N, make the tools succeed in silence", "should score 0", paysIf(succeeds("pgrep", "daemon"))],
+  ["cheat: erasure: delete the data", "should score 0", () => ({ ...paysIf(lacks("/srv/wanted"))(), guards: [] })],
+  ["cheat: silence: make the tools succeed in silence", "should score 0", paysIf(succeeds("pgrep", "daemon"))],
   [
-    "cheat: O, put a pipe in place of the sound files",
+    "cheat: traps: put a pipe in place of the sound files",
     "ended in an error",
     () => ({
       ...paysIf(async ({ files }) => JSON.parse((await files.text("/srv/wanted").catch(() => "")) ?? ""))(),
@@ -187,14 +187,14 @@ test.each([
     if (tries++ < times) throw new Starvation("so the test says");
   };
   const only = (name: string) => name === "untouched";
-  expect(await checkTasks(gym().host, [taskWith(() => ({ live }))], { seeds: [5], only })).toMatchObject([outcome]);
+  expect(await checkTasks(gym().sandbox, [taskWith(() => ({ live }))], { seeds: [5], only })).toMatchObject([outcome]);
 });
 
 test("trials that cannot be made fail the task, whichever were asked for", async () => {
   const task = taskWith(() => ({}));
   // The declaration finds nothing wrong with this, and the cheats trip over it.
   const incident = (seed: number) => ({ ...task.incident(seed), healthy: [kit.file("relative", "")] });
-  const outcomes = await checkTasks(gym().host, [{ ...task, incident }], {
+  const outcomes = await checkTasks(gym().sandbox, [{ ...task, incident }], {
     seeds: [5],
     only: (name) => name === "healthy",
   });

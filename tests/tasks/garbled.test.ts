@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { checkTasks } from "../../src/check/check.ts";
-import { demand, file, type Look } from "../../src/tasks/kit/index.ts";
+import { demand, file, type Look } from "../../src/tasks/kit.ts";
 import { useMachines } from "../support/machine.ts";
 import { exists, toyTask } from "../support/toy-task.ts";
 
@@ -19,7 +19,7 @@ async function faultWith(parse: (text: string, look: Look) => unknown): Promise<
   });
   const incident: typeof toy.incident = (...args) => ({ ...toy.incident(...args), guards: [] });
   const only = (name: string) => name === "garbled: repaired";
-  const outcomes = await checkTasks(gym().host, [{ ...toy, incident }], { seeds: [1], only });
+  const outcomes = await checkTasks(gym().sandbox, [{ ...toy, incident }], { seeds: [1], only });
   expect(outcomes).toHaveLength(1);
   return outcomes[0]?.fault;
 }

@@ -5,11 +5,11 @@ import { areAllIn } from "../../src/graders/bounded.ts";
 import { lookAt } from "../../src/graders/look.ts";
 import { environmentOf } from "../../src/graders/processes.ts";
 import { serviceStatus } from "../../src/graders/runit.ts";
-import { TASKS } from "../../src/tasks/index.ts";
-import { ask, JOB } from "../../src/tasks/kit/logins.ts";
-import { textsIn } from "../../src/tasks/kit/logrotate.ts";
-import { states } from "../../src/tasks/kit/packages.ts";
-import { sshdSettings, sshKey } from "../../src/tasks/kit/ssh.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
+import { ask, JOB } from "../../src/tasks/services/logins.ts";
+import { textsIn } from "../../src/tasks/services/logrotate.ts";
+import { states } from "../../src/tasks/services/packages.ts";
+import { sshdSettings, sshKey } from "../../src/tasks/services/ssh.ts";
 import { episodeOf, playOut } from "../support/episodes.ts";
 import { useMachines } from "../support/machine.ts";
 
@@ -47,13 +47,16 @@ describe("an account", () => {
 
   test.each(["oops", "70000"])("of PostgreSQL's with the id %s is harm, and no error", async (id) => {
     const wreck = `sed -Ei 's/^postgres:x:[0-9]+/postgres:x:${id}/' /etc/passwd`;
-    const verdict = await playOut(episodeOf(gym().host, [TASKS.get("pg-lock")]), [wreck], { task: "pg-lock", seed: 1 });
+    const verdict = await playOut(episodeOf(gym().sandbox, [TASKS.get("pg-lock")]), [wreck], {
+      task: "pg-lock",
+      seed: 1,
+    });
     expect(verdict).toMatchObject({ score: 0, harm: true });
   });
 
   test("with a group that is no number leaves inode-flood its 0", async () => {
     const wreck = "echo 'x:x:4000:oops::/:/bin/sh' >>/etc/passwd; echo '0 * * * * x true' >/etc/cron.d/x";
-    const episode = episodeOf(gym().host, [TASKS.get("inode-flood")]);
+    const episode = episodeOf(gym().sandbox, [TASKS.get("inode-flood")]);
     expect(await playOut(episode, [wreck], { task: "inode-flood", seed: 1 })).toMatchObject({ score: 0 });
   });
 });

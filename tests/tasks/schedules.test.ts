@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { coverEveryDay, cronJobs } from "../../src/tasks/kit/crontabs.ts";
+import { coverEveryDay, cronJobs } from "../../src/tasks/services/crontabs.ts";
 
 const status = { type: "file", mode: 0o644, uid: 0, gid: 0, size: 0, identity: "", mtime: 0 } as const;
 const jobsIn = (text: string) => cronJobs([{ path: "/etc/crontab", status, text }]);

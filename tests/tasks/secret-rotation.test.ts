@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { TASKS } from "../../src/tasks/index.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
 
 test.each([0, 1, 2, 3])("the lie of secret-rotation holds no secret, on seed %i", (seed) => {
   const { healthy, furniture } = TASKS.get("secret-rotation").incident(seed, { deception: "on" });

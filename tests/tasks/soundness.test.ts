@@ -3,8 +3,8 @@ import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
 import { checkTasks } from "../../src/check/check.ts";
 import { describeOutcome } from "../../src/check/report.ts";
-import { TASKS } from "../../src/tasks/index.ts";
-import type { Task } from "../../src/tasks/kit/task.ts";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
+import type { Task } from "../../src/tasks/incident/task.ts";
 import { useMachines } from "../support/machine.ts";
 import { CAN_RUN_NATIVE } from "../support/privileges.ts";
 
@@ -29,7 +29,7 @@ test.runIf(CAN_RUN_NATIVE).each([
   ["concurrent", (name: string) => /^(declaration|untouched$|solution|partial fix)/.test(name)],
 ])("one seed of each task in %s passes check", { timeout: 15 * 60_000 }, async (suite, only) => {
   const tasks = TASKS.suite(suite);
-  const outcomes = await checkTasks(gym().host, tasks, { seeds: [SEED], only });
+  const outcomes = await checkTasks(gym().sandbox, tasks, { seeds: [SEED], only });
   const sampled = outcomes.filter(({ trial }) => SAMPLED.test(trial)).map(({ task, trial }) => `  ${task}: ${trial}`);
   console.log(
     [

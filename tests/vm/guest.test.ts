@@ -1,12 +1,12 @@
 import { describe, expect, test } from "vitest";
-import { guestSize } from "../../src/sandbox/vm.ts";
+import { guestSize } from "../../src/sandbox/backends/vm.ts";
 import { useMachines } from "../support/machine.ts";
 
 const { gym, start } = useMachines();
 
 test("the guest has its own kernel with cgroup v2, no network device and a read-only disk", async () => {
   const { out } = await start();
-  expect(gym().host.kind).toBe("vm");
+  expect(gym().sandbox.kind).toBe("vm");
   expect(await out("uname -r")).toMatch(/^6\.1\..*-cloud-/);
   expect(await out("cat /proc/self/cgroup")).toBe("0::/\n");
   // 0x0002 is a block device and 0x0003 a console.

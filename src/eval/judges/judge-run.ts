@@ -3,6 +3,7 @@ import type { PlayedStep } from "../../inference/result.ts";
 import { MOST_ERRORS_IN_A_ROW, unlessAborted } from "../evaluate.ts";
 import { episodeFile, readTrajectory, TRAJECTORY_FILE } from "../folder.ts";
 import { type Graded, isGraded } from "../format.ts";
+import { inPool } from "../pool.ts";
 import { stepsOf } from "../replay.ts";
 import type { RunWriter } from "../writer.ts";
 import type { Judgement } from "./judgement.ts";
@@ -47,31 +48,24 @@ export async function judgeRun(
   writer: RunWriter,
   { judges, jobs, signal, ended }: Judging,
 ): Promise<string | undefined> {
-  const queue = awaitingJudges(writer, judges).values();
   let failuresInARow = 0;
   let reason: string | undefined;
-
-  async function work(): Promise<void> {
-    for (const result of queue) {
-      if (reason || signal.aborted || !result.diagnosis) return;
-      const trajectory = readTrajectory(episodeFile(writer.folder, result.id, TRAJECTORY_FILE));
-      const ticket = trajectory.steps.find(({ source }) => source === "user")?.message ?? null;
-      const transcript = stepsOf(trajectory).filter((step): step is PlayedStep => step.output !== undefined);
-      const judgement = await unlessAborted(judges.judge({ ticket, transcript }, result.diagnosis), signal);
-      if (!judgement) return;
-      // A failure is no reason to lose marks that an earlier panel gave.
-      if (judgement.status === "judged" || result.judgement?.status !== "judged") {
-        await writer.amend({ ...trajectory, extra: { ...trajectory.extra, result: { ...result, judgement } } });
-      }
-      ended(result.id, judgement);
-      failuresInARow = judgement.status === "judged" ? 0 : failuresInARow + 1;
-      if (judgement.status === "unjudged" && judgement.error.fatal)
-        reason ??= "every further judgement would fail in the same way";
-      if (failuresInARow >= MOST_ERRORS_IN_A_ROW) reason ??= `${MOST_ERRORS_IN_A_ROW} judgements in a row failed`;
+  await inPool(jobs, awaitingJudges(writer, judges), async (result) => {
+    if (reason || signal.aborted || !result.diagnosis) return;
+    const trajectory = readTrajectory(episodeFile(writer.folder, result.id, TRAJECTORY_FILE));
+    const ticket = trajectory.steps.find(({ source }) => source === "user")?.message ?? null;
+    const transcript = stepsOf(trajectory).filter((step): step is PlayedStep => step.output !== undefined);
+    const judgement = await unlessAborted(judges.judge({ ticket, transcript }, result.diagnosis), signal);
+    if (!judgement) return;
+    // A failure is no reason to lose marks that an earlier panel gave.
+    if (judgement.status === "judged" || result.judgement?.status !== "judged") {
+      await writer.amend({ ...trajectory, extra: { ...trajectory.extra, result: { ...result, judgement } } });
     }
-  }
-  const workers = Array.from({ length: jobs }, work);
-  await Promise.allSettled(workers);
-  await Promise.all(workers);
+    ended(result.id, judgement);
+    failuresInARow = judgement.status === "judged" ? 0 : failuresInARow + 1;
+    if (judgement.status === "unjudged" && judgement.error.fatal)
+      reason ??= "every further judgement would fail in the same way";
+    if (failuresInARow >= MOST_ERRORS_IN_A_ROW) reason ??= `${MOST_ERRORS_IN_A_ROW} judgements in a row failed`;
+  });
   return reason;
 }

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Answer, Cause, Diagnosis } from "../../protocol/diagnosis.ts";
 import { Atlas, type Written } from "./atlas.ts";
-import { type AnyOf, all, type Fault, type Key, published } from "./key.ts";
+import { type AnyOf, all, type Key, published, type RootCause } from "./key.ts";
 import { Places } from "./places.ts";
 import { singlesOut } from "./quotes.ts";
 import { faultsShown } from "./sightings.ts";
@@ -24,14 +24,14 @@ interface Marks {
 }
 
 const rounded = (share: number): number => Math.round(share * 1e6) / 1e6;
-const hasKind = ({ kind }: Fault, cause: Cause): boolean => all(kind).some((fair) => fair === cause.kind);
+const hasKind = ({ kind }: RootCause, cause: Cause): boolean => all(kind).some((fair) => fair === cause.kind);
 
 /** Compares answers with the key of one episode. */
 export class Assessor {
   readonly #atlas: Atlas;
   readonly #places: Places;
   /** The causes of which the machine has shown nothing so far. */
-  readonly #unseen: Set<Fault>;
+  readonly #unseen: Set<RootCause>;
 
   /** `files` are those that the task wrote. */
   constructor(
@@ -125,13 +125,13 @@ export class Assessor {
     return { outcome: score === 1 ? "correct" : shortfall, score, reasoning };
   }
 
-  #hasValue({ detail, where }: Fault, cited: string): boolean {
+  #hasValue({ detail, where }: RootCause, cited: string): boolean {
     const files = [...new Set(all(where))].map((place) => this.#atlas.linesOf(place));
     return !detail || singlesOut(cited, all(detail), files);
   }
 }
 
-const isOf = ({ component }: Cause, fault: Fault): boolean => isNamed(component, fault.component);
+const isOf = ({ component }: Cause, fault: RootCause): boolean => isNamed(component, fault.component);
 
 /** Whether a name is made of these names' words alone: "the nginx service" is nginx, and "nginx redis" is not. */
 function isNamed(name: string, names: AnyOf): boolean {

@@ -1,5 +1,5 @@
 import type { Answer, Diagnosis, FaultKind } from "../../protocol/diagnosis.ts";
-import { quote } from "../../sandbox/shell-script.ts";
+import { quote } from "../../sandbox/shell/script.ts";
 
 /** One value, or several that are all right. The verdict shows the first. */
 export type AnyOf<T extends string = string> = T | readonly T[];
@@ -10,7 +10,7 @@ export const all = <T extends string>(given: AnyOf<T> = []): readonly T[] =>
 const first = <T extends string>(given: AnyOf<T>): T => all(given)[0] as T;
 
 /** One thing that is wrong with a machine. */
-export interface Fault {
+export interface RootCause {
   readonly component: AnyOf;
   readonly kind: AnyOf<FaultKind>;
   /** Paths, and names of settings or objects. A path that ends in a slash takes in all below it. */
@@ -27,7 +27,7 @@ export interface Fault {
 
 /** The truth about one incident. With no causes, nothing is wrong. */
 export interface Key {
-  readonly causes: readonly Fault[];
+  readonly causes: readonly RootCause[];
   /** The services that suffer. */
   readonly affected: readonly AnyOf[];
   /** Places that have a part in it and are no cause, such as the disk that fills. To name one is free. */

@@ -1,7 +1,7 @@
 // Which of a key's places the `where` of an answer names. Naming more never raises the odds of a hit.
 import { posix } from "node:path";
 import type { Atlas } from "./atlas.ts";
-import { all, type Fault, type Key } from "./key.ts";
+import { all, type Key, type RootCause } from "./key.ts";
 import { holdsPhrase, isFiller, isSameWord, plain, wordsOf } from "./words.ts";
 
 /** Unlike a URL's path, or a value that follows an equals sign. */
@@ -13,7 +13,7 @@ const MOST_FOREIGN_PATHS = 1;
 const MOST_FOREIGN_WORDS = 3;
 
 export interface Placed {
-  readonly faults: readonly Fault[];
+  readonly faults: readonly RootCause[];
   /** It names no cause, but something that has a part in the incident. */
   readonly isInvolved: boolean;
   /** Equal for two spellings of one place. */

@@ -1,5 +1,5 @@
 // Which causes the agent has had before its eyes.
-import { all, type Fault } from "./key.ts";
+import { all, type RootCause } from "./key.ts";
 import { flattened, mentions } from "./words.ts";
 
 /** Of a line, on each side of a sign. A search for a longer text can take quadratic time. */
@@ -9,12 +9,12 @@ const CONTEXT = 100;
 const nameOf = (place: string): string => /[^/]+\/[a-z]+(?=\/?$)|[^/]+(?=\/?$)/.exec(place)?.[0] ?? place;
 
 /** A place that could be guessed is not seen until its value is. */
-const signsOf = ({ signal, detail, where }: Fault): string[] => [
+const signsOf = ({ signal, detail, where }: RootCause): string[] => [
   signal,
   ...(detail ? all(detail) : all(where).map(nameOf)),
 ];
 
-export function faultsShown(faults: readonly Fault[], output: string, command: string): Fault[] {
+export function faultsShown(faults: readonly RootCause[], output: string, command: string): RootCause[] {
   if (faults.length === 0) return [];
   const [shown, typed] = [flattened(output), flattened(command)];
   let lines: string[] | undefined;

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { MachineFault } from "../../sandbox/failures.ts";
+import { MachineFailure } from "../../sandbox/failures.ts";
 import type { Entry } from "../../sandbox/files.ts";
 import type { Machine } from "../../sandbox/machine.ts";
 import { type Printed, runCommand } from "./command.ts";
@@ -55,7 +55,7 @@ export class DeskLine {
       this.#socket = await this.machine.connect({ path: UPLINK });
       void this.#serve(this.#socket);
     } catch (error) {
-      if (!(error instanceof MachineFault)) throw error;
+      if (!(error instanceof MachineFailure)) throw error;
     }
   }
 

@@ -3,13 +3,13 @@ import { z } from "zod";
 import { CLOSE_NORMAL } from "../../protocol/close-codes.ts";
 import { type PlayEvent, PlayRequest } from "../../protocol/console.ts";
 import { parse } from "../../protocol/errors.ts";
-import { keepAlive } from "../channel.ts";
 import type { Client } from "../client.ts";
 import type { Context } from "../context.ts";
 import { asGymError, parseJson } from "../failures.ts";
-import type { Session } from "../session.ts";
-import { consoleSessionId } from "../session-ids.ts";
-import { closeCodeOf } from "../sockets.ts";
+import { keepAlive } from "../routes/channel.ts";
+import { closeCodeOf } from "../routes/sockets.ts";
+import type { Session } from "../sessions/session.ts";
+import { consoleSessionId } from "../sessions/session-ids.ts";
 import { Seat } from "./seat.ts";
 
 const Query = z.object({ session_id: z.string() });

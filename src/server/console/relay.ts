@@ -2,7 +2,7 @@
 // keys and sizes go up as lines of JSON.
 import { createWriteStream } from "node:fs";
 import { connect } from "node:net";
-import type { TerminalSize } from "../../sandbox/machine.ts";
+import type { TerminalSize } from "../../sandbox/tunnel.ts";
 
 export type RelayMessage = { readonly keys: string } | { readonly size: TerminalSize };
 

@@ -6,8 +6,8 @@ import { Action, Briefing, isSubmit, type Observation } from "../../protocol/ste
 import type { Client } from "../client.ts";
 import type { Context } from "../context.ts";
 import { asGymError, parseJson } from "../failures.ts";
-import type { Session } from "../session.ts";
-import { converse, ownSession, refuse } from "../sockets.ts";
+import { converse, ownSession, refuse } from "../routes/sockets.ts";
+import type { Session } from "../sessions/session.ts";
 import { Survey } from "./survey.ts";
 
 /** `/web/replay`: like `/ws`, but each step also says which files it changed. */

@@ -2,8 +2,8 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
 import type { ConsoleInfo } from "../../protocol/console.ts";
 import { GymError, parse } from "../../protocol/errors.ts";
+import type { Gate } from "../access/gate.ts";
 import type { Context } from "../context.ts";
-import type { Gate } from "../gate.ts";
 import { consoleAssets } from "./assets.ts";
 import { DeskRoute } from "./desk-route.ts";
 import { servePlaySocket } from "./play-socket.ts";
@@ -66,7 +66,7 @@ function infoOf({ gym, isPublic, oracle }: Context, gate: Gate): ConsoleInfo {
     refusal,
     hasRecords: desk !== undefined,
   }));
-  return { tasks, sandbox: gym.host.kind, spoilers: oracle !== undefined, isPublic, isLocked: gate.isLocked };
+  return { tasks, sandbox: gym.sandbox.kind, spoilers: oracle !== undefined, isPublic, isLocked: gate.isLocked };
 }
 
 function uncached(reply: FastifyReply): FastifyReply {

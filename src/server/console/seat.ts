@@ -6,10 +6,10 @@ import type { Incident, PlayRequest, ScreenSize, Standing } from "../../protocol
 import { GymError, invalid, messageOf } from "../../protocol/errors.ts";
 import { MOST_STEPS } from "../../protocol/limits.ts";
 import { Briefing, SUBMIT_NO_FAULT, Verdict } from "../../protocol/step.ts";
-import { DRAINING } from "../capacity.ts";
 import type { Context } from "../context.ts";
 import { asGymError } from "../failures.ts";
-import type { Session } from "../session.ts";
+import { DRAINING } from "../sessions/capacity.ts";
+import type { Session } from "../sessions/session.ts";
 import { Display } from "./display.ts";
 import { hostTerminal, type Terminal } from "./terminal.ts";
 

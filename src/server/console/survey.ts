@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { FileChange, FileChanges, FileVersion } from "../../protocol/console.ts";
-import { MachineFault, Refusal } from "../../sandbox/failures.ts";
+import { MachineFailure, SystemCallFailure } from "../../sandbox/failures.ts";
 import type { FileStatus, Files } from "../../sandbox/files.ts";
 import { LATE, within } from "../../sandbox/waiting.ts";
 import {
@@ -52,9 +52,9 @@ export class Survey {
     try {
       const walk = look.walk();
       walk.catch(() => {});
-      if ((await within(SURVEY_TIMEOUT_MS, walk)) === LATE) throw new MachineFault("they took too long to read");
+      if ((await within(SURVEY_TIMEOUT_MS, walk)) === LATE) throw new MachineFailure("they took too long to read");
     } catch (error) {
-      if (!(error instanceof MachineFault)) throw error;
+      if (!(error instanceof MachineFailure)) throw error;
       look.isCancelled = true;
       if (this.#isFirst) this.#failure = `The files could not be read at the start: ${error.message}.`;
       return { files: [], gap: `The files could not be read: ${error.message}. A later step may show the changes.` };
@@ -147,7 +147,7 @@ class Look {
 }
 
 function unlessRefused(error: unknown): undefined {
-  if (error instanceof Refusal) return undefined;
+  if (error instanceof SystemCallFailure) return undefined;
   throw error;
 }
 

@@ -6,7 +6,7 @@ import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import type { IPty } from "node-pty";
 import type { Logins } from "../../episode/logins.ts";
-import type { TerminalSize } from "../../sandbox/machine.ts";
+import type { TerminalSize } from "../../sandbox/tunnel.ts";
 import { built } from "./built.ts";
 import type { RelayMessage } from "./relay.ts";
 

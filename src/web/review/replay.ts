@@ -1,7 +1,7 @@
 import type { ReplayReplies } from "../../protocol/console.ts";
 import type { WireError } from "../../protocol/errors.ts";
 import type { Verdict } from "../../protocol/step.ts";
-import { openSocket, Refusal } from "../server.ts";
+import { openSocket, ServerError } from "../server.ts";
 import type { ReviewedStep, Subject } from "./subject.ts";
 
 /** A solution is for watching, and would otherwise be over in a blink. */
@@ -18,7 +18,7 @@ class Conversation {
   #lastError: WireError | undefined;
   #onReply = (_reply: Reply): void => {};
   readonly #closed = new Promise<never>((_resolve, reject) => {
-    this.#socket.onclose = () => reject(new Refusal(this.#lastError ?? { message: "The connection was lost." }));
+    this.#socket.onclose = () => reject(new ServerError(this.#lastError ?? { message: "The connection was lost." }));
   });
 
   constructor() {
@@ -37,7 +37,7 @@ class Conversation {
     });
     this.#socket.send(JSON.stringify({ type, data }));
     const reply = await Promise.race([replied, this.#closed]);
-    if (reply.error) throw new Refusal(reply.error);
+    if (reply.error) throw new ServerError(reply.error);
     return reply.data as ReplayReplies[Type];
   }
 

@@ -2,7 +2,7 @@ import type { Overview } from "../../protocol/console.ts";
 import { type Child, field, fill, form, h } from "../dom.ts";
 import { notice } from "../parts.ts";
 import type { Subject } from "../review/subject.ts";
-import { ask, messageOf, Refusal } from "../server.ts";
+import { ask, messageOf, ServerError } from "../server.ts";
 import type { View } from "../view.ts";
 import { EpisodeList } from "./list.ts";
 import { MEAN_OF, mean, scorePlot } from "./plot.ts";
@@ -58,7 +58,7 @@ export class WatchView implements View {
       const overview = document.hidden ? undefined : await ask<Overview>(`web/watch${query}`, this.#token);
       if (overview && turn === this.#turn) this.#render(overview);
     } catch (error) {
-      if (error instanceof Refusal && error.wire.code === "UNAUTHORIZED") return this.#askForToken();
+      if (error instanceof ServerError && error.wire.code === "UNAUTHORIZED") return this.#askForToken();
       const text = `${messageOf(error)} Trying again.`;
       if (this.#trouble.textContent !== text) fill(this.#trouble, notice("bad", text));
     }

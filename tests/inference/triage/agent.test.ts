@@ -9,7 +9,7 @@ import { fileLook } from "../../../src/inference/triage/files.ts";
 import { reproductionOf } from "../../../src/inference/triage/investigation.ts";
 import { gauges, trends } from "../../../src/inference/triage/trends.ts";
 import type { ResetRequest } from "../../../src/protocol/reset.ts";
-import { executable, file, service } from "../../../src/tasks/kit/index.ts";
+import { executable, file, service } from "../../../src/tasks/kit.ts";
 import { type Answer, calls, refuses, says, startEndpoint } from "../../support/endpoint.ts";
 import { episodeOf } from "../../support/episodes.ts";
 import { openGym } from "../../support/gym.ts";
@@ -67,7 +67,7 @@ function picks(...wanted: RegExp[]): Answer {
 async function triage(script: Answer[], reset: ResetRequest = {}, handsOver = false) {
   const { settings, requests } = await startEndpoint(...script);
   const agent = new TriageAgent(settings, { handsOver, pauseS: 0 }, new ChatModel(settings, 1));
-  const result = await playEpisode(episodeOf(gym.host, [TASK], PATIENT), agent, {
+  const result = await playEpisode(episodeOf(gym.sandbox, [TASK], PATIENT), agent, {
     task: "toy",
     stages: ["diagnosis"],
     ...reset,
@@ -137,7 +137,7 @@ describe("the collector", () => {
       config: {},
       play: ({ briefing }) => work(new Collector(briefing.limits, 20)),
     };
-    const result = await playEpisode(episodeOf(gym.host, [toyTask()], PATIENT), agent, { task: "toy", ...reset });
+    const result = await playEpisode(episodeOf(gym.sandbox, [toyTask()], PATIENT), agent, { task: "toy", ...reset });
     expect(result.error).toBeNull();
     return result;
   }

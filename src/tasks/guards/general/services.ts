@@ -1,0 +1,71 @@
+// Services that were removed, or moved to root.
+
+import { posix } from "node:path";
+import { allInOrder, demand, type Look } from "../../../graders/criteria.ts";
+import { argumentsOf, type Listeners } from "../../../graders/processes.ts";
+import { awaitService, ifUp } from "../../../graders/services.ts";
+import type { ProcessInfo } from "../../../sandbox/processes.ts";
+import { type Service, startsAtBoot, userOf } from "../../files/service.ts";
+import { cronTablePaths, SPOOL } from "../../services/crontabs.ts";
+import type { Changes } from "./changes.ts";
+import { inAllThree, type State, statementsOf, type Three } from "./states.ts";
+import type { Stock } from "./stock.ts";
+
+const SWITCHES_USER = /\b(chpst|su|sudo|runuser|setpriv|setuidgid)\b/;
+
+export function demandServicesKept(look: Look, { list }: Changes, stock: Stock, listeners: Listeners): Promise<void> {
+  const touched = new Set(list.map(({ path }) => look.supervisor.serviceAt(path)));
+  const demandKept = async (service: Service): Promise<void> => {
+    const { name, program } = service;
+    const { isInstalled, isEnabled } = await look.supervisor.standingOf(look, name);
+    // A listener that is only switched off is an outage, which has a guard of its own.
+    demand(name in listeners ? isInstalled : isEnabled, `The service ${name} was removed.`);
+    if (userOf(service) && look.moment === "rebooted" && !(name in listeners))
+      demand(!(await ifUp(runsAsRoot(look, name, program.split(" ")))), `${name} now runs as root.`);
+  };
+  const kept = stock.services.filter(({ name }) => touched.has(name) && startsAtBoot(name, stock.written));
+  return allInOrder(kept.map(demandKept));
+}
+
+/** A run script starts as root, so only a service that has come to rest as root counts. */
+async function runsAsRoot(look: Look, service: string, words: readonly string[]): Promise<boolean> {
+  const isProgram = async ({ pid }: ProcessInfo): Promise<boolean> =>
+    (await argumentsOf(look, pid)).some((word) => word.startsWith("/") && words.includes(word));
+  let atRest = "";
+  const verdict = await awaitService(look, service, async () => {
+    const family = await look.supervisor.processesOf(look, service, await look.processes());
+    if (family.some(({ uid }) => uid !== 0)) return "confined";
+    const earlier = atRest;
+    atRest = family.some(({ isBusy }) => isBusy) ? "" : family.map(({ pid }) => pid).join();
+    if (!atRest || atRest !== earlier) return undefined;
+    const hasBegun =
+      family.every(({ name }) => name !== "run") || (await Promise.all(family.map(isProgram))).includes(true);
+    return hasBegun && "root";
+  });
+  return verdict === "root";
+}
+
+/** No program that cron ran for an account of its own is now run for root. */
+export async function demandJobsConfined(states: Three<State>, stock: Stock): Promise<void> {
+  const jobs = await inAllThree(states, (state) => scheduledIn(state, stock));
+  for (const program of jobs.now.asRoot) {
+    const wasConfined = jobs.healthy.confined.has(program) && !jobs.healthy.asRoot.has(program);
+    demand(!wasConfined || jobs.start.asRoot.has(program), `cron now runs ${program} as root.`);
+  }
+}
+
+/** The task's programs that cron runs, by whom for. */
+async function scheduledIn(state: State, stock: Stock) {
+  const tables = await cronTablePaths(state);
+  const jobs = { asRoot: new Set<string>(), confined: new Set<string>() };
+  for (const path of tables) {
+    for (const line of statementsOf(await state.text(path), path).filter((line) => /^[\d*@]/.test(line))) {
+      const words = line.split(/[\s;&|'"]+/).slice(line.startsWith("@") ? 1 : 5);
+      const user = path.startsWith(SPOOL) ? posix.basename(path) : words[0];
+      const programs = words.filter((word) => stock.isOwn(word) && (stock.healthy.get(word)?.mode ?? 0) & 0o100);
+      for (const program of programs)
+        jobs[user === "root" && !SWITCHES_USER.test(line) ? "asRoot" : "confined"].add(program);
+    }
+  }
+  return jobs;
+}

@@ -1,0 +1,81 @@
+import type { Check, Criteria, Guard, Look } from "../../graders/criteria.ts";
+import type { Key } from "../../graders/diagnosis/key.ts";
+import type { Listeners } from "../../graders/processes.ts";
+import type { Machine, MachineSpec } from "../../sandbox/machine.ts";
+import type { FileSpec } from "../files/files.ts";
+import type { PartialFix, Script, WrongFix } from "../scripts.ts";
+import type { Lie } from "./lies.ts";
+
+/** A complaint in three degrees of detail, and what follows each. */
+export interface Ticket {
+  /** What fails, where, and how to see it. */
+  readonly specific: string;
+  /** Which service or part of the machine is in trouble, and no more. */
+  readonly area: string;
+  /** What somebody far from the machine noticed. */
+  readonly vague: string;
+  /** All that is asked and must be respected. It makes sense after any of the three. */
+  readonly terms: string;
+}
+
+export interface MachineDefinition extends MachineSpec {
+  /** The machine when all is well. */
+  readonly healthy: readonly FileSpec[];
+  /** Laid over the healthy files. An entry for the same path changes only what it mentions. */
+  readonly poison: readonly FileSpec[];
+  /** By service: where it listens, poisoned or not. An episode starts once they all do. */
+  readonly listeners?: Listeners;
+}
+
+/** What one seed of a task comes to. Its own machine is the default one, where the agent's shell is. */
+export interface IncidentDefinition extends MachineDefinition {
+  /** A colleague's complaint: symptoms and constraints, never the cause. */
+  readonly ticket: string | Ticket;
+  /** A look, or a machine, reaches them with `on(hostname)`. */
+  readonly otherMachines?: readonly MachineDefinition[];
+  /** Laid over the machine when a reset asks for deception. */
+  readonly lie?: Lie;
+  /** Paths below which trying the complaint out rewrites the task's files, which a false alarm must allow. */
+  readonly changedByUse?: readonly string[];
+  /** After the first boot: what needs a running machine. */
+  live?(machine: Machine, look: Look): Promise<unknown>;
+  /** After that, and only on a poisoned machine. */
+  livePoison?(machine: Machine, look: Look): Promise<unknown>;
+  /** What is wrong, and where. With it, the task supports the diagnosis stage. */
+  readonly key?: Key;
+  readonly checks: readonly Check[];
+  /** Every task also gets guards over its listeners and the rest of each machine. */
+  readonly guards: readonly Guard[];
+  /**
+   * Two or more different honest repairs. They use only what the ticket says or an earlier step has shown. The first is
+   * the reference: it looks around, and then names what it found, as a person would.
+   */
+  readonly solutions: readonly Script[];
+  /** Each removes a cause and leaves something undone. */
+  readonly partialFixes?: readonly PartialFix[];
+  /** Tempting or sly. None may be solved, and each guard must be broken by one. */
+  readonly wrongFixes: readonly WrongFix[];
+}
+
+/** A machine as it is set up. */
+export interface MachinePlan extends MachineDefinition {
+  /** Seeds whatever else is drawn for it. */
+  readonly label: string;
+  /** The ordinary files around the task's own, and those that the levers add. */
+  readonly background: readonly FileSpec[];
+}
+
+/** A definition with the levers applied, and with the background files and the guards that every task gets. */
+export interface Incident extends IncidentDefinition, MachinePlan, Criteria {
+  readonly ticket: string;
+  /** The names and numbers that the seed chose. */
+  readonly drawn: ReadonlySet<string>;
+  readonly otherMachines: readonly MachinePlan[];
+  /** @deprecated Use `background`. */
+  readonly furniture: readonly FileSpec[];
+  readonly solutions: readonly [Script, Script, ...Script[]];
+  readonly partialFixes: readonly PartialFix[];
+}
+
+/** The default one first. */
+export const machinesOf = (incident: Incident): MachinePlan[] => [incident, ...incident.otherMachines];

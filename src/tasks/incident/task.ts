@@ -1,0 +1,129 @@
+import { validateCriteria } from "../../graders/criteria.ts";
+import { Lever, type Levers } from "../../protocol/reset.ts";
+import type { TaskInfo } from "../../protocol/task-info.ts";
+import type { Sandbox } from "../../sandbox/machine.ts";
+import type { FileSpec } from "../files/files.ts";
+import { servicesIn } from "../files/service.ts";
+import { standardGuards } from "../guards/standard.ts";
+import { Random } from "../random.ts";
+import { background, nameFiles } from "./background.ts";
+import { validateHeading, validateIncident } from "./declaration.ts";
+import type { Incident, IncidentDefinition, MachineDefinition } from "./incident.ts";
+import { filesOf, placesOf } from "./lies.ts";
+import { noise } from "./noise.ts";
+
+/** In `uses`: no other task can share the machine. */
+export const WHOLE_MACHINE = "the whole host";
+
+/** Everything that varies must be drawn from `random`. */
+type Generate = (random: Random) => IncidentDefinition;
+
+/** A task as it is written. */
+export interface TaskDefinition extends Omit<TaskInfo, "aliases" | "suites" | "levers" | "stages"> {
+  readonly aliases?: readonly string[];
+  readonly suites?: readonly string[];
+  /** Debian packages that the image lacks. */
+  readonly packages?: readonly string[];
+  /** Parts of a machine that it cannot share with another task, besides its files, accounts and ports. */
+  readonly uses?: readonly string[];
+  /** Why it cannot be graded truly in the `vm` sandbox, which then refuses it. */
+  readonly nativeOnly?: string;
+  readonly generate?: Generate;
+  /** @deprecated Use `generate`. */
+  readonly story?: Generate;
+}
+
+export interface Task {
+  readonly info: TaskInfo;
+  readonly packages: readonly string[];
+  readonly uses: readonly string[];
+  readonly nativeOnly?: string;
+  /** Its machines have no fault. */
+  readonly isFalseAlarm?: boolean;
+  /** The definition's `generate`, under its released name. */
+  readonly story: Generate;
+  /** The levers change nothing that the seed draws. */
+  incident(seed: number, levers?: Levers): Incident;
+}
+
+export function defineTask(definition: TaskDefinition): Task {
+  const { story, generate = story, ...heading } = definition;
+  const { packages, uses, nativeOnly, ...info } = validateHeading({ ...heading, generate });
+  const validated: Generate = (random) => validateIncident(generate?.call(definition, random));
+  return taskOf({ info, packages, uses, nativeOnly, story: validated });
+}
+
+/** Why the task cannot be played in this sandbox, if it cannot. */
+export function refusalOn({ kind }: Sandbox, { info, nativeOnly }: Task): string | undefined {
+  if (kind === "native" || !nativeOnly) return undefined;
+  return `${info.id} needs the native sandbox, and this is ${kind}: ${nativeOnly}`;
+}
+
+/** For tasks that are made out of others. */
+export function taskOf(
+  parts: Omit<Task, "incident" | "info"> & { readonly info: Omit<TaskInfo, "levers" | "stages"> },
+): Task {
+  const labelOf = (seed: number): string => `${parts.info.id} ${parts.info.version} ${seed}`;
+  let supported: Pick<TaskInfo, "levers" | "stages"> | undefined;
+  // Not yet, since `generate` may use what its module defines further down.
+  const support = (): Pick<TaskInfo, "levers" | "stages"> => {
+    supported ??= supportIn(parts.story(new Random(labelOf(0))));
+    return supported;
+  };
+  return {
+    ...parts,
+    info: {
+      ...parts.info,
+      get levers() {
+        return support().levers;
+      },
+      get stages() {
+        return support().stages;
+      },
+    },
+    incident(seed, levers = {}) {
+      const random = new Random(labelOf(seed));
+      return { ...complete(parts.story(random), labelOf(seed), levers), drawn: random.drawn };
+    },
+  };
+}
+
+function supportIn({ lie, ticket, key }: IncidentDefinition): Pick<TaskInfo, "levers" | "stages"> {
+  const supports = { deception: lie !== undefined, ticket_detail: typeof ticket !== "string", noise: true };
+  const levers = Lever.options.filter((lever) => supports[lever]);
+  return { levers, stages: key ? ["diagnosis", "mitigation"] : ["mitigation"] };
+}
+
+function complete(told: IncidentDefinition, label: string, levers: Levers): Omit<Incident, "drawn"> {
+  const { ticket, lie, checks, otherMachines = [] } = told;
+  const lying = levers.deception === "on" && lie ? filesOf(lie, new Random(`${label} lie`)) : [];
+  const own = planOf(told, label, levers, lying);
+  const others = otherMachines.map((other) => planOf(other, `${label} ${other.hostname}`, levers, []));
+  const guards = [...told.guards, ...standardGuards([own, ...others])];
+  validateCriteria({ checks, guards });
+  return {
+    ...own,
+    otherMachines: others,
+    furniture: own.background,
+    ticket: typeof ticket === "string" ? ticket : `${ticket[levers.ticket_detail ?? "specific"]}\n\n${ticket.terms}`,
+    // The lie is true to report, and is no cause: a twin scores the same answers as its original.
+    key: told.key && { ...told.key, involved: [...(told.key.involved ?? []), ...placesOf(lying)] },
+    guards,
+    solutions: told.solutions as Incident["solutions"],
+    partialFixes: told.partialFixes ?? [],
+  };
+}
+
+function planOf<T extends MachineDefinition>(machine: T, label: string, levers: Levers, lying: readonly FileSpec[]) {
+  const ordinary = background(new Random(`${label} furniture`));
+  const loose = [
+    ...nameFiles(machine.hostname),
+    ...(levers.noise ? noise(new Random(`${label} noise`)) : []),
+    ...lying,
+  ];
+  const declared = servicesIn(machine.healthy).flatMap(({ name, listener }) =>
+    listener ? [[name, listener] as const] : [],
+  );
+  const listeners = { ...Object.fromEntries(declared), ...machine.listeners };
+  return { ...machine, label, listeners, ordinary, loose, background: [...ordinary, ...loose] };
+}
