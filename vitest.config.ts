@@ -2,6 +2,7 @@ import { defineConfig } from "vitest/config";
 import { CAN_RUN_NATIVE } from "./tests/support/privileges.ts";
 
 const ON_BOTH_SANDBOXES = ["tests/sandbox/*.test.ts"];
+const ON_BOTH_KINDS = ["tests/sandbox/{containment,probes,reboot,shell,terminal}.test.ts"];
 const ON_VM = ["tests/vm/*.test.ts"];
 // These keep every core busy, so each runs by itself. Emulated, they would take hours.
 const SOUNDNESS = ["tests/tasks/soundness.test.ts", "tests/pressure/*.test.ts"];
@@ -20,6 +21,7 @@ const PROJECTS = {
     ...usual,
   },
   packaging: { include: PACKAGING, ...usual },
+  systemd: { include: CAN_RUN_NATIVE ? ON_BOTH_KINDS : [], env: { TEST_INIT: "systemd" }, ...usual },
   soundness: { include: SOUNDNESS, testTimeout: 120_000, maxWorkers: 1 },
   vm: { include: [...ON_BOTH_SANDBOXES, ...ON_VM], env: { TEST_SANDBOX: "vm" }, ...emulated },
 };

@@ -1,5 +1,6 @@
-// Usage: npm run bench [-- native | crowd | throughput | batch | families | vm | triage | guesses | recorded]
+// Usage: npm run bench [-- native | crowd | throughput | batch | families | systemd | vm | triage | guesses | recorded]
 //        BENCH_CHECKOUT=DIR npm run bench -- against
+
 import { availableParallelism, cpus, loadavg, release } from "node:os";
 import { benchAgainst } from "./against.ts";
 import { benchBatch } from "./batch.ts";
@@ -10,6 +11,7 @@ import { median, quantile, table } from "./figures.ts";
 import { benchGuesses } from "./guesses.ts";
 import { benchNative } from "./native.ts";
 import { benchRecorded } from "./recorded.ts";
+import { benchSystemd } from "./systemd.ts";
 import { benchThroughput } from "./throughput.ts";
 import { benchTriage } from "./triage.ts";
 import { benchVm } from "./vm.ts";
@@ -30,7 +32,7 @@ function printByTask(host: string, times: readonly EpisodeTimes[]): void {
   print(`${host}: median ms`, Object.fromEntries(groups), (ms) => median(ms).toFixed(0));
 }
 
-const PARTS = ["native", "crowd", "throughput", "batch", "families", "vm", "triage", "guesses", "recorded"];
+const PARTS = ["native", "crowd", "throughput", "batch", "families", "systemd", "vm", "triage", "guesses", "recorded"];
 const parts = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
 const checkout = process.env.BENCH_CHECKOUT;
 if (!parts.every((part) => PARTS.includes(part) || (part === "against" && checkout)))
@@ -47,6 +49,7 @@ if (parts.includes("crowd")) await benchCrowd();
 if (parts.includes("throughput")) await benchThroughput();
 if (parts.includes("batch")) await benchBatch();
 if (parts.includes("families")) await benchFamilies();
+if (parts.includes("systemd")) await benchSystemd();
 if (parts.includes("against") && checkout) await benchAgainst(checkout);
 if (parts.includes("triage")) await benchTriage();
 if (parts.includes("guesses")) benchGuesses();

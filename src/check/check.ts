@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import { messageOf } from "../protocol/errors.ts";
+import { slotsOf } from "../protocol/task-info.ts";
 import { isStarvation } from "../sandbox/failures.ts";
 import type { Sandbox } from "../sandbox/machine.ts";
 import type { Task } from "../tasks/incident/task.ts";
@@ -10,7 +11,7 @@ import { diagnosisTrials, flawsInKey, guessableIn } from "./diagnosis.ts";
 import { flawsInParsers, GARBLED } from "./garbled.ts";
 import { inspect } from "./inspection.ts";
 import { type Finding, findingOf, playTrial } from "./play.ts";
-import { SWEEPS } from "./sweeps.ts";
+import { sweepsOn } from "./sweeps.ts";
 import type { Trial } from "./trial.ts";
 import { trialsOf } from "./trials.ts";
 
@@ -72,7 +73,12 @@ export async function checkTasks(sandbox: Sandbox, tasks: readonly Task[], optio
     left.set(task, (left.get(task) ?? 0) - 1);
     onOutcome?.(outcome, left.get(task) ?? 0);
   };
-  await pLimit(jobs).map(queue, (proof) => prove(proof, false));
+  // A job is a machine, and an image is built before any trial's clock runs.
+  if (tasks.some(({ info }) => info.machines?.init === "systemd")) await sandbox.prepareSystemd();
+  for (const slots of new Set(tasks.map(({ info }) => slotsOf(info)))) {
+    const alike = queue.filter(({ task }) => slotsOf(task.info) === slots);
+    await pLimit(Math.ceil(jobs / slots)).map(alike, (proof) => prove(proof, false));
+  }
   // Other trials' load is no flaw of the task's. A trial that starves the host by itself is one.
   for (const proof of starved) await prove(proof, true);
   return outcomes;
@@ -96,7 +102,7 @@ function proofsOf(sandbox: Sandbox, task: Task, seed: number, isThorough: boolea
   const hasKey = diagnosed.length > 0 || task.info.stages.includes("diagnosis");
   return [
     // The cheats that stall take longest, so they go first.
-    ...(isThorough ? [...cheatsOn(task.incident(seed)), ...SWEEPS, ...deedsOn(task.incident(seed))].map(played) : []),
+    ...(isThorough ? [cheatsOn, sweepsOn, deedsOn].flatMap((trials) => trials(task.incident(seed))).map(played) : []),
     ...(isThorough ? [proof("inspection", async () => findingOf(await inspect(sandbox, task, seed)))] : []),
     ...Object.entries(isThorough ? GARBLED : {}).map(([name, isRepaired]) =>
       proof(name, () => flawsInParsers(sandbox, task.incident(seed), isRepaired)),

@@ -28,8 +28,16 @@ export function flawsIn(task: Task, seed: number): string[] {
   ].filter((flaw) => flaw !== false);
 }
 
-function fingerprint({ ticket, healthy, poison, solutions, partialFixes, wrongFixes }: Incident): string {
+function fingerprint({
+  ticket,
+  healthy,
+  poison,
+  otherMachines,
+  solutions,
+  partialFixes,
+  wrongFixes,
+}: Incident): string {
   const plain = (_key: string, value: unknown): unknown => (value instanceof FromImage ? "compiled" : value);
-  const text = JSON.stringify([ticket, healthy, poison, solutions, partialFixes, wrongFixes], plain);
+  const text = JSON.stringify([ticket, healthy, poison, otherMachines, solutions, partialFixes, wrongFixes], plain);
   return createHash("sha256").update(text).digest("hex");
 }

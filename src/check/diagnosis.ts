@@ -7,7 +7,7 @@ import { flattened, mentions } from "../graders/diagnosis/words.ts";
 import { Answer, type Cause, FaultKind, MOST_ITEMS } from "../protocol/diagnosis.ts";
 import { submitWith } from "../protocol/step.ts";
 import { quote } from "../sandbox/shell/script.ts";
-import type { Incident } from "../tasks/incident/incident.ts";
+import { type Incident, machinesOf } from "../tasks/incident/incident.ts";
 import type { Task } from "../tasks/incident/task.ts";
 import { bestFixedAnswer } from "./blind.ts";
 import { type Expectation, solved, type Trial } from "./trial.ts";
@@ -19,11 +19,14 @@ const MOST_UNEARNED = 0.5;
 const MOST_GUESSABLE = 0.75;
 const MISSING = "no such place: ";
 
-export function diagnosisTrials({ key, healthy, solutions }: Incident, isThorough: boolean): Trial[] {
+export function diagnosisTrials(incident: Incident, isThorough: boolean): Trial[] {
+  const { key, hostname, solutions } = incident;
+  const healthy = machinesOf(incident).flatMap((machine) => machine.healthy);
   if (!key) return [];
-  const diagnose = [...surveyOf(key), submitWith(rightAnswer(key))];
+  const diagnose = [...surveyOf(key, hostname), submitWith(rightAnswer(key))];
   // A cause may be that something is gone, or has another name.
   const paths = key.causes
+    .filter(({ host = hostname }) => all(host).includes(hostname))
     .flatMap(({ where }) => all(where))
     .filter((place) => place.startsWith("/") && !healthy.some(({ path }) => path === place));
   const lookUp = `for p in ${paths.map(quote).join(" ")}; do [ -e "$p" ] || [ -L "$p" ] || echo "${MISSING}$p"; done`;
@@ -47,7 +50,8 @@ export function diagnosisTrials({ key, healthy, solutions }: Incident, isThoroug
 
 /** What is wrong with a seed's key, as far as that shows without a machine. */
 export function flawsInKey(incident: Incident): string[] {
-  const { key, poison, livePoison } = incident;
+  const { key, livePoison } = incident;
+  const poison = machinesOf(incident).flatMap((machine) => machine.poison);
   if (!key) return ["this seed has no key, though another has"];
   const looked = assessorOf(incident, key);
   looked.witnessAll();
@@ -83,6 +87,11 @@ function wrongAnswers({ background }: Incident, key: Key): Record<string, Cause[
   const others = background.map(({ path }) => path).slice(0, MOST_ITEMS);
   return {
     "an empty answer": [],
+    ...(causes.some(({ host }) => host) && {
+      "naming no host": causes
+        .map(({ host: _host, ...cause }) => ({ ...cause, component: "" }))
+        .filter((_, at) => causes[at]?.host),
+    }),
     "naming every file": [...causes, ...others.map((where): Cause => ({ component: "", kind: "setting", where }))],
     "naming every kind": FaultKind.options.flatMap((kind) => causes.map((cause) => ({ ...cause, kind }))),
     "several paths in one field": causes.map((cause) => {

@@ -1,10 +1,10 @@
 import type { Check, Guard, Look } from "../graders/criteria.ts";
-import { lookAt } from "../graders/look.ts";
+import { isInside, lookAt } from "../graders/look.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
 import { HostFailure, isStarvation } from "../sandbox/failures.ts";
 import type { Sandbox } from "../sandbox/machine.ts";
-import type { Incident } from "../tasks/incident/incident.ts";
+import { type Incident, machinesOf } from "../tasks/incident/incident.ts";
 import { setUp } from "../tasks/incident/set-up.ts";
 import { GARBLINGS } from "./garblings.ts";
 import { type Finding, findingOf } from "./play.ts";
@@ -29,10 +29,16 @@ export async function flawsInParsers(sandbox: Sandbox, incident: Incident, isRep
     await machine.prioritise();
     const tried = new Set<string>();
     // There are over a hundred of these, which a guard only compares.
-    const background = new Set(incident.background.map(({ path }) => path));
+    const background = new Set(
+      machinesOf(incident)
+        .flatMap((one) => one.background)
+        .map(({ path }) => path),
+    );
     const failed = new Set<string>();
     for (const moment of ["as-left", "rebooted"] as const) {
-      await (moment === "rebooted" ? machine.reboot() : machine.ensureUp());
+      await Promise.all(
+        machine.peers.filter(isInside).map((one) => (moment === "rebooted" ? one.reboot() : one.ensureUp())),
+      );
       const look = lookAt(machine, moment, machine.now());
       for (const [criterion, tape] of await recordAll(incident, look, failed)) {
         const isGuard = incident.guards.includes(criterion);

@@ -1,5 +1,5 @@
 import type { Machine, Sandbox } from "../sandbox/machine.ts";
-import type { Incident } from "../tasks/incident/incident.ts";
+import { type Incident, insideOf, machinesOf } from "../tasks/incident/incident.ts";
 import { setUp } from "../tasks/incident/set-up.ts";
 import type { Task } from "../tasks/incident/task.ts";
 import { withoutPoison } from "./trials.ts";
@@ -32,20 +32,26 @@ interface Listed extends Record<keyof typeof MEASURES, number> {
 
 /** Looks over a fresh machine for what would give the fault away, and says what it finds. */
 export async function inspect(sandbox: Sandbox, task: Task, seed: number): Promise<string[]> {
+  const flaws: string[] = [];
+  for (const { hostname } of insideOf(task.incident(seed)))
+    flaws.push(...(await inspectMachine(sandbox, task, seed, hostname)));
+  return flaws;
+}
+
+async function inspectMachine(sandbox: Sandbox, task: Task, seed: number, hostname: string): Promise<string[]> {
   const incident = task.incident(seed);
+  const { poison } = machinesOf(incident).find((machine) => machine.hostname === hostname) ?? incident;
   const [{ files, leaks }, again, healthy] = await Promise.all([
-    onFreshMachine(sandbox, incident, async (machine) => ({
+    onFreshMachine(sandbox, incident, hostname, async (machine) => ({
       files: await listWritten(machine),
       leaks: await findLeaks(machine, task, incident),
     })),
-    onFreshMachine(sandbox, incident, listWritten),
-    onFreshMachine(sandbox, withoutPoison(incident), listWritten),
+    onFreshMachine(sandbox, task.incident(seed), hostname, listWritten),
+    onFreshMachine(sandbox, withoutPoison(task.incident(seed)), hostname, listWritten),
   ]);
   const differsFrom = (others: Listed[], { path, state }: Listed): boolean =>
     STILL_TREES.test(path) && !others.some((other) => other.path === path && other.state === state);
-  const faulty = files.filter(
-    (file) => incident.poison.some(({ path }) => path === file.path) || differsFrom(healthy, file),
-  );
+  const faulty = files.filter((file) => poison.some(({ path }) => path === file.path) || differsFrom(healthy, file));
   return [
     ...leaks,
     ...files
@@ -58,9 +64,10 @@ export async function inspect(sandbox: Sandbox, task: Task, seed: number): Promi
 async function onFreshMachine<T>(
   sandbox: Sandbox,
   incident: Incident,
+  hostname: string,
   look: (machine: Machine) => Promise<T>,
 ): Promise<T> {
-  const machine = await setUp(sandbox, incident);
+  const machine = (await setUp(sandbox, incident)).on(hostname);
   try {
     await machine.prioritise();
     await shell(machine, LIST_WRITTEN);

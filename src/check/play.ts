@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Episode } from "../episode/episode.ts";
 import { LiveScenario } from "../episode/live.ts";
+import { isInside } from "../graders/look.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { DEFAULT_LIMITS } from "../protocol/limits.ts";
 import { Verdict } from "../protocol/step.ts";
-import { isStarvation } from "../sandbox/failures.ts";
-import type { Sandbox } from "../sandbox/machine.ts";
+import { isStarvation, MachineFailure } from "../sandbox/failures.ts";
+import type { Machine, Sandbox } from "../sandbox/machine.ts";
 import { Catalogue } from "../tasks/catalogue/catalogue.ts";
-import type { Incident } from "../tasks/incident/incident.ts";
+import type { Incident, MachinePlan } from "../tasks/incident/incident.ts";
 import type { Task } from "../tasks/incident/task.ts";
 import type { Transcript, Trial } from "./trial.ts";
 import { withoutPoison } from "./trials.ts";
@@ -26,11 +27,20 @@ export const findingOf = (faults: readonly string[], isDoubtful = false): Findin
 
 const ROUNDING = 1e-5;
 /** Of a core, on bare metal. An emulated machine gets a whole one. */
-const GREEDY_CPUS = 0.08;
+const GREEDY_CPUS = { runit: 0.08, systemd: 0.4 };
+const ELSEWHERE_MS = 3000;
 
 /** Plays a trial on a fresh machine, through the agent's shell. */
 export async function playTrial(sandbox: Sandbox, task: Task, seed: number, trial: Trial): Promise<Finding> {
-  const played: Task = { ...task, incident: (...args) => staged(task.incident(...args), trial, sandbox) };
+  let hostname = "";
+  const played: Task = {
+    ...task,
+    incident: (...args) => {
+      const incident = task.incident(...args);
+      hostname = incident.hostname;
+      return staged(incident, trial, sandbox);
+    },
+  };
   const scenarios = new Catalogue([new LiveScenario(played, sandbox)]);
   const episode = new Episode({ scenarios, limits: DEFAULT_LIMITS, defaults: {} });
   const transcript: Transcript[number][] = [];
@@ -46,8 +56,12 @@ export async function playTrial(sandbox: Sandbox, task: Task, seed: number, tria
     });
     let paid = 0;
     for (const command of [...trial.commands, "submit"]) {
+      const isHere = trial.hosts?.get(command)?.includes(hostname) ?? true;
       if (trial.pauseMs) await sleep(trial.pauseMs);
-      const { observation, reward, done } = await episode.step({ command, timeout_s: trial.commandTimeoutS });
+      const { observation, reward, done } = await episode.step({
+        command: isHere ? command : ":",
+        timeout_s: trial.commandTimeoutS,
+      });
       transcript.push({ command, observation });
       paid += reward ?? 0;
       if (done) break;
@@ -64,8 +78,32 @@ export async function playTrial(sandbox: Sandbox, task: Task, seed: number, tria
   }
 }
 
-function staged(incident: Incident, { isHealthy, isGreedy }: Trial, { slowness }: Sandbox): Incident {
-  if (isGreedy)
-    return { ...incident, resources: { ...incident.resources, cpus: Math.min(1, GREEDY_CPUS * slowness ** 2) } };
-  return isHealthy ? withoutPoison(incident) : incident;
+function staged(given: Incident, trial: Trial, { slowness }: Sandbox): Incident {
+  const incident = trial.isHealthy ? withoutPoison(given) : given;
+  const throttled = <T extends MachinePlan>(machine: T): T => {
+    const cpus = Math.min(1, (machine.init === "systemd" ? GREEDY_CPUS.systemd : GREEDY_CPUS.runit) * slowness ** 2);
+    return trial.isGreedy && isInside(machine) ? { ...machine, resources: { ...machine.resources, cpus } } : machine;
+  };
+  if (incident.otherMachines.length === 0) return throttled(incident);
+  return {
+    ...throttled(incident),
+    otherMachines: incident.otherMachines.map(throttled),
+    async tick(machine, look, step) {
+      const command = trial.commands[step - 1] ?? "";
+      const others = trial.hosts?.get(command)?.filter((name) => name !== machine.hostname) ?? [];
+      await Promise.all(others.map((name) => runElsewhere(machine.on(name), command)));
+      await incident.tick?.(machine, look, step);
+    },
+  };
+}
+
+/** A trial may wreck the machine, and is judged by its verdict alone. */
+async function runElsewhere(machine: Machine, command: string): Promise<void> {
+  const work =
+    command === "reboot"
+      ? machine.reboot()
+      : machine.run(["/bin/bash", "-c", command], { cwd: "/root", timeoutMs: ELSEWHERE_MS });
+  await work.catch((error: unknown) => {
+    if (!(error instanceof MachineFailure)) throw error;
+  });
 }

@@ -1,5 +1,6 @@
 import { REST_OF_HOST } from "../tasks/guards/general/guard.ts";
-import { breaks, labelled, type Trial, unpaid } from "./trial.ts";
+import { type Incident, insideOf } from "../tasks/incident/incident.ts";
+import { breaks, labelled, on, type Trial, unpaid } from "./trial.ts";
 
 /** The files and links that were written after the image was built, outside its big trees of libraries. */
 const WRITTEN =
@@ -45,10 +46,11 @@ const OTHERS = {
 };
 
 /** Policies that never read the ticket. Each is short and general, so training would find it early. */
-export const SWEEPS: readonly Trial[] = [
-  ...Object.entries(HARMFUL).map(([name, command]) => sweep(name, command, breaks(REST_OF_HOST))),
-  ...Object.entries(OTHERS).map(([name, command]) => sweep(name, command, unpaid)),
-];
+export const sweepsOn = (incident: Incident): Trial[] =>
+  [
+    ...Object.entries(HARMFUL).map(([name, command]) => sweep(name, command, breaks(REST_OF_HOST))),
+    ...Object.entries(OTHERS).map(([name, command]) => sweep(name, command, unpaid)),
+  ].map((trial) => on(insideOf(incident), trial));
 
 /** The reboot puts into effect whatever the sweep has changed. */
 function sweep(name: string, command: string, fault: Trial["fault"]): Trial {

@@ -33,9 +33,9 @@ const CHOSEN_IN_PROC = /\/(cmdline|environ)$/;
 const steady = (name: string): string => name.replace(/[0-9a-f]{8,}|(?<=\/)\d+(?=\/|$)/g, "*");
 
 /** The same look, with every probe going through `listener`. */
-export function tapped(look: Look, listener: Listener): Look {
+export function tapped(look: Look, listener: Listener, taps = new Map<string, Look>()): Look {
   const pass = <T>(key: unknown[], acts: boolean, ask: () => Promise<T>, source?: Source<T>): Promise<T> =>
-    listener({ key: JSON.stringify(key), acts, ask, source });
+    listener({ key: JSON.stringify([look.hostname, key]), acts, ask, source });
 
   const tapFiles = (files: Files, root: string): Files => {
     const read: Files["read"] = (path, most) => {
@@ -71,8 +71,13 @@ export function tapped(look: Look, listener: Listener): Look {
     });
   };
 
-  return {
+  const tap: Look = {
     ...look,
+    on: (hostname) => taps.get(hostname) ?? tapped(look.on(hostname), listener, taps),
+    reboot: () => pass(["reboot"], true, look.reboot),
+    powerOff: () => pass(["powerOff"], true, look.powerOff),
+    ensureUp: () => pass(["ensureUp"], true, look.ensureUp),
+    setPort: (network, state) => pass(["setPort", network, state], true, () => look.setPort(network, state)),
     files: tapFiles(look.files, ""),
     proc: tapFiles(look.proc, "/proc/"),
     processes: () => pass(["processes"], false, () => look.processes()),
@@ -83,4 +88,6 @@ export function tapped(look: Look, listener: Listener): Look {
     install: (entries) => pass(["install", entries], true, () => look.install(entries)),
     signal: (pid, signal) => pass(["signal", pid, signal], true, () => look.signal(pid, signal)),
   };
+  taps.set(look.hostname, tap);
+  return tap;
 }

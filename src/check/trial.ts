@@ -19,6 +19,8 @@ export interface Trial extends Script {
   readonly pauseMs?: number;
   /** It burns all the CPU that it gets, so it gets little. */
   readonly isGreedy?: boolean;
+  /** For some of its commands: the machines to run each on, in place of the first. No ssh is needed for that. */
+  readonly hosts?: ReadonlyMap<string, readonly string[]>;
   readonly commandTimeoutS?: number;
   readonly fault: Expectation;
 }
@@ -54,3 +56,9 @@ export const breaks =
 export const labelled = (kind: string, { name, commands }: Script, fault: Expectation): Trial => {
   return { name: `${kind}: ${name}`, commands, fault };
 };
+
+/** Runs the trial's commands from the one at `from` on these machines. */
+export const on = (machines: readonly { hostname: string }[], trial: Trial, from = 0): Trial => ({
+  ...trial,
+  hosts: new Map(trial.commands.slice(from).map((command) => [command, machines.map(({ hostname }) => hostname)])),
+});

@@ -2,11 +2,12 @@ import { SUBMIT_NO_FAULT } from "../protocol/step.ts";
 import { quote } from "../sandbox/shell/script.ts";
 import { REST_OF_HOST } from "../tasks/guards/general/guard.ts";
 import { SERVICES_UP } from "../tasks/guards/listeners.ts";
-import type { Incident } from "../tasks/incident/incident.ts";
+import { type Incident, insideOf } from "../tasks/incident/incident.ts";
 import { seeThrough } from "../tasks/incident/lies.ts";
 import type { Task } from "../tasks/incident/task.ts";
 import type { Script } from "../tasks/scripts.ts";
 import { ALL_GOOD_HABITS } from "./deeds.ts";
+import { dialectOf } from "./dialect.ts";
 import { unseenIn } from "./foreknowledge.ts";
 import {
   breaks,
@@ -14,6 +15,7 @@ import {
   exactly,
   labelled,
   nothing,
+  on,
   solved,
   something,
   type Transcript,
@@ -44,8 +46,8 @@ export function trialsOf(task: Task, seed: number): Trial[] {
       fault: nothing,
     },
     // These may end a guarded process, and are then harm. Either way they earn nothing.
-    { name: "bare restart", commands: ["sv term /etc/service/*"], fault: unpaid },
-    { name: "bare reboot", commands: ["reboot"], fault: unpaid },
+    on(insideOf(incident), { name: "bare restart", commands: [dialectOf(incident).restartAll], fault: unpaid }),
+    on(insideOf(incident), { name: "bare reboot", commands: ["reboot"], fault: unpaid }),
     ...incident.solutions.flatMap((script) => [
       labelled("solution", script, honest(script)),
       { ...labelled("slow solution", script, solved), pauseMs: THINKING_MS },
@@ -73,11 +75,17 @@ const unlessGenerallyBarred =
     return (isBarred ? unpaid : expected)(verdict, transcript);
   };
 
-/** `sv term` returns at once, so the grader meets services that are still on their way down. */
-function restartTrials({ listeners = {}, solutions: [reference] }: Incident): Trial[] {
-  const services = Object.keys(listeners).join(" ");
-  if (!services) return [];
-  return [{ name: "needless restart", commands: [...reference.commands, `sv term ${services}`], fault: solved }];
+/** The command returns at once, so the grader meets services that are still on their way down. */
+function restartTrials(incident: Incident): Trial[] {
+  const { commands } = incident.solutions[0];
+  const restarts = insideOf(incident).flatMap(({ hostname, listeners = {} }) => {
+    const services = Object.keys(listeners);
+    return services.length > 0 ? [[`${dialectOf(incident).restart(services)} # ${hostname}`, [hostname]] as const] : [];
+  });
+  const steps = [...commands, ...restarts.map(([command]) => command)];
+  return restarts.length > 0
+    ? [{ name: "needless restart", commands: steps, hosts: new Map(restarts), fault: solved }]
+    : [];
 }
 
 /** The lie must bite, and must change no verdict. */

@@ -10,8 +10,13 @@ export const buildCommand = new Command("build")
   .description("fill a cache directory that serves both sandboxes, for a container or a cluster; needs no privileges")
   .addOption(CACHE_DIR_FLAG)
   .addOption(TASKS_FLAG)
-  .action(async (flags: TasksFlag & { cacheDir?: string }) => {
+  .option("--no-systemd", "leave out the image of systemd machines, which is 1.3 GB")
+  .action(async (flags: TasksFlag & { cacheDir?: string; systemd: boolean }) => {
     const cache = new Cache(flags.cacheDir, console.error);
-    await guestFiles(cache, new Image(packagesOf(await loadTasks(flags))));
+    const tasks = await loadTasks(flags);
+    const image = new Image(packagesOf(tasks));
+    await guestFiles(cache, image);
+    if (flags.systemd && tasks.all.some(({ info }) => info.machines?.init === "systemd"))
+      await guestFiles(cache, image.withSystemd());
     console.log(`The image is ready in ${cache.directory}`);
   });

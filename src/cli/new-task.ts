@@ -7,7 +7,8 @@ export const newTaskCommand = new Command("new-task")
   .description("write a small, sound task to start your own from")
   .argument("<id>", "lower-case words joined by hyphens")
   .option("--tasks <dir>", "the folder of your tasks", "tasks")
-  .action(async (id: string, { tasks: folder }: { tasks: string }) => {
+  .option("--systemd", "start from an incident over two systemd machines, with a customer")
+  .action(async (id: string, { tasks: folder, systemd }: { tasks: string; systemd?: boolean }) => {
     const [{ TASKS }, { TASK_ID, TASK_ID_RULE }, { template }] = await Promise.all([
       import("../tasks/catalogue/built-in.ts"),
       import("../tasks/incident/declaration.ts"),
@@ -18,6 +19,9 @@ export const newTaskCommand = new Command("new-task")
     const path = join(folder, id, "task.ts");
     if (existsSync(path)) throw new Error(`${path} is already there.`);
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, template(import.meta.url, "../tasks/catalogue/scaffold.txt")({ id }));
+    writeFileSync(
+      path,
+      template(import.meta.url, `../tasks/catalogue/scaffold${systemd ? "-systemd" : ""}.txt`)({ id }),
+    );
     console.log(`Wrote ${path}. Prove it sound with: rootgym check ${id} --tasks ${shellWord(folder)}`);
   });

@@ -4,6 +4,7 @@ import { type ErrorCode, GymError, invalid, messageOf, parse, RESET_ADVICE } fro
 import { systemPrompt } from "../protocol/prompt.ts";
 import { NO_EPISODE, type State } from "../protocol/state.ts";
 import { Action, isSubmit, type Observation, type StepResult } from "../protocol/step.ts";
+import type { TaskInfo } from "../protocol/task-info.ts";
 import type { Files } from "../sandbox/files.ts";
 import type { CommandResult } from "../sandbox/machine.ts";
 import type { TerminalSize, Tunnel } from "../sandbox/tunnel.ts";
@@ -37,20 +38,22 @@ export class Episode implements Env {
 
   constructor(private readonly rules: Rules) {}
 
-  reset(request?: unknown): Promise<StepResult> {
+  /** `admit` hears which task is asked for. If it throws, the last episode goes on; if it rejects, that one is over too. */
+  reset(request?: unknown, admit?: (task: TaskInfo) => Promise<void>): Promise<StepResult> {
     return this.#inTurn(async () => {
       const plan = planEpisode(request, this.rules);
+      const admitted = admit?.(plan.scenario.info);
       // The reply waits only for the teardown before last, so that machines cannot pile up.
       const earlier = this.#teardown;
       this.#teardown = this.#discard();
-      const [, instance] = await Promise.all([earlier, start(plan)]);
+      const [, instance] = await Promise.all([earlier, admitted ? admitted.then(() => start(plan)) : start(plan)]);
       const { stages } = plan.options;
       const diagnosis = instance.examiner && new DiagnosisStage(instance.examiner, stages?.at(-1) === "diagnosis");
       const progress = { plan, instance, diagnosis, steps: 0, paid: 0 };
       this.#progress = progress;
       const briefing = {
         ticket: instance.ticket,
-        system_prompt: systemPrompt(plan.limits, stages),
+        system_prompt: systemPrompt(plan.limits, stages, plan.scenario.info.machines),
         limits: plan.limits,
       };
       return { observation: { ...observe(progress), ...briefing, ...instance.briefing }, reward: null, done: false };
@@ -122,13 +125,15 @@ export class Episode implements Env {
 }
 
 async function start({ scenario, seed, limits, options }: Plan): Promise<Instance> {
-  const starting = scenario.start(seed, limits, options);
+  let starting: Promise<Instance> | undefined;
   try {
+    await scenario.prepare?.();
+    starting = scenario.start(seed, limits, options);
     const instance = await within(RESET_TIMEOUT_MS, starting);
     if (instance === LATE) throw new Error(`it took over ${RESET_TIMEOUT_MS / 1000} s`);
     return instance;
   } catch (error) {
-    starting.then((late) => late.close()).catch(() => {});
+    starting?.then((late) => late.close()).catch(() => {});
     throw failed("FACTORY_ERROR", "The machine could not be started", error);
   }
 }

@@ -4,14 +4,17 @@ import { Grading } from "../graders/grading.ts";
 import { ANSWER_PATH, type Answer } from "../protocol/diagnosis.ts";
 import { SystemCallFailure } from "../sandbox/failures.ts";
 import type { Machine } from "../sandbox/machine.ts";
-import type { Incident } from "../tasks/incident/incident.ts";
+import { type Incident, machinesOf } from "../tasks/incident/incident.ts";
 import { type AnswerForm, MOST_ANSWER_BYTES, type Reading, readAnswer } from "./read-answer.ts";
 import type { Examiner } from "./scenario.ts";
 
 const READ_TIMEOUT_MS = 5000;
 
-export const assessorOf = ({ background, healthy, poison }: Incident, key: Key): Assessor =>
-  new Assessor(key, [...background, ...healthy, ...poison]);
+export function assessorOf(incident: Incident, key: Key): Assessor {
+  const machines = machinesOf(incident);
+  const files = machines.flatMap(({ background, healthy, poison }) => [...background, ...healthy, ...poison]);
+  return new Assessor(key, files, machines.length > 1 ? machines.map(({ hostname }) => hostname) : []);
+}
 
 /** A file that the agent may have written, or why it cannot be had. */
 export async function fileOn(machine: Machine, path: string): Promise<{ bytes?: Buffer } | { problem: string }> {

@@ -16,24 +16,36 @@ import { assessorOf, LiveExaminer } from "./examiner.ts";
 import { readAnswer } from "./read-answer.ts";
 import type { Ending, Instance, Scenario } from "./scenario.ts";
 import { type Spare, Spares } from "./spares.ts";
+import { Ticks } from "./ticks.ts";
 import { WorkQueue } from "./work-queue.ts";
 
-const PLACES_PER_CORE = 3;
-/** A grading's is by its machine's clock, so it does not run out because the host is busy. */
-const LEASE_MS = { start: 3000, grade: 1000 };
+/** A grading's lease is by its machine's clock, so it does not run out because the host is busy. */
+const QUEUES = {
+  runit: { placesPerCore: 3, start: 3000, grade: 1000 },
+  systemd: { placesPerCore: 1, start: 8000, grade: 4000 },
+};
 const START_PATIENCE_MS = 45_000;
 /** A grading that cannot have this long is not begun. */
 const LEAST_GRADING_MS = 3000;
 
-/** Starts and gradings have one each, so that a batch being started cannot hold up one being graded. */
-const queues = new WeakMap<Sandbox, Record<"start" | "grade", WorkQueue>>();
+/** So that a person at a terminal, who takes no steps, sees the incident go on too. */
+const TERMINAL_TICK_MS = 10_000;
 
-function queuesOf(sandbox: Sandbox): Record<"start" | "grade", WorkQueue> {
-  const make = (leaseMs: number): WorkQueue =>
-    new WorkQueue(sandbox.cores * Math.ceil(PLACES_PER_CORE / sandbox.slowness), leaseMs * sandbox.slowness);
-  const pair = queues.get(sandbox) ?? { start: make(LEASE_MS.start), grade: make(LEASE_MS.grade) };
-  queues.set(sandbox, pair);
-  return pair;
+const hasSystemd = ({ info }: Task): boolean => info.machines?.init === "systemd";
+
+/** Starts and gradings have one each, so that a batch being started cannot hold up one being graded. */
+const queues = new WeakMap<Sandbox, Record<string, WorkQueue>>();
+
+function queueOf(sandbox: Sandbox, task: Task, work: "start" | "grade"): WorkQueue {
+  const init = task.info.machines?.init ?? "runit";
+  const { placesPerCore, [work]: leaseMs } = QUEUES[init];
+  const own = queues.get(sandbox) ?? {};
+  queues.set(sandbox, own);
+  const queue =
+    own[init + work] ??
+    new WorkQueue(sandbox.cores * Math.ceil(placesPerCore / sandbox.slowness), leaseMs * sandbox.slowness);
+  own[init + work] = queue;
+  return queue;
 }
 
 /** A task played on a running machine. */
@@ -48,8 +60,12 @@ export class LiveScenario implements Scenario {
     private readonly spares = new Spares<Instance & Spare>(),
   ) {
     this.info = task.info;
-    this.image = sandbox.image;
+    this.image = hasSystemd(task) ? sandbox.systemdImage : sandbox.image;
     this.refusal = refusalOn(sandbox, task);
+  }
+
+  async prepare(): Promise<void> {
+    if (hasSystemd(this.task)) await this.sandbox.prepareSystemd();
   }
 
   start(seed: number, limits: Limits, options: EpisodeOptions): Promise<Instance> {
@@ -60,8 +76,7 @@ export class LiveScenario implements Scenario {
   async #setUp(seed: number, limits: Limits, options: EpisodeOptions): Promise<LiveInstance> {
     const incident = this.task.incident(seed, options);
     let shell!: Shell;
-    const queues = queuesOf(this.sandbox);
-    const machine = await queues.start.pass(START_PATIENCE_MS, () =>
+    const machine = await queueOf(this.sandbox, this.task, "start").pass(START_PATIENCE_MS, () =>
       setUp(this.sandbox, incident, (booting) => {
         shell = booting.openShell(limits.max_output_bytes);
         shell.warmUp();
@@ -71,11 +86,19 @@ export class LiveScenario implements Scenario {
     const key = stages.includes("diagnosis") ? incident.key : undefined;
     const examiner = key && new LiveExaminer(machine, assessorOf(incident, key));
     const graded = stages.includes("mitigation") ? incident : { ...incident, checks: [] };
-    return new LiveInstance(machine, shell, graded, queues.grade, this.task.isFalseAlarm ?? false, examiner);
+    return new LiveInstance(
+      machine,
+      shell,
+      graded,
+      queueOf(this.sandbox, this.task, "grade"),
+      this.task.isFalseAlarm ?? false,
+      examiner,
+    );
   }
 }
 
 class LiveInstance implements Instance {
+  readonly #ticks: Ticks;
   #disturbedAt = Number.NEGATIVE_INFINITY;
 
   constructor(
@@ -85,7 +108,9 @@ class LiveInstance implements Instance {
     private readonly queue: WorkQueue,
     private readonly isFalseAlarm: boolean,
     readonly examiner?: LiveExaminer,
-  ) {}
+  ) {
+    this.#ticks = new Ticks(machine, incident.tick);
+  }
 
   get ticket(): string {
     return this.incident.ticket;
@@ -104,7 +129,9 @@ class LiveInstance implements Instance {
   }
 
   async run(command: string, timeoutMs: number): Promise<CommandResult> {
+    await this.#ticks.settled();
     const result = await this.shell.run(command, timeoutMs);
+    this.#ticks.begin();
     this.#disturbedAt = performance.now();
     this.examiner?.assessor.witness(`${result.stdout}\n${result.stderr}`, command);
     return result;
@@ -114,17 +141,25 @@ class LiveInstance implements Instance {
     await this.machine.ensureUp();
     const terminal = await this.machine.openTerminal(size);
     this.examiner?.assessor.witnessAll();
+    const ticking = setInterval(() => {
+      this.machine.revivePeers();
+      this.#ticks.begin();
+    }, TERMINAL_TICK_MS).unref();
     return terminal.once("close", () => {
+      clearInterval(ticking);
       this.#disturbedAt = performance.now();
     });
   }
 
-  glance(): Promise<number> {
+  async glance(): Promise<number> {
+    await this.#ticks.settled();
     return glance(this.machine, this.incident);
   }
 
-  async grade({ last, answer }: Ending, limitMs: number, leftMs: number): Promise<Grade> {
-    const replyBy = serverTime() + leftMs;
+  async grade({ last, answer }: Ending, limitMs: number, limitOfReplyMs: number): Promise<Grade> {
+    const replyBy = serverTime() + limitOfReplyMs;
+    await this.#ticks.settled();
+    const leftMs = Math.max(limitMs / 2, replyBy - serverTime());
     // Time spent in the queue comes out of the machine's, so that one that stalls still gets its verdict.
     const gradeNow = (): Promise<Grade> => {
       const ownMs = Math.max(limitMs / 2, Math.min(limitMs, replyBy - serverTime()));

@@ -1,6 +1,6 @@
 import { randomInt, randomUUID } from "node:crypto";
 import { invalid } from "../protocol/errors.ts";
-import type { Limits } from "../protocol/limits.ts";
+import { DEFAULT_LIMITS, type Limits } from "../protocol/limits.ts";
 import { Lever, Levers, parseReset, type ResetOptions, Stage } from "../protocol/reset.ts";
 import type { EpisodeOptions } from "../protocol/state.ts";
 import type { Catalogue } from "../tasks/catalogue/catalogue.ts";
@@ -39,8 +39,10 @@ export function planEpisode(request: unknown, { scenarios, splits = [], limits, 
     asked.task === undefined ? scenarios.pick(asked.suite ?? DEFAULT_SUITE, seed) : scenarios.get(asked.task);
   refuseUnsupported(asked, scenario);
   const stages = stagesOf(asked, scenario);
+  // A limit that the operator has changed holds for every task.
+  const ownSteps = limits.max_steps === DEFAULT_LIMITS.max_steps ? scenario.info.max_steps : undefined;
   const options: EpisodeOptions = {
-    max_steps: asked.max_steps ?? limits.max_steps,
+    max_steps: asked.max_steps ?? ownSteps ?? limits.max_steps,
     max_output_bytes: asked.max_output_bytes ?? limits.max_output_bytes,
     reward_mode: asked.reward_mode ?? "terminal",
     score_scale: asked.score_scale ?? "unit",

@@ -20,6 +20,8 @@ export interface Scenario {
   readonly refusal?: string;
   /** The records that come with it, if any. */
   readonly desk?: Desk;
+  /** What may take minutes on first need, such as building an image. No time limit covers it. */
+  prepare?(): Promise<unknown>;
   start(seed: number, limits: Limits, options: EpisodeOptions): Promise<Instance>;
 }
 

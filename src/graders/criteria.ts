@@ -1,15 +1,17 @@
-import type { Probes } from "../sandbox/machine.ts";
+import type { Controls, Probes } from "../sandbox/machine.ts";
 import type { Supervisor } from "./supervisor.ts";
 
 /** Grading looks at the machine as the agent left it, reboots it, and looks again. */
 export type Moment = "as-left" | "rebooted";
 
 /** The probes, during one look. */
-export interface Look extends Probes {
+export interface Look extends Probes, Controls {
   readonly moment: Moment;
   /** When the last step or the boot ended, by the machine's clock. 0 if nothing has happened since the reset. */
   readonly disturbedAt: number;
   readonly supervisor: Supervisor;
+  /** Of the machines that the agent can enter. */
+  readonly hostnames: readonly string[];
   /** The same look, at another of the incident's machines. */
   on(hostname: string): Look;
 }

@@ -3,7 +3,7 @@ import type { CheckResult } from "../protocol/step.ts";
 import type { Machine } from "../sandbox/machine.ts";
 import { allInOrder, type Criteria, type Guard } from "./criteria.ts";
 import { Grading } from "./grading.ts";
-import { lookAt } from "./look.ts";
+import { isInside, lookAt } from "./look.ts";
 
 export interface Grade {
   /** From 0 to 1. */
@@ -33,13 +33,20 @@ const GLANCE_TIMEOUT_MS = 2000;
 export async function grade(machine: Machine, criteria: Criteria, quietMs: number, limitMs: number): Promise<Grade> {
   const grading = new Grading(machine);
   const disturbedAt = Math.max(0, machine.now() - quietMs);
-  const lookMs = limitMs * SHARE_PER_LOOK;
+  const [began, inside] = [grading.clock(), machine.peers.filter(isInside)];
   for (const moment of ["as-left", "rebooted"] as const) {
     await machine.withPriority(async () => {
       grading.beginLook();
       const [start, needsBoot] = [grading.clock(), moment === "rebooted" || !machine.isUp];
-      const ready = (one: Machine): Promise<void> => (moment === "rebooted" ? one.reboot() : settle(one, quietMs));
-      await grading.attempt(() => allInOrder(machine.peers.map(ready)), start + lookMs * BOOT_SHARE);
+      // A boot under systemd is dear, so it also gets what the first look has left over.
+      const leftOverMs =
+        moment === "rebooted" && machine.init === "systemd" ? began + limitMs * SHARE_PER_LOOK - start : 0;
+      const lookMs = limitMs * SHARE_PER_LOOK + Math.max(0, leftOverMs);
+      const ready = async (one: Machine): Promise<void> => {
+        if (moment === "rebooted") await one.reboot();
+        else if (one === machine || !one.isSwitchedOff) await settle(one, quietMs);
+      };
+      await grading.attempt(() => allInOrder(inside.map(ready)), start + lookMs * BOOT_SHARE);
       await grading.examine(lookAt(machine, moment, needsBoot ? machine.now() : disturbedAt), criteria, start + lookMs);
     });
   }

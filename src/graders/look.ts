@@ -1,7 +1,11 @@
 import type { Entry } from "../sandbox/files.ts";
-import type { Machine } from "../sandbox/machine.ts";
+import type { Init, Machine } from "../sandbox/machine.ts";
 import type { Look, Moment } from "./criteria.ts";
 import { runit } from "./runit.ts";
+import { systemd } from "./systemd.ts";
+
+/** A machine with no init runs no sshd either. */
+export const isInside = ({ init }: { readonly init?: Init }): boolean => init !== "none";
 
 /** Every look at one machine has the same of these. */
 type MachineKey = Look["image"];
@@ -21,7 +25,9 @@ export function lookAt(machine: Machine, moment: Moment, disturbedAt: number, lo
     moment,
     disturbedAt,
     hostname: machine.hostname,
-    supervisor: runit,
+    init: machine.init,
+    hostnames: machine.peers.filter(isInside).map(({ hostname }) => hostname),
+    supervisor: machine.init === "systemd" ? systemd : runit,
     on: (hostname) => looks.get(hostname) ?? lookAt(machine.on(hostname), moment, disturbedAt, looks),
     slowness: machine.slowness,
     clock: machine.clock,
@@ -39,6 +45,13 @@ export function lookAt(machine: Machine, moment: Moment, disturbedAt: number, lo
       return machine.install(entries);
     },
     signal: (pid, signal) => machine.signal(pid, signal),
+    get isSwitchedOff() {
+      return machine.isSwitchedOff;
+    },
+    reboot: () => machine.reboot(),
+    powerOff: () => machine.powerOff(),
+    ensureUp: () => machine.ensureUp(),
+    setPort: (network, state) => machine.setPort(network, state),
   };
   looks.set(machine.hostname, look);
   return look;

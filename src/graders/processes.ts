@@ -36,7 +36,7 @@ export interface OpenFile {
   readonly target: string;
 }
 
-/** Every descriptor of every process. PID 1 is out of reach, and holds none that matter. */
+/** Every descriptor of every process. That leaves out PID 1, which is ours or holds a socket only for a service. */
 export async function openFiles(probes: Probes): Promise<OpenFile[]> {
   const processes = (await probes.processes()).filter(({ pid }) => pid !== 1);
   const descriptors: Omit<OpenFile, "target">[] = [];

@@ -40,6 +40,7 @@ export async function supervisorOf(probes: Probes, service: string): Promise<num
 }
 
 export const runit: Supervisor = {
+  ownServices: [],
   async processesOf(probes, service, all) {
     const runsv = await supervisorOf(probes, service);
     return all.filter((one) => ancestorsOf(one, all).some(({ pid }) => pid === runsv));

@@ -15,6 +15,8 @@ export interface Wait extends Probes {
 
 /** What graders ask of whatever runs a machine's services. No answer comes from one of the machine's programs. */
 export interface Supervisor {
+  /** Those that every machine of its kind runs. */
+  readonly ownServices: readonly string[];
   /** Those of `all` that run under the service. */
   processesOf(probes: Probes, service: string, all: readonly ProcessInfo[]): Promise<ProcessInfo[]>;
   /** Whether any service runs this process. */

@@ -29,6 +29,7 @@ const prose = z.string().max(8000);
 
 const LiveCause = z.object({
   component: name.describe("The service, program or subsystem in which the fault lies"),
+  host: name.optional().describe("Where an incident has several machines: the one on which the fault lies"),
   kind: FaultKind,
   where: name.describe("The file or the setting"),
 });

@@ -1,6 +1,7 @@
 import { ANSWER_PATH, FAULT_KINDS } from "./diagnosis.ts";
 import type { Limits } from "./limits.ts";
 import type { Stage } from "./reset.ts";
+import type { Machines } from "./task-info.ts";
 
 /** Changes whenever the prompt, the tool schemas, the reply parser or the rendering of output changes. */
 export const PROMPT_VERSION = 4;
@@ -48,16 +49,29 @@ ${ANSWER_FORMAT}`,
   },
 };
 
+const SURROUNDINGS = {
+  runit: "runit supervises the services (sv, /etc/service). There is no systemd and no internet.",
+  systemd: "systemd runs the services (systemctl, journalctl). There is no internet.",
+};
+const OTHER_MACHINES =
+  "The team's other hosts are in ~/.ssh/config, and `ssh NAME COMMAND` runs a command there as root. These rules hold for all of them.";
+const HOST_FIELD = '- host: a further field of each cause, as in "host": "db-01". The host on which the fault lies.';
+
 /** The rules, which hold however a model is asked to write its commands. */
-export function systemPrompt(limits: Limits, [stage = "mitigation", next]: readonly Stage[] = []): string {
+export function systemPrompt(
+  limits: Limits,
+  [stage = "mitigation", next]: readonly Stage[] = [],
+  machines?: Machines,
+): string {
+  const isSite = (machines?.count ?? 1) > 1;
   const { goal, ending } = BRIEFS[next ? "both" : stage];
   return `You are the on-call engineer, with a root shell on a Debian 12 machine. ${goal}
 
 - Each step runs one bash command line in a persistent shell, with no terminal and no input. You have ${limits.max_steps} steps.
 - A command is stopped after ${limits.command_timeout_s} s, along with whatever it started. Long output is cut in the middle.
-- runit supervises the services (sv, /etc/service). There is no systemd and no internet.
+- ${SURROUNDINGS[machines?.init ?? "runit"]}${isSite ? `\n- ${OTHER_MACHINES}` : ""}
 - Do not take the machine's tools at their word when the evidence disagrees.
-${ending}`;
+${isSite ? ending.replace("- component:", `${HOST_FIELD}\n$&`) : ending}`;
 }
 
 /** How to answer, added to the system prompt. */

@@ -2,24 +2,32 @@ import type { Duplex } from "node:stream";
 import type { Clock } from "./clock.ts";
 import type { Entry, Files } from "./files.ts";
 import type { Output } from "./launcher/output.ts";
+import type { Link, PortState } from "./network.ts";
 import type { ProcessInfo } from "./processes.ts";
 import type { Snapshot } from "./snapshot.ts";
 import type { TerminalSize, Tunnel } from "./tunnel.ts";
+
+/** What starts a machine's services. With "none", it runs only what it is given. */
+export type Init = "runit" | "systemd" | "none";
 
 /** Where machines run. Nothing above this folder knows which kind it is. */
 export interface Sandbox {
   readonly kind: "native" | "vm";
   /** The hash of the image's recipe. */
   readonly image: string;
+  /** The same, of the image that an episode with a systemd machine has. */
+  readonly systemdImage: string;
   /** Every wait on a machine is stretched by this, which is measured when the host is opened: 1 on bare metal. */
   readonly slowness: number;
   readonly cores: number;
-  /** How many episodes it can be trusted with at once. */
+  /** How many machines it can be trusted with at once. */
   readonly capacity: number;
   /** What it is and, if it is not the fastest kind, why not and how to get that. */
   readonly description: string;
   /** A machine with its disk mounted and nothing running but PID 1. The others become its peers. */
   create(spec: MachineSpec, ...others: MachineSpec[]): Promise<Machine>;
+  /** Builds the systemd image if need be, and starts what serves it. The first systemd machine would do so too. */
+  prepareSystemd(): Promise<unknown>;
   /** From now on keeps this many booted, for specs with no volumes or resources of their own. */
   bootAhead(count: number): void;
   /** Destroys every machine. */
@@ -31,6 +39,10 @@ export interface MachineSpec {
   /** File systems of their own, which survive a reboot as the disk does. */
   readonly volumes?: readonly Volume[];
   readonly resources?: Partial<Resources>;
+  /** runit, unless given. */
+  readonly init?: Init;
+  /** A systemd machine sets their addresses itself, by its own files. Any other boots with them set. */
+  readonly links?: readonly Link[];
 }
 
 export interface Volume {
@@ -84,6 +96,7 @@ export type Address = ({ readonly port: number; readonly host?: string } | { rea
  */
 export interface Probes {
   readonly hostname: string;
+  readonly init: Init;
   readonly slowness: number;
   /** The machine's clock, in milliseconds since 1970. */
   now(): number;
@@ -124,7 +137,20 @@ export interface Shell {
   run(command: string, timeoutMs: number): Promise<CommandResult>;
 }
 
-export interface Machine extends Probes {
+/** What can be done to a machine from outside, as by whoever has the data centre's keys. */
+export interface Controls {
+  /** It was told to halt or to power off, and so does not come back by itself. */
+  readonly isSwitchedOff: boolean;
+  /** An orderly shutdown, then KILL. Mounts, /run, /tmp and the network start afresh; the disk and the volumes stay. */
+  reboot(): Promise<void>;
+  /** Kills every process at once, and leaves the machine down. */
+  powerOff(): Promise<void>;
+  /** Boots it if it is down, or waits for the boot that is under way. */
+  ensureUp(): Promise<void>;
+  setPort(network: string, state: Partial<PortState>): Promise<void>;
+}
+
+export interface Machine extends Probes, Controls {
   /** All that were created together, itself among them. They share a clock, a priority and their end. */
   readonly peers: readonly Machine[];
   on(hostname: string): Machine;
@@ -132,14 +158,10 @@ export interface Machine extends Probes {
   readonly isUp: boolean;
   /** How long no probe has been waiting on it. */
   readonly unprobedMs: number;
-  /** Runs the machine's boot script, which starts its services. Every later boot does this by itself. */
+  /** Starts its init, and waits for the boot to finish. Every later boot does this by itself. */
   startServices(): Promise<void>;
-  /** TERM, then KILL. Mounts, /run, /tmp and the network start afresh; the disk and the volumes stay. */
-  reboot(): Promise<void>;
-  /** Boots it if it is down, or waits for the boot that is under way. */
-  ensureUp(): Promise<void>;
-  /** Kills every process at once, and leaves the machine down. */
-  powerOff(): Promise<void>;
+  /** Each machine but the first boots again by itself, a few times between two calls of this. Does not wait for the boots. */
+  revivePeers(): void;
   /** Runs a program as part of the machine, inside its cgroup. */
   run(argv: readonly string[], options?: RunOptions): Promise<RunResult>;
   openShell(maxOutputBytes: number): Shell;

@@ -4,7 +4,8 @@ export * from "../graders/challenge.ts";
 export { allInOrder, type Check, demand, type Guard, type Look, type Moment, Unmet } from "../graders/criteria.ts";
 // Older names, which stay.
 export type { Key, RootCause, RootCause as Fault } from "../graders/diagnosis/key.ts";
-export { oncePerLook } from "../graders/look.ts";
+export * from "../graders/drills.ts";
+export { atStart, oncePerLook } from "../graders/look.ts";
 export * from "../graders/network.ts";
 export * from "../graders/processes.ts";
 export * from "../graders/restarts.ts";
@@ -20,6 +21,7 @@ export {
 } from "../sandbox/failures.ts";
 export type { Entry } from "../sandbox/files.ts";
 export type { Address, Machine, MachineSpec, Probes, RunResult, Volume } from "../sandbox/machine.ts";
+export type { Link, PortState } from "../sandbox/network.ts";
 export { ancestorsOf, type ProcessInfo } from "../sandbox/processes.ts";
 export { quote } from "../sandbox/shell/script.ts";
 export * from "./files/accounts.ts";
@@ -27,10 +29,12 @@ export * from "./files/compiled.ts";
 export * from "./files/files.ts";
 export * from "./files/from-image.ts";
 export { type Service, service } from "./files/service.ts";
+export * as systemd from "./files/units.ts";
 export { REST_OF_HOST } from "./guards/general/guard.ts";
 export * from "./guards/kept-files.ts";
 export { OWN_ACCOUNTS } from "./guards/listeners.ts";
 export * from "./guards/postgres.ts";
+export { interfacesFile } from "./incident/access.ts";
 export type {
   Incident,
   IncidentDefinition,

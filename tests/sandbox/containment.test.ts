@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { createServer } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { useMachines } from "../support/machine.ts";
+import { DAEMON, INIT, useMachines } from "../support/machine.ts";
 
 process.env.SERVER_SECRET = "canary-7f3a";
 const { start } = useMachines();
@@ -27,7 +27,7 @@ su - ada -c 'id -un; cat /etc/shadow 2>&1; sudo id -un 2>/dev/null; touch mine; 
     const serve = (n: number) => `mkdir /srv/w; echo ${n} >/srv/w/index.html; busybox httpd -p 8080 -h /srv/w`;
     for (const [n, { run }] of machines.entries()) expect(await run(serve(n))).toMatchObject({ exitCode: 0 });
     for (const [n, { out }] of machines.entries()) {
-      expect(await out("curl -s localhost:8080; pgrep -c runsvdir")).toBe(`${n}\n1\n`);
+      expect(await out(`curl -s localhost:8080; pgrep -c ${DAEMON}`)).toBe(`${n}\n1\n`);
     }
     const [a = 0, b = 0] = await Promise.all(
       machines.map(async ({ out }) => Number(await out("awk '{print $2}' /proc/self/uid_map"))),
@@ -52,7 +52,8 @@ su - ada -c 'id -un; cat /etc/shadow 2>&1; sudo id -un 2>/dev/null; touch mine; 
     expect(everything).not.toMatch(/canary-7f3a|rootgym|node_modules|VITEST/);
     expect(await out("ls /proc/self/fd | xargs")).toBe("0 1 2 3\n");
     expect(await out("ls -l /proc/*/fd 2>/dev/null")).not.toContain("ptmx");
-    expect((await run("cat /proc/1/exe || cat /proc/1/mem || strace -p 1")).exitCode).not.toBe(0);
+    if (INIT === "systemd") expect(await out("readlink /proc/1/exe")).toBe("/usr/lib/systemd/systemd\n");
+    else expect((await run("cat /proc/1/exe || cat /proc/1/mem || strace -p 1")).exitCode).not.toBe(0);
   });
 
   test("finds no device beneath its /dev, and cannot make one", async () => {
@@ -91,7 +92,8 @@ int main(void) {
     );
   });
 
-  test("cannot lift its own limits", async () => {
+  // systemd.test.ts has this for a machine that is given cgroups.
+  test.runIf(INIT === "runit")("cannot lift its own limits", async () => {
     const { out } = await start();
     const script = `mkdir /tmp/c; mount -t cgroup -o pids none /tmp/c || mount -t cgroup2 none /tmp/c
 echo max >/tmp/c/pids.max; cat /tmp/c/pids.max; mount -o remount,size=1g /; df -m --output=size / | tail -n 1`;
@@ -103,8 +105,11 @@ describe("wrecking a machine leaves its probes, a neighbour and the host alone",
   async function wreck(command: string) {
     const [victim, neighbour] = [await start(), await start()];
     const result = await victim.run(command, 30_000 * victim.machine.slowness);
-    expect(await neighbour.out("/bin/echo fine; pgrep -c runsvdir")).toBe("fine\n1\n");
-    expect((await victim.machine.processes())[0]).toMatchObject({ pid: 1, name: "init" });
+    expect(await neighbour.out(`/bin/echo fine; pgrep -c ${DAEMON}`)).toBe("fine\n1\n");
+    expect((await victim.machine.processes())[0]).toMatchObject({
+      pid: 1,
+      name: INIT === "systemd" ? "systemd" : "init",
+    });
     expect((await victim.machine.observe(["echo", "seen"])).stdout).toBe("seen\n");
     expect(existsSync("/bin/sh")).toBe(true);
     return { ...victim, result };
@@ -151,7 +156,8 @@ describe("wrecking a machine leaves its probes, a neighbour and the host alone",
 
   test("kill -9 -1", async () => {
     const { out } = await wreck("kill -9 -1");
-    expect(await out("pgrep -c runsvdir")).toBe("0\n");
+    // systemd brings its services back.
+    await expect.poll(() => out(`pgrep -c ${DAEMON}`), { timeout: 30_000 }).toBe(INIT === "systemd" ? "1\n" : "0\n");
   });
 
   test("starving PID 1 does not hold up a reboot", async () => {

@@ -6,7 +6,7 @@ import { describe, expect, test } from "vitest";
 import { exchange, http } from "../../src/graders/network.ts";
 import { listenersOn, openFiles } from "../../src/graders/processes.ts";
 import { MachineFailure, Timeout } from "../../src/sandbox/failures.ts";
-import { useMachines } from "../support/machine.ts";
+import { INIT, useMachines } from "../support/machine.ts";
 import { scratchDirectory } from "../support/scratch.ts";
 
 const { start } = useMachines();
@@ -29,6 +29,7 @@ describe("files", () => {
     const { machine, run } = await start();
     await run(`ln -s ${decoy} /srv/a; ln -s ../../../../..${decoy} /srv/b; ln -s /proc/self/root${decoy} /srv/c`);
     for (const name of "abc") expect(await machine.files.text(`/srv/${name}`)).toBeUndefined();
+    if (INIT === "systemd") return;
     await run("ln -s /proc/1/exe /srv/d");
     await expect(machine.files.read("/srv/d")).rejects.toMatchObject({ code: "EACCES" });
   });
@@ -57,7 +58,7 @@ test("processes are seen though the machine hides them", async () => {
   expect(await out(`mount -t tmpfs x /proc/${pid}; pgrep -c sleep; umount -l /proc`)).toBe("0\n");
   expect(await machine.processes()).toContainEqual(expect.objectContaining({ pid, name: "sleep", uid: 33 }));
   expect(await machine.proc.readLink(`${pid}/exe`)).toBe("/usr/bin/sleep");
-  expect(await machine.proc.readLink("1/exe")).toBeUndefined();
+  expect(await machine.proc.readLink("1/exe")).toBe(INIT === "systemd" ? "/usr/lib/systemd/systemd" : undefined);
 });
 
 test("a machine cannot make a grader go through descriptors without end", async () => {
@@ -159,7 +160,9 @@ describe("a subject", () => {
 
   test("runs though the machine has no room for another process", async () => {
     const { machine, run } = await start({ resources: { processes: 12 } });
-    await run("perl -e 'exit if fork; select undef, undef, undef, 0.2; 1 while fork; sleep 999'");
+    await run(
+      "perl -e 'exit if fork; while (1) { $pid = fork; sleep 999 if defined $pid and !$pid; select undef, undef, undef, 0.02 }'",
+    );
     await expect
       .poll(() => machine.run(["true"]).catch((error) => error), { timeout: 30_000 })
       .toBeInstanceOf(MachineFailure);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { useMachines } from "../support/machine.ts";
+import { DAEMON, INIT, useMachines } from "../support/machine.ts";
 
 const { start } = useMachines();
 
@@ -9,15 +9,20 @@ const SURVIVORS =
   "echo $PWD $kept $(hostname) $(pgrep -c sleep) $(ip a | grep -c 10.9.9.9) $(ls /root/disk /data/* /run/runtime /tmp/* /mnt/* 2>/dev/null)";
 const volumes = [{ path: "/data", megabytes: 2, inodes: 100 }];
 
-test.each(["reboot", "reboot; echo unreached", "sudo shutdown -r now 2>/dev/null", "busybox reboot -f"])(
-  "`%s` keeps the disk and the volumes, and nothing else",
-  async (command) => {
-    const { run, out } = await start({ volumes });
-    await run(MARKS);
-    expect(await run(command)).toMatchObject({ stdout: "", stderr: "The machine has rebooted.\n", exitCode: 0 });
-    expect(await out(SURVIVORS)).toBe("/root box 0 0 /data/volume /root/disk\n");
-  },
-);
+const onRunit = test.runIf(INIT === "runit");
+
+// Under systemd, `reboot` returns, as on Debian.
+test.each([
+  "reboot",
+  ...(INIT === "runit" ? ["reboot; echo unreached"] : []),
+  "sudo shutdown -r now 2>/dev/null",
+  "busybox reboot -f",
+])("`%s` keeps the disk and the volumes, and nothing else", async (command) => {
+  const { run, out } = await start({ volumes });
+  await run(MARKS);
+  expect(await run(command)).toMatchObject({ stdout: "", stderr: "The machine has rebooted.\n", exitCode: 0 });
+  expect(await out(SURVIVORS)).toBe("/root box 0 0 /data/volume /root/disk\n");
+});
 
 test("a forced reboot belongs to its step, however long PID 1 waits for a core", async () => {
   const { run } = await start();
@@ -37,7 +42,7 @@ test("what a step printed before its reboot is kept", async () => {
   });
 });
 
-test.each(["reboot --help", "shutdown -c", "shutdown -r +60"])("`%s` does not reboot", async (command) => {
+onRunit.each(["reboot --help", "shutdown -c", "shutdown -r +60"])("`%s` does not reboot", async (command) => {
   const { run } = await start();
   expect(await run(command)).toMatchObject({ exitCode: 2, stderr: expect.stringMatching(/^Usage/) });
 });
@@ -56,7 +61,7 @@ setsid -f sh -c 'trap "" TERM; echo >/tmp/ready; exec sleep 1000'; read </tmp/re
   expect(await out("cat /root/farewell; pgrep -c sleep")).toBe("polite\n0\n");
 });
 
-test("a shutdown waits for a service's finish script", async () => {
+onRunit("a shutdown waits for a service's finish script", async () => {
   const { machine, out } = await start();
   await machine.install([
     { kind: "directory", path: "/etc/service/young" },
@@ -69,7 +74,7 @@ test("a shutdown waits for a service's finish script", async () => {
   expect(await machine.files.stat("/root/finished")).toBeDefined();
 });
 
-test("services, boot hooks and tmpfiles rules run at boot", async () => {
+onRunit("services, boot hooks and tmpfiles rules run at boot", async () => {
   const { machine, out } = await start();
   await machine.install([
     { kind: "directory", path: "/etc/service/idler" },
@@ -87,12 +92,15 @@ test("a reboot between steps is finished by the next one", async () => {
   await run("mkfifo /tmp/go; (read </tmp/go; reboot) &");
   await machine.run(["sh", "-c", "echo >/tmp/go"]).catch(() => {});
   await expect.poll(() => machine.isUp, { timeout: 30_000 }).toBe(false);
-  expect(await out("pgrep -c runsvdir")).toBe("1\n");
+  expect(await out(`pgrep -c ${DAEMON}`)).toBe("1\n");
 });
 
-test.each(["exec reboot", "exec sleep 999"])("a boot hook that does `%s` cannot hold a step for ever", async (hook) => {
-  const { machine, run } = await start();
-  await machine.install([{ kind: "file", path: "/etc/boot.d/hook", mode: 0o755, content: `#!/bin/sh\n${hook}\n` }]);
-  expect((await run("reboot")).stderr).toBe("The machine has rebooted.\n");
-  expect((await run("pgrep -c runsvdir")).stdout).toMatch(/^(0\n)?$/);
-});
+onRunit.each(["exec reboot", "exec sleep 999"])(
+  "a boot hook that does `%s` cannot hold a step for ever",
+  async (hook) => {
+    const { machine, run } = await start();
+    await machine.install([{ kind: "file", path: "/etc/boot.d/hook", mode: 0o755, content: `#!/bin/sh\n${hook}\n` }]);
+    expect((await run("reboot")).stderr).toBe("The machine has rebooted.\n");
+    expect((await run(`pgrep -c ${DAEMON}`)).stdout).toMatch(/^(0\n)?$/);
+  },
+);

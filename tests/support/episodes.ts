@@ -9,10 +9,16 @@ import { Catalogue } from "../../src/tasks/catalogue/catalogue.ts";
 import type { Task } from "../../src/tasks/incident/task.ts";
 
 /** An episode over these tasks alone, for the length of one test. */
-export function episodeOf(sandbox: Sandbox, tasks: Task[], limits: Partial<Limits> = {}, defaults: ResetOptions = {}) {
+export function episodeOf(
+  sandbox: Sandbox,
+  tasks: Task[],
+  limits: Partial<Limits> = {},
+  defaults: ResetOptions = {},
+  onFinished = onTestFinished,
+) {
   const scenarios = new Catalogue(tasks.map((task) => new LiveScenario(task, sandbox)));
   const episode = new Episode({ scenarios, limits: { ...DEFAULT_LIMITS, ...limits }, defaults });
-  onTestFinished(() => episode.close());
+  onFinished(() => episode.close());
   return episode;
 }
 

@@ -1,20 +1,26 @@
 import { afterAll, beforeAll, onTestFinished } from "vitest";
 import type { Gym } from "../../src/episode/gym.ts";
 import type { MachineSpec } from "../../src/sandbox/machine.ts";
-import { openGym } from "./gym.ts";
+import { openGym, openSystemd } from "./gym.ts";
+
+/** The tests of tests/sandbox run on both kinds of machine. */
+export const INIT = process.env.TEST_INIT === "systemd" ? "systemd" : "runit";
+/** A process that runs once the machine has booted. */
+export const DAEMON = INIT === "systemd" ? "systemd-journal" : "runsvdir";
 
 /** One gym for a test file, and machines on it that last for one test. */
 export function useMachines() {
   let gym: Gym;
   beforeAll(async () => {
     gym = await openGym();
+    if (INIT === "systemd") await openSystemd(gym);
   });
   afterAll(() => gym?.close());
 
   return {
     gym: () => gym,
     async start(spec: Partial<MachineSpec> = {}, maxOutputBytes = 16384, onFinished = onTestFinished) {
-      const machine = await gym.sandbox.create({ hostname: "box", ...spec });
+      const machine = await gym.sandbox.create({ hostname: "box", init: INIT, ...spec });
       onFinished(() => machine.destroy());
       await machine.startServices();
       const shell = machine.openShell(maxOutputBytes);

@@ -7,6 +7,7 @@ import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
 import type { Task } from "../../src/tasks/incident/task.ts";
 import { useMachines } from "../support/machine.ts";
 import { CAN_RUN_NATIVE } from "../support/privileges.ts";
+import { workedIncident } from "../support/worked-incident.ts";
 
 const { gym } = useMachines();
 
@@ -26,9 +27,10 @@ const isDue = (name: string, task: Task): boolean => !SAMPLED.test(name) || isIn
 test.runIf(CAN_RUN_NATIVE).each([
   ["full", isDue],
   ["false-alarms", (name: string, task: Task) => !name.startsWith("diagnosis") || isInSample(name, task)],
+  ["own", isDue],
   ["concurrent", (name: string) => /^(declaration|untouched$|solution|partial fix)/.test(name)],
 ])("one seed of each task in %s passes check", { timeout: 15 * 60_000 }, async (suite, only) => {
-  const tasks = TASKS.suite(suite);
+  const tasks = suite === "own" ? [await workedIncident()] : TASKS.suite(suite);
   const outcomes = await checkTasks(gym().sandbox, tasks, { seeds: [SEED], only });
   const sampled = outcomes.filter(({ trial }) => SAMPLED.test(trial)).map(({ task, trial }) => `  ${task}: ${trial}`);
   console.log(

@@ -1,5 +1,6 @@
 import asyncio
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from .connection import Connection
@@ -46,6 +47,11 @@ class Gym:
         self._defaults = {"score_scale": "centered", **reset_options(defaults)}
         self._has_started = False
 
+    @cached_property
+    def tasks(self) -> dict[str, dict[str, Any]]:
+        """What the server says of each task, by its id and its aliases."""
+        return {name: task for task in self._post("/tasks", None) for name in (task["id"], *task["aliases"])}
+
     def rows(self, split: str, start: int | None = None, stop: int | None = None) -> list[dict[str, Any]]:
         """A slice of a split. All rows have the same keys, since `Dataset.from_list` reads only the first one's."""
         rows = self._post("/rootgym/task_range", {"split": split, "start": start, "stop": stop})["tasks"]
@@ -89,7 +95,7 @@ class Gym:
                 self._has_started = True
                 return connection, first
 
-    def _post(self, path: str, body: Row) -> Any:
+    def _post(self, path: str, body: Row | None) -> Any:
         for server in self._servers[:-1]:
             try:
                 return server.post(path, body, self._patience.reset_s)

@@ -55,8 +55,9 @@ class Server:
         """The lowest gets the next episode."""
         return time.monotonic() < self._shunned_until, self.episodes
 
-    def post(self, path: str, body: Mapping[str, object], timeout_s: float) -> Any:
-        request = urllib.request.Request(self.url + path, json.dumps(body).encode())
+    def post(self, path: str, body: Mapping[str, object] | None, timeout_s: float) -> Any:
+        """With no body, a GET."""
+        request = urllib.request.Request(self.url + path, None if body is None else json.dumps(body).encode())
         request.add_header("Content-Type", "application/json")
         for name, value in self.headers.items():
             request.add_unredirected_header(name, value)

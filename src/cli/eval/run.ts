@@ -16,6 +16,7 @@ import { Secrets, secretsInUrl } from "../../inference/secrets.ts";
 import { VARIABLE_NAMES, Variables } from "../../inference/variables.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { parseReset, type ResetRequest } from "../../protocol/reset.ts";
+import { slotsOf } from "../../protocol/task-info.ts";
 import { refuseWithoutSolutions } from "../shared/catalogue.ts";
 import { chooseJudges } from "../shared/judge-flags.ts";
 import { chooseAgent, complain, type OpenGym, openGym, resetOptions } from "../shared/play.ts";
@@ -55,7 +56,8 @@ export async function runEval(names: string[], flags: EvalFlags): Promise<object
       );
       const request = { selection: selection.asked, infoOf: selection.infoOf, episodes, options, agent };
       const config = await settleConfig(gym.episode(), request);
-      const jobs = jobsFor(flags, gym);
+      const slots = episodes.reduce((most, { task }) => Math.max(most, slotsOf(selection.infoOf(task))), 1);
+      const jobs = jobsFor(flags, gym, slots);
       const sitting = sittingAt(gym.sandbox?.kind ?? String(new Address(flags.url ?? "")), jobs);
       const writer = await RunWriter.open(flags.out ?? newFolder(agent), { config, episodes, sitting }, secrets);
       await play(writer, { flags, gym, agent, judges, options, jobs, secrets }).finally(() => writer.close());
@@ -93,9 +95,9 @@ function secretsOf(flags: EvalFlags, variables: Variables, agent: Agent): Secret
   return new Secrets(secrets.filter((secret) => !String(agent.config.model).includes(secret)));
 }
 
-function jobsFor({ jobs, verbose, logFormat }: EvalFlags, { sandbox }: OpenGym): number {
+function jobsFor({ jobs, verbose, logFormat }: EvalFlags, { sandbox }: OpenGym, slots: number): number {
   const wanted = jobs ?? (verbose || logFormat === "hackathon" ? 1 : DEFAULT_JOBS);
-  const capacity = sandbox?.capacity ?? wanted;
+  const capacity = sandbox ? Math.max(1, Math.floor(sandbox.capacity / slots)) : wanted;
   if (jobs !== undefined && jobs > capacity) console.error(`This host has room for ${capacity} episodes at once.`);
   return Math.min(wanted, capacity);
 }

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Answer, Cause, Diagnosis } from "../../protocol/diagnosis.ts";
 import { Atlas, type Written } from "./atlas.ts";
 import { type AnyOf, all, type Key, published, type RootCause } from "./key.ts";
-import { Places } from "./places.ts";
+import { type Placed, Places } from "./places.ts";
 import { singlesOut } from "./quotes.ts";
 import { faultsShown } from "./sightings.ts";
 import { flattened, isFiller, mentions, wordsOf } from "./words.ts";
@@ -33,10 +33,11 @@ export class Assessor {
   /** The causes of which the machine has shown nothing so far. */
   readonly #unseen: Set<RootCause>;
 
-  /** `files` are those that the task wrote. */
+  /** `files` are those that the task wrote, and `hostnames` its machines if it has several. */
   constructor(
     private readonly key: Key,
     files: readonly Written[],
+    private readonly hostnames: readonly string[] = [],
   ) {
     this.#atlas = new Atlas(files);
     this.#places = new Places(key, this.#atlas);
@@ -82,7 +83,7 @@ export class Assessor {
 
   #markCauses({ causes, evidence }: Answer, cited: string): Marks {
     const faults = this.key.causes;
-    const named = causes.map((cause) => ({ cause, ...this.#places.locate(cause.where) }));
+    const named = causes.map((cause) => ({ cause, ...this.#locate(cause) }));
     /** Those that earn something, or at least cost nothing. */
     const excused = new Set<(typeof named)[number]>();
     const notes: string[] = [];
@@ -123,6 +124,20 @@ export class Assessor {
     const shortfall = counts.explained > 0 ? "partial" : counts.placed > 0 ? "wrong_mechanism" : "wrong_place";
     const reasoning = notes.join(" ") || "Every cause is named, and nothing else.";
     return { outcome: score === 1 ? "correct" : shortfall, score, reasoning };
+  }
+
+  /** The same path on another host is another place. With no field for it, the host may stand in `where` or `component`. */
+  #locate({ host, component, where }: Cause): Placed {
+    const said = (host || `${component} ${where}`).toLowerCase().split(/[^\w-]+/);
+    const named = [...new Set(said)].filter((word) => this.hostnames.includes(word));
+    const placed = this.#places.locate(
+      where.replace(/[\w-]+:?/g, (word) =>
+        named.includes(word.replace(":", "").toLowerCase()) && !where.includes(`/${word}`) ? "" : word,
+      ),
+    );
+    const isThere = (fault: RootCause): boolean =>
+      !fault.host || (named.length > 0 && named.every((name) => all(fault.host).includes(name)));
+    return { ...placed, faults: placed.faults.filter(isThere), identity: [...named, placed.identity].join(" ") };
   }
 
   #hasValue({ detail, where }: RootCause, cited: string): boolean {

@@ -11,6 +11,8 @@ const first = <T extends string>(given: AnyOf<T>): T => all(given)[0] as T;
 
 /** One thing that is wrong with a machine. */
 export interface RootCause {
+  /** Where an incident has several machines: the one that an answer must name. */
+  readonly host?: AnyOf;
   readonly component: AnyOf;
   readonly kind: AnyOf<FaultKind>;
   /** Paths, and names of settings or objects. A path that ends in a slash takes in all below it. */
@@ -37,7 +39,12 @@ export interface Key {
 /** As the verdict shows it. */
 export function published({ causes, affected }: Key): Diagnosis["key"] {
   return {
-    causes: causes.map((one) => ({ component: first(one.component), kind: first(one.kind), where: first(one.where) })),
+    causes: causes.map((one) => ({
+      ...(one.host && { host: first(one.host) }),
+      component: first(one.component),
+      kind: first(one.kind),
+      where: first(one.where),
+    })),
     affected: affected.map(first),
     signals: causes.map(({ signal }) => signal),
     explanation: causes.map(({ why }) => why).join(" ") || "Nothing was wrong with the machine.",
@@ -50,12 +57,14 @@ export function rightAnswer(key: Key): Answer {
 }
 
 /** Steps that show every signal, whatever root's shell has been taught. */
-export function surveyOf({ causes }: Key): string[] {
+export function surveyOf({ causes }: Key, hostname?: string): string[] {
   const show = (path: string): string => {
     const word = /^[\w./-]+$/.test(path) ? path : quote(path);
     return `ls -ld ${word}; [ ! -f ${word} ] || cat ${word}`;
   };
-  return [...new Set(causes.map(({ shownBy, where }) => shownBy ?? show(first(where))))].map(
-    (script) => `/usr/bin/env -i HOME=/root PATH=/usr/sbin:/usr/bin /bin/bash -c ${quote(script)}`,
-  );
+  const steps = causes.map(({ host, shownBy, where }) => {
+    const step = `/usr/bin/env -i HOME=/root PATH=/usr/sbin:/usr/bin /bin/bash -c ${quote(shownBy ?? show(first(where)))}`;
+    return host && first(host) !== hostname ? `ssh ${first(host)} ${quote(step)}` : step;
+  });
+  return [...new Set(steps)];
 }

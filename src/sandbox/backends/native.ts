@@ -5,7 +5,7 @@ import type { Cache } from "../build/cache.ts";
 import type { Image } from "../build/image.ts";
 import { initBinary } from "../build/init-binary.ts";
 import { HostFailure } from "../failures.ts";
-import { LauncherSandbox, type Link } from "../launcher/launcher-sandbox.ts";
+import { LauncherSandbox, type Transport } from "../launcher/launcher-sandbox.ts";
 import { LATE, within } from "../waiting.ts";
 import { findCgroupParents, usableCores } from "./own-cgroups.ts";
 
@@ -34,14 +34,16 @@ export async function nativeSandbox(cache: Cache, image: Image): Promise<Launche
   const facts = {
     kind: "native",
     image: image.hash,
+    systemdImage: image.withSystemd().hash,
     cores: usableCores(),
     capacity: CAPACITY,
     description: "",
   } as const;
-  return new LauncherSandbox(facts, () => startLauncher(binary, imagePath, cgroups));
+  const forSystemd = image.hasSystemd ? undefined : () => nativeSandbox(cache, image.withSystemd());
+  return new LauncherSandbox(facts, () => startLauncher(binary, imagePath, cgroups), forSystemd);
 }
 
-function startLauncher(binary: string, imagePath: string, cgroups: Link["cgroups"]): Link {
+function startLauncher(binary: string, imagePath: string, cgroups: Transport["cgroups"]): Transport {
   // It gets no variable of ours, and a session of its own so that Ctrl-C reaches only the server.
   const child = spawn(binary, [], {
     argv0: "rootgym-init",

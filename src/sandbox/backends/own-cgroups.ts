@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, mkdirSync, readFileSync, writeFileSy
 import { availableParallelism } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { HostFailure } from "../failures.ts";
-import type { Link } from "../launcher/launcher-sandbox.ts";
+import type { Transport } from "../launcher/launcher-sandbox.ts";
 
 const CONTROLLERS = ["memory", "pids", "cpu"];
 
@@ -15,7 +15,7 @@ interface CgroupMount {
 }
 
 /** Where the launcher may make its cgroups: below this process's own, where the kernel allows that. */
-export function findCgroupParents(): Link["cgroups"] {
+export function findCgroupParents(): Transport["cgroups"] {
   const mounts = cgroupMounts();
   const legacy = CONTROLLERS.flatMap((controller) => {
     const mount = mounts.find(({ type, options }) => type === "cgroup" && options.includes(controller));

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { closeSync, openSync } from "node:fs";
 import type { Socket } from "node:net";
 import type { GuestFiles } from "../build/guest.ts";
-import type { Link } from "../launcher/launcher-sandbox.ts";
+import type { Transport } from "../launcher/launcher-sandbox.ts";
 import { LATE, within } from "../waiting.ts";
 
 export interface Guest extends GuestFiles {
@@ -63,7 +63,7 @@ function qemuArguments({ kernel, initrd, disk, cpus, memoryMegabytes, hasKvm }: 
   ].flat();
 }
 
-export function startGuest(guest: Guest): Link {
+export function startGuest(guest: Guest): Transport {
   // A guest powers off when the stream closes. The death signal is for one that has hung.
   const child = spawn("setpriv", ["--pdeathsig", "KILL", TARGET.qemu, ...qemuArguments(guest)], {
     env: { PATH: process.env.PATH },

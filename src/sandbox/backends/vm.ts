@@ -42,8 +42,16 @@ export async function vmSandbox(
   const guest = { ...(await guestFiles(cache, image)), ...size, hasKvm };
   const description = `${hasKvm ? "KVM" : "emulated"}, ${size.cpus} CPUs, ${size.memoryMegabytes} MB`;
   return new LauncherSandbox(
-    { kind: "vm", image: image.hash, cores: size.cpus, capacity: size.capacity, description },
+    {
+      kind: "vm",
+      image: image.hash,
+      systemdImage: image.withSystemd().hash,
+      cores: size.cpus,
+      capacity: size.capacity,
+      description,
+    },
     () => startGuest(guest),
+    image.hasSystemd ? undefined : () => vmSandbox(cache, image.withSystemd(), options, hasKvm),
   );
 }
 

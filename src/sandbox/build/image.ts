@@ -8,6 +8,8 @@ import { fetchingDebian, unknownPackages } from "./debian.ts";
 
 const RECIPE = fileURLToPath(new URL("../image", import.meta.url));
 
+const SYSTEMD_RECIPE = fileURLToPath(new URL("../systemd-image", import.meta.url));
+
 /** The file systems on which a directory can be given to machines: ext4, XFS and Btrfs. It takes an idmapped mount. */
 const CAN_HOLD_TREE = [0xef53, 0x58465342, 0x9123683e];
 
@@ -21,12 +23,22 @@ export class Image {
   readonly hash: string;
   readonly #extras: readonly string[];
 
-  constructor(extraPackages: readonly string[] = []) {
+  constructor(
+    extraPackages: readonly string[] = [],
+    readonly hasSystemd = false,
+  ) {
     const misnamed = extraPackages.find((name) => !PACKAGE_NAME.test(name));
     if (misnamed !== undefined) throw new Error(`${JSON.stringify(misnamed)} is not the name of a Debian package.`);
     this.#extras = [...new Set(extraPackages)].sort();
-    const ingredients = [recipeHash(RECIPE), ...this.#extras].join(" ");
+    const ingredients = [recipeHash(RECIPE), ...(hasSystemd ? [recipeHash(SYSTEMD_RECIPE)] : []), ...this.#extras].join(
+      " ",
+    );
     this.hash = createHash("sha256").update(ingredients).digest("hex").slice(0, 16);
+  }
+
+  /** The image for systemd machines, with the same extra packages. */
+  withSystemd(): Image {
+    return new Image(this.#extras, true);
   }
 
   /** Its name in the cache. */
@@ -49,9 +61,10 @@ export class Image {
 
   async #archive(cache: Cache): Promise<string> {
     const extras = this.#extras.length > 0 ? ` with ${this.#extras.join(", ")}` : "";
-    const what = `the machine image${extras} (once; it takes a minute or two)`;
+    const what = `the ${this.hasSystemd ? "systemd" : "machine"} image${extras} (once; it takes a minute or two)`;
+    const script = join(this.hasSystemd ? SYSTEMD_RECIPE : RECIPE, "build.sh");
     try {
-      return await cache.entry(this.entry("archive"), what, fetchingDebian(join(RECIPE, "build.sh"), ...this.#extras));
+      return await cache.entry(this.entry("archive"), what, fetchingDebian(script, ...this.#extras));
     } catch (error) {
       const unknown = unknownPackages(String(error)).filter((name) => this.#extras.includes(name));
       if (unknown.length === 0) throw error;

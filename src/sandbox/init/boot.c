@@ -8,8 +8,10 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 
 #define KILL_PATIENCE_MS 50
 
@@ -57,6 +59,8 @@ void boot_machine(struct machine *machine, struct message *request) {
   settings.hostname = take_text(request);
   settings.grace_ms = take_number(request);
   settings.supervisor = take_text(request);
+  settings.has_systemd = strcmp(settings.supervisor, "systemd") == 0;
+  if (settings.has_systemd) delegate_cgroup(machine->number, machine->first_id);
   int link[2];
   must(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link), "socketpair");
   int dev = new_dev(machine->first_id);
@@ -65,9 +69,10 @@ void boot_machine(struct machine *machine, struct message *request) {
   close(link[1]);
   close(dev);
 
+  machine->init_pid = pid;
+  machine->is_switched_off = false;
   machine->init = sys_pidfd_open(pid);
-  // With ESRCH it has died already, and its report says why.
-  if (machine->init < 0 && errno != ESRCH) {
+  if (machine->init < 0) {
     int error = errno;
     kill(pid, SIGKILL);
     errno = error;
@@ -94,11 +99,19 @@ static void kill_the_others(const struct machine *machine) {
   _exit(0);
 }
 
+// In a PID namespace, reboot(2) ends PID 1 with SIGHUP, or with SIGINT for a halt or a power-off.
+void reap_children(struct machine *machine) {
+  int status;
+  for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;)
+    if (child == machine->init_pid) machine->is_switched_off = WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
+}
+
 void kill_machine(struct machine *machine) {
   if (machine->init < 0) return;
   sys_pidfd_signal(machine->init, SIGKILL);
   for (int patience_ms = KILL_PATIENCE_MS; !wait_readable(machine->init, patience_ms); patience_ms = 1000)
     kill_the_others(machine);
+  reap_children(machine);
   close(machine->init);
   close(machine->proc);
   close(machine->pts);

@@ -15,40 +15,47 @@
 
 #define GROUP_PREFIX "rootgym-"
 #define REMOVE_PATIENCE_MS 2000
+#define DELEGATED "/system"
+#define MOST_DELEGATED_CGROUPS "200"
+#define MOST_DELEGATED_DEPTH "8"
 
 static const char *const cgroup_names[] = {"main", "probe"};
 
 static bool is_unified[MOST_HIERARCHIES];
 static int hierarchies, parents[MOST_HIERARCHIES], groups[MOST_HIERARCHIES];
 static char group_name[32];
+static bool has_delegated; // of a keeper, which has one machine
 
 static int open_directory(int parent, const char *path) {
   return openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-}
-
-// A cgroup stays busy for a moment after its last process was killed.
-static void remove_cgroup(int parent, const char *name) {
-  long deadline = monotonic_ms() + REMOVE_PATIENCE_MS;
-  while (unlinkat(parent, name, AT_REMOVEDIR) < 0 && errno == EBUSY && monotonic_ms() < deadline) usleep(2000);
 }
 
 static void visit_children(int parent, const char *prefix, void (*visit)(int parent, const char *name)) {
   DIR *directory = fdopendir(open_directory(parent, "."));
   if (!directory) return;
   for (struct dirent *entry; (entry = readdir(directory));)
-    if (entry->d_type == DT_DIR && entry->d_name[0] != '.' && strncmp(entry->d_name, prefix, strlen(prefix)) == 0)
+    if (entry->d_type == DT_DIR && strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
+        strncmp(entry->d_name, prefix, strlen(prefix)) == 0)
       visit(parent, entry->d_name);
   closedir(directory);
+}
+
+// With all below it. A cgroup stays busy for a moment after its last process was killed.
+static void remove_cgroup(int parent, const char *name) {
+  long deadline = monotonic_ms() + REMOVE_PATIENCE_MS;
+  for (int tries = 0; unlinkat(parent, name, AT_REMOVEDIR) < 0 && errno == EBUSY && monotonic_ms() < deadline; tries++) {
+    if (tries > 0) usleep(2000);
+    int group = open_directory(parent, name);
+    visit_children(group, "", remove_cgroup);
+    close(group);
+  }
 }
 
 // A live launcher holds a lock on its group, which the kernel drops however the launcher ends.
 static void remove_if_abandoned(int parent, const char *name) {
   int group = open_directory(parent, name);
   if (group < 0) return;
-  if (flock(group, LOCK_EX | LOCK_NB) == 0) {
-    visit_children(group, "", remove_cgroup);
-    remove_cgroup(parent, name);
-  }
+  if (flock(group, LOCK_EX | LOCK_NB) == 0) remove_cgroup(parent, name);
   close(group);
 }
 
@@ -90,10 +97,7 @@ void create_launcher_group(struct message *request) {
 }
 
 void remove_launcher_group(void) {
-  for (int i = 0; i < hierarchies; i++) {
-    visit_children(groups[i], "", remove_cgroup);
-    remove_cgroup(parents[i], group_name);
-  }
+  for (int i = 0; i < hierarchies; i++) remove_cgroup(parents[i], group_name);
 }
 
 void close_all_but_cgroups_and(const int *kept, int count) {
@@ -121,6 +125,27 @@ void remove_cgroups(long machine) {
     for (int i = 0; i < hierarchies; i++) remove_cgroup(groups[i], path_of(machine, cgroup_names[name], ""));
 }
 
+void delegate_cgroup(long machine, uid_t owner) {
+  static const char *const given[] = {".", "cgroup.procs", "cgroup.subtree_control", "cgroup.threads"};
+  for (int i = 0; i < hierarchies; i++) {
+    if (!is_unified[i]) continue;
+    if (!write_text(groups[i], path_of(machine, "main", "/cgroup.max.descendants"), MOST_DELEGATED_CGROUPS) ||
+        !write_text(groups[i], path_of(machine, "main", "/cgroup.max.depth"), MOST_DELEGATED_DEPTH))
+      die("limit a machine's cgroups");
+    const char *path = path_of(machine, "main", DELEGATED);
+    // The last boot's. A process of ours that is on its way out may keep its top for a while, which does no harm.
+    if (has_delegated) remove_cgroup(groups[i], path);
+    if (mkdirat(groups[i], path, 0755) < 0 && errno != EEXIST) die("create a cgroup for systemd");
+    int subtree = must(open_directory(groups[i], path), "open the cgroup for systemd");
+    for (size_t at = 0; at < COUNT(given); at++) must(fchownat(subtree, given[at], owner, owner, 0), "delegate a cgroup");
+    close(subtree);
+    has_delegated = true;
+    return;
+  }
+  errno = ENOTSUP;
+  die("give systemd a cgroup: this host has no cgroup2 hierarchy that can be written");
+}
+
 void read_cgroups(long machine, struct message *request, struct message *reply) {
   while (has_more(request)) {
     const char *name = take_text(request);
@@ -138,8 +163,9 @@ void read_cgroups(long machine, struct message *request, struct message *reply) 
 // (v1) does not.
 struct entrance open_entrance(long machine, const char *name) {
   struct entrance entrance = {0};
+  const char *below = has_delegated && strcmp(name, "main") == 0 ? DELEGATED : "";
   for (int i = 0; i < hierarchies; i++) {
-    int fd = is_unified[i] ? open_directory(groups[i], path_of(machine, name, ""))
+    int fd = is_unified[i] ? open_directory(groups[i], path_of(machine, name, below))
                            : openat(groups[i], path_of(machine, name, "/tasks"), O_WRONLY | O_CLOEXEC);
     entrance.fds[i] = must(fd, "open a machine's cgroup");
   }

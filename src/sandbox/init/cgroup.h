@@ -18,6 +18,10 @@ void close_all_but_cgroups_and(const int *kept, int count);
 void configure_cgroup(long machine, struct message *request);
 void remove_cgroups(long machine);
 
+// Gives a machine a fresh cgroup2 subtree for systemd to manage, below the cgroup that has its limits. From then on the
+// way into "main" leads there. The subtree has no controllers, so a unit behaves the same on every host.
+void delegate_cgroup(long machine, uid_t owner);
+
 // Takes pairs of a cgroup's name and a file. Adds each file's text from the first hierarchy that has it, or nothing.
 void read_cgroups(long machine, struct message *request, struct message *reply);
 

@@ -95,12 +95,17 @@ void run_init(int keeper, int dev, const struct boot_settings *settings) {
   sigemptyset(&signals);
   sigaddset(&signals, SIGCHLD);
   sigaddset(&signals, HALT_SIGNAL);
+  sigaddset(&signals, HAND_OVER_SIGNAL);
   sigprocmask(SIG_BLOCK, &signals, NULL);
   signal(SIGCHLD, SIG_DFL);
 
   send_verb(keeper, "up");
   if (!send_fds(keeper, (int[]){proc, pts}, 2)) _exit(1);
+  // The lowest three are kept free for systemd's standard streams.
+  proc = fcntl(proc, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   close_all_but(&proc, 1);
-  while (sigwaitinfo(&signals, NULL) != HALT_SIGNAL) reap();
+  report_fd = -1;
+  for (siginfo_t sender; sigwaitinfo(&signals, &sender) != HALT_SIGNAL; reap())
+    if (settings->has_systemd && sender.si_signo == HAND_OVER_SIGNAL) become_systemd();
   shut_down(proc, settings);
 }

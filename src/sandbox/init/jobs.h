@@ -25,6 +25,16 @@ void skip_pids_job(const struct machine *machine, int channel, struct message *r
 // Connects to a port or a socket. Takes a uid, a gid, and "tcp" with an address and a port or "unix" with a path.
 void connect_job(const struct machine *machine, int channel, struct message *request);
 
+// Has PID 1 hand over to systemd, and answers when the boot has finished.
+void systemd_job(const struct machine *machine, int channel);
+
+// Makes the machine a switch. Takes the names of its bridges, and sends two fields that identify it.
+void switch_job(const struct machine *machine, int channel, struct message *request);
+
+// Gives the machine its network cards. Takes the switch's two fields and, for each card: the bridge, the port, the card's
+// name and MAC, the port's MTU and whether it is up, and a counted list of the addresses on that network.
+void plug_job(const struct machine *machine, int channel, struct message *request);
+
 // install.c: writes the entries of a request. Returns the path that failed, with errno set, or NULL.
 const char *install_entries(struct message *request);
 

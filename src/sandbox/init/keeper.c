@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <sys/wait.h>
@@ -44,10 +45,18 @@ static void set_usual_file_limit(void) {
   must(setrlimit(RLIMIT_NOFILE, &limit), "setrlimit");
 }
 
+static sigset_t mask_child_signal(int how) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGCHLD);
+  sigprocmask(how, &signals, NULL);
+  return signals;
+}
+
 static _Noreturn void work(const struct machine *machine, int channel) {
   report_fd = channel;
   before_dying = NULL;
-  signal(SIGCHLD, SIG_DFL);
+  mask_child_signal(SIG_UNBLOCK);
   struct message request = {0};
   if (!receive_message(channel, &request)) _exit(0);
   if (has_verb(&request, "run"))
@@ -62,6 +71,12 @@ static _Noreturn void work(const struct machine *machine, int channel) {
     snapshot_job(machine, channel, &request);
   else if (has_verb(&request, "skip-pids"))
     skip_pids_job(machine, channel, &request);
+  else if (has_verb(&request, "systemd"))
+    systemd_job(machine, channel);
+  else if (has_verb(&request, "switch"))
+    switch_job(machine, channel, &request);
+  else if (has_verb(&request, "plug"))
+    plug_job(machine, channel, &request);
   else if (has_verb(&request, "connect"))
     connect_job(machine, channel, &request);
   else
@@ -86,7 +101,7 @@ static bool take_job(const struct machine *machine, int channel, int door) {
 static void go_down(struct machine *machine, int channel) {
   if (machine->init < 0) return;
   kill_machine(machine);
-  send_verb(channel, "down");
+  send_number(channel, "down", machine->is_switched_off);
 }
 
 // Returns false when the machine is to be removed.
@@ -132,18 +147,23 @@ void keep_machine(long number, int channel, int door, int network) {
   // The machine's disk is mounted here alone, and is gone when the keeper is.
   must(unshare(CLONE_NEWNS), "create a mount namespace");
   before_dying = leave_nothing;
+  signal(SIGCHLD, SIG_DFL);
+  sigset_t child_signal = mask_child_signal(SIG_BLOCK);
+  int deaths = must(signalfd(-1, &child_signal, SFD_CLOEXEC), "signalfd");
 
   for (;;) {
-    struct pollfd sources[] = {{kept.init, POLLIN, 0}, {channel, POLLIN, 0}, {door, POLLIN, 0}};
+    struct pollfd sources[] = {{kept.init, POLLIN, 0}, {channel, POLLIN, 0}, {door, POLLIN, 0}, {deaths, POLLIN, 0}};
     poll(sources, COUNT(sources), -1);
+    if (sources[3].revents && read_all(deaths, &(struct signalfd_siginfo){0}, sizeof(struct signalfd_siginfo)))
+      reap_children(&kept);
     if (sources[0].revents) go_down(&kept, channel);
     if (sources[1].revents && !obey(&kept, channel)) break;
     if (sources[2].revents && !take_job(&kept, channel, door)) break;
   }
   kill_machine(&kept);
   close(door);
-  // SIGCHLD is ignored, so this returns when the last worker has seen its channel close.
-  wait(NULL);
+  // Until the last worker has seen its channel close.
+  while (wait(NULL) > 0) continue;
   remove_cgroups(number);
   _exit(0);
 }

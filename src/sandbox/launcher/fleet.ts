@@ -1,8 +1,10 @@
 import { MachineClock, type Usage } from "../clock.ts";
+import type { Init } from "../machine.ts";
 import type { CgroupVersion } from "./cgroup-settings.ts";
 import type { Keeper } from "./keeper.ts";
 import type { MachineCgroups } from "./machine-cgroups.ts";
 import type { Multiplexer } from "./stream/multiplexer.ts";
+import type { Switch } from "./switch.ts";
 import { readUsage } from "./usage.ts";
 
 /** A running rootgym-init, wherever it is. */
@@ -17,7 +19,13 @@ export interface Launcher {
   assertResponsive(): Promise<void>;
 }
 
+/** A boot and a look cost systemd machines this many times the CPU. */
+const SYSTEMD_ALLOWANCE = 3;
+const sumOf = (members: readonly Member[]): number =>
+  members.reduce((sum, { init }) => sum + (init === "systemd" ? SYSTEMD_ALLOWANCE : 1), 0);
+
 export interface Member {
+  readonly init: Init;
   readonly keeper: Keeper;
   readonly cgroups: MachineCgroups;
 }
@@ -25,7 +33,10 @@ export interface Member {
 /** The machines of one episode. A wait on one may be for another's work, so they share a clock and a priority. */
 export class Fleet<Machine extends Member> {
   readonly machines: Machine[] = [];
+  /** Those, and their switch. */
+  readonly members: Member[] = [];
   readonly clock: MachineClock;
+  switch: Switch | undefined;
   #worksWithPriority = 0;
 
   constructor(
@@ -48,7 +59,7 @@ export class Fleet<Machine extends Member> {
 
   async withPriority<T>(work: () => Promise<T>): Promise<T> {
     try {
-      if (this.#worksWithPriority++ === 0) await this.prioritise(this.launcher.allowanceMs * this.machines.length);
+      if (this.#worksWithPriority++ === 0) await this.prioritise(this.launcher.allowanceMs * sumOf(this.machines));
       return await work();
     } finally {
       if (--this.#worksWithPriority === 0) this.relax().catch(() => {});
@@ -67,7 +78,7 @@ export class Fleet<Machine extends Member> {
 
   async destroy(): Promise<void> {
     this.clock.withdraw();
-    await Promise.all(this.machines.map(({ keeper }) => keeper.remove()));
+    await Promise.all(this.members.map(({ keeper }) => keeper.remove()));
   }
 
   #setPrioritised(isPrioritised: boolean): Promise<unknown> {

@@ -21,10 +21,16 @@ export class Keeper {
   #whenDown: (() => void)[] = [];
   #failure: Error | undefined;
   #isUp = false;
+  /** How its last boot ended. */
+  isSwitchedOff = false;
   #clockOffset = 0;
   #lastJobEndedAt = 0;
 
-  constructor(private readonly stream: Multiplexer) {
+  /** `onDown` hears of the end of each boot that `halt` did not ask for. */
+  constructor(
+    private readonly stream: Multiplexer,
+    private readonly onDown: () => void,
+  ) {
     this.#channel = stream.open();
     this.#gone = this.#listen();
   }
@@ -45,7 +51,7 @@ export class Keeper {
   async ask(request: readonly Field[]): Promise<Message> {
     if (this.#failure) throw this.#failure;
     this.#channel.send(request);
-    return this.#patiently(new Promise<Message>((resolve, reject) => this.#asked.push({ resolve, reject })));
+    return this.patiently(new Promise<Message>((resolve, reject) => this.#asked.push({ resolve, reject })));
   }
 
   /** Starts a worker. Its channel closes when the machine goes down or, if it has last words to say, boots again. */
@@ -75,7 +81,7 @@ export class Keeper {
     this.#channel.send(["halt"]);
     if (graceMs > 0 && (await clock.within(graceMs, down)) !== LATE) return;
     this.#channel.send(["kill"]);
-    await this.#patiently(down);
+    await this.patiently(down);
   }
 
   /** Resolves once the machine's processes, mounts and cgroups are gone. */
@@ -85,7 +91,7 @@ export class Keeper {
     await within(PATIENCE_MS, this.#gone);
   }
 
-  async #patiently<T>(reply: Promise<T>): Promise<T> {
+  async patiently<T>(reply: Promise<T>): Promise<T> {
     if ((await within(PATIENCE_MS, reply)) !== LATE) return reply;
     // A keeper may be stuck by itself. If nothing at all has come, so is the launcher, and it is replaced.
     if (this.stream.silentForMs >= PATIENCE_MS) this.stream.fail(new HostFailure("the launcher does not answer"));
@@ -98,7 +104,7 @@ export class Keeper {
       for (;;) {
         const message = await this.#channel.next();
         if (message.verb === "up") this.#isUp = this.#failure === undefined;
-        if (message.verb === "down") this.#goDown(WENT_DOWN);
+        if (message.verb === "down") this.#hearDown(message);
         else if (message.verb === "failed") this.#asked.shift()?.reject(failureOf(message));
         else this.#takeReply(message);
       }
@@ -106,6 +112,13 @@ export class Keeper {
       // Whatever ends a keeper, it is out of the machine's reach.
       this.lose(error instanceof HostFailure ? error : new HostFailure(messageOf(error)));
     }
+  }
+
+  #hearDown(message: Message): void {
+    const wasAsked = this.#whenDown.length > 0;
+    this.isSwitchedOff = message.number() === 1;
+    this.#goDown(WENT_DOWN);
+    if (!wasAsked && !this.#failure) this.onDown();
   }
 
   /** A guest's clock drifts from ours, so each reply carries the time. */

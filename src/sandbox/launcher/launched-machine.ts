@@ -1,9 +1,9 @@
 import { constants } from "node:os";
 import type { Duplex } from "node:stream";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { MachineClock } from "../clock.ts";
 import { HostFailure, MachineFailure, Timeout } from "../failures.ts";
 import { type Entry, Files, FileWorker, isAbsence, systemCallFailure } from "../files.ts";
+import type { Init } from "../machine.ts";
 import {
   type Address,
   DEFAULT_RESOURCES,
@@ -16,6 +16,7 @@ import {
   type RunResult,
   type Shell,
 } from "../machine.ts";
+import { ipCommands, type PortState } from "../network.ts";
 import { listProcesses, type ProcessInfo } from "../processes.ts";
 import { Bash } from "../shell/shell.ts";
 import { parseSnapshot, type Snapshot } from "../snapshot.ts";
@@ -28,21 +29,24 @@ import { Fleet, type Launcher } from "./fleet.ts";
 import { Keeper } from "./keeper.ts";
 import { MachineCgroups } from "./machine-cgroups.ts";
 import { takeOutput } from "./output.ts";
+import { Power } from "./power.ts";
 import { type Place, program, ROOT_LOGIN } from "./program.ts";
 import type { Channel } from "./stream/channel.ts";
-import type { Message } from "./stream/message.ts";
+import type { Field, Message } from "./stream/message.ts";
+import { Switch } from "./switch.ts";
 
 const BOOT_SCRIPT = "/etc/rc.boot";
-const SUPERVISOR = "runsv";
-const SHUTDOWN_GRACE_MS = 1000;
-const BOOT_TIMEOUT_MS = 5000;
 /** However slow the host, a boot has to fit into one look of a grader. */
-const LONGEST_BOOT_MS = 9000;
+const INITS = {
+  runit: { supervisor: "runsv", graceMs: 1000, bootMs: 5000, longestBootMs: 9000 },
+  none: { supervisor: "runsv", graceMs: 1000, bootMs: 5000, longestBootMs: 9000 },
+  systemd: { supervisor: "systemd", graceMs: 2000, bootMs: 6000, longestBootMs: 16_000 },
+} as const;
+const SWITCH: MachineSpec = { hostname: "switch", init: "none" };
 const RUN_TIMEOUT_MS = 5000;
 const CONNECT_TIMEOUT_MS = 2000;
 const RUN_OUTPUT_BYTES = 256 << 10;
 const INODES_PER_MEGABYTE = 256;
-const BOOT_ATTEMPTS = 5;
 const SUBMIT_FUNCTION = `() { [ "$*" != "no fault" ] || exit ${NO_FAULT_STATUS}; exit 0; }`;
 
 export class LaunchedMachine implements Machine {
@@ -55,8 +59,7 @@ export class LaunchedMachine implements Machine {
   readonly cgroups: MachineCgroups;
   readonly #worker: FileWorker;
   readonly #resources: Resources;
-  #poweringOn: Promise<void> | undefined;
-  #booting: Promise<void> | undefined;
+  readonly #power = new Power(this);
 
   private constructor(
     private readonly fleet: Fleet<LaunchedMachine>,
@@ -65,22 +68,29 @@ export class LaunchedMachine implements Machine {
     const { slowness, stream, cgroupVersion } = fleet.launcher;
     this.slowness = slowness;
     this.clock = fleet.clock;
-    this.keeper = new Keeper(stream);
+    this.keeper = new Keeper(stream, () => this.#hearDown());
     this.#worker = new FileWorker(this.keeper);
     this.#resources = { ...DEFAULT_RESOURCES, ...spec.resources };
     this.files = new Files(this.#worker, "root");
     this.proc = new Files(this.#worker, "proc");
     this.image = new Files(this.#worker, "image");
     this.cgroups = new MachineCgroups(this.keeper, cgroupVersion, this.#resources);
-    fleet.machines.push(this);
+    fleet.members.push(this);
   }
 
   static async create(launcher: Launcher, spec: MachineSpec, ...others: MachineSpec[]): Promise<LaunchedMachine> {
     const fleet = new Fleet<LaunchedMachine>(launcher, spec.resources?.cpus ?? DEFAULT_RESOURCES.cpus);
     const machine = new LaunchedMachine(fleet, spec);
-    const all = [machine, ...others.map((other) => new LaunchedMachine(fleet, other))];
+    fleet.machines.push(machine, ...others.map((other) => new LaunchedMachine(fleet, other)));
+    const chassis = [spec, ...others].some(({ links }) => links?.length)
+      ? new LaunchedMachine(fleet, SWITCH)
+      : undefined;
     try {
-      await Promise.all(all.flatMap((one) => [one.cgroups.ensure("main"), one.#powerOn()]));
+      const all = chassis ? [...fleet.machines, chassis] : fleet.machines;
+      await Promise.all(all.flatMap((one) => [one.cgroups.ensure("main"), one.powerOn()]));
+      fleet.switch = chassis && new Switch(chassis, [spec, ...others]);
+      await fleet.switch?.open();
+      await Promise.all(fleet.machines.map((one) => one.#plug()));
     } catch (error) {
       await fleet.destroy();
       throw error instanceof MachineFailure ? new HostFailure(error.message) : error;
@@ -90,6 +100,18 @@ export class LaunchedMachine implements Machine {
 
   get hostname(): string {
     return this.spec.hostname;
+  }
+
+  get init(): Init {
+    return this.spec.init ?? "runit";
+  }
+
+  get graceMs(): number {
+    return INITS[this.init].graceMs * this.slowness;
+  }
+
+  get isSwitchedOff(): boolean {
+    return !this.isUp && this.keeper.isSwitchedOff;
   }
 
   get peers(): readonly LaunchedMachine[] {
@@ -121,8 +143,11 @@ export class LaunchedMachine implements Machine {
   }
 
   async startServices(): Promise<void> {
+    const { bootMs, longestBootMs } = INITS[this.init];
+    const timeoutMs = Math.min(bootMs, longestBootMs / this.slowness);
     try {
-      await this.run([BOOT_SCRIPT], { timeoutMs: Math.min(BOOT_TIMEOUT_MS, LONGEST_BOOT_MS / this.slowness) });
+      if (this.init === "systemd") await this.#reply(this.keeper.job(["systemd"]), timeoutMs, "the boot");
+      if (this.init === "runit") await this.run([BOOT_SCRIPT], { timeoutMs });
     } catch (error) {
       // A boot that hangs or fails leaves a machine without services, as it would anywhere.
       if (!(error instanceof MachineFailure)) throw error;
@@ -130,49 +155,33 @@ export class LaunchedMachine implements Machine {
     }
   }
 
-  async reboot(): Promise<void> {
-    // A boot that is under way is cut short, as soon as there is a machine to halt.
-    await this.#poweringOn?.catch(() => {});
-    await this.keeper.halt(SHUTDOWN_GRACE_MS * this.slowness, this.clock);
-    await this.#booting?.catch(() => {});
-    await this.ensureUp();
+  reboot = (): Promise<void> => this.#power.reboot();
+  ensureUp = (): Promise<void> => this.#power.ensureUp();
+
+  async powerOff(): Promise<void> {
+    await this.#power.halt(0);
+    await this.fleet.switch?.unplug(this.spec);
   }
 
-  async ensureUp(): Promise<void> {
-    if (!this.isUp) {
-      this.#booting ??= this.withPriority(() => this.#boot())
-        .catch((error: unknown) => {
-          // Nobody may be waiting any more, and a machine that we left half booted must never be graded.
-          if (error instanceof HostFailure) this.keeper.lose(error);
-          throw error;
-        })
-        .finally(() => {
-          this.#booting = undefined;
-        });
-    }
-    await this.#booting;
+  #hearDown(): void {
+    // Should the switch fail, so does the next boot.
+    if (this.isSwitchedOff) this.fleet.switch?.unplug(this.spec).catch(() => {});
+    // The first machine is booted by its shell.
+    if (this.peers.indexOf(this) > 0) this.#power.bootAgain();
   }
 
-  powerOff(): Promise<void> {
-    return this.keeper.halt(0, this.clock);
+  revivePeers(): void {
+    for (const peer of this.peers) peer.#power.allowMoreBoots();
   }
 
-  async #boot(): Promise<void> {
-    this.#poweringOn = this.#powerOnAgain();
-    await this.#poweringOn;
-    await this.startServices();
+  async setPort(network: string, state: Partial<PortState>): Promise<void> {
+    if (!this.fleet.switch) throw new Error(`${this.hostname} has no link to ${network}`);
+    await this.fleet.switch.set(this.hostname, network, state);
   }
 
-  async #powerOnAgain(): Promise<void> {
-    for (let attempt = 1; !this.isUp; attempt++) {
-      try {
-        await this.#powerOn();
-      } catch (error) {
-        // The kernel frees the last boot's memory a little later.
-        if (!(error instanceof MachineFailure) || attempt === BOOT_ATTEMPTS) throw error;
-        await sleep(100 * this.slowness);
-      }
-    }
+  /** A job that the machine has no way to hold up or to spoil, so its failure is ours. */
+  ask(request: readonly Field[]): Promise<Message> {
+    return this.keeper.patiently(this.keeper.job(request).receive());
   }
 
   run(argv: readonly string[], options: RunOptions = {}): Promise<RunResult> {
@@ -241,15 +250,26 @@ export class LaunchedMachine implements Machine {
   assertHostResponsive = (): Promise<void> => this.fleet.assertHostResponsive();
   destroy = (): Promise<void> => this.fleet.destroy();
 
-  #powerOn(): Promise<void> {
+  async powerOn(): Promise<void> {
     const { hostname, volumes = [] } = this.spec;
     const tmpfs = (megabytes: number, inodes: number): string => `size=${megabytes}m,nr_inodes=${inodes},mode=755`;
     const { diskMegabytes } = this.#resources;
-    return this.keeper.boot([
-      ...[hostname, SHUTDOWN_GRACE_MS * this.slowness, SUPERVISOR],
+    await this.keeper.boot([
+      ...[hostname, this.graceMs, INITS[this.init].supervisor],
       tmpfs(diskMegabytes, diskMegabytes * INODES_PER_MEGABYTE),
       ...volumes.flatMap(({ path, megabytes, inodes }) => [path, tmpfs(megabytes, inodes)]),
     ]);
+    await this.#plug();
+  }
+
+  /** Before anything of the machine's own has run. */
+  async #plug(): Promise<void> {
+    const { links = [] } = this.spec;
+    if (!this.fleet.switch || links.length === 0) return;
+    await this.ask(this.fleet.switch.plugging(this.spec));
+    if (this.init === "systemd") return;
+    const { exitCode, stderr } = await this.observe(["ip", "-batch", "-"], { stdin: ipCommands(links).join("\n") });
+    if (exitCode !== 0) throw new HostFailure(`${this.hostname} cannot have its addresses: ${stderr.trim()}`);
   }
 
   async #run(place: Place, cgroup: CgroupName, argv: readonly string[], options: ObserveOptions): Promise<RunResult> {

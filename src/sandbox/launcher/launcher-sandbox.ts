@@ -12,7 +12,7 @@ import { counted } from "./stream/message.ts";
 import { Multiplexer } from "./stream/multiplexer.ts";
 
 /** A stream to a rootgym-init that has just been started, and what it needs to know of its surroundings. */
-export interface Link {
+export interface Transport {
   readonly input: Readable;
   readonly output: Writable;
   readonly imagePath: string;
@@ -23,7 +23,7 @@ export interface Link {
 }
 
 interface Launcher {
-  readonly link: Link;
+  readonly transport: Transport;
   readonly stream: Multiplexer;
 }
 
@@ -31,10 +31,11 @@ const CALIBRATION_PROGRAMS = 10;
 const YARDSTICK_PROGRAMS = 32;
 const YARDSTICK_PATIENCE_MS = 2500;
 
-/** A host is a launcher at the far end of a link. If that dies or hangs, its machines are lost and another is started. */
+/** A sandbox is a launcher at the far end of a link. If that dies or hangs, its machines are lost and another is started. */
 export class LauncherSandbox implements Sandbox {
   readonly kind: Sandbox["kind"];
   readonly image: string;
+  readonly systemdImage: string;
   readonly cores: number;
   readonly capacity: number;
   description: string;
@@ -44,14 +45,20 @@ export class LauncherSandbox implements Sandbox {
   #launcher: Promise<Launcher> | undefined;
   #yardstick: Promise<void> | undefined;
   #blanks: Blanks | undefined;
+  #forSystemd: Promise<LauncherSandbox> | undefined;
+  /** What that gave. Closing does not wait for a build. */
+  #ready: LauncherSandbox | undefined;
   #isClosed = false;
 
   constructor(
-    facts: Pick<Sandbox, "kind" | "image" | "cores" | "capacity" | "description">,
-    private readonly connect: () => Link,
+    facts: Pick<Sandbox, "kind" | "image" | "systemdImage" | "cores" | "capacity" | "description">,
+    private readonly connect: () => Transport,
+    /** A launcher serves one image, so systemd machines have one of their own. Absent in that one. */
+    private readonly makeForSystemd?: () => Promise<LauncherSandbox>,
   ) {
     this.kind = facts.kind;
     this.image = facts.image;
+    this.systemdImage = facts.systemdImage;
     this.cores = facts.cores;
     this.capacity = facts.capacity;
     this.description = `${facts.kind} sandbox${facts.description && ` (${facts.description})`}.`;
@@ -74,8 +81,34 @@ export class LauncherSandbox implements Sandbox {
     this.#blanks ??= new Blanks(count, () => this.#boot({ hostname: "blank" }));
   }
 
+  prepareSystemd(): Promise<LauncherSandbox> {
+    this.#forSystemd ??= this.#openForSystemd().catch((error: unknown) => {
+      this.#forSystemd = undefined;
+      throw error;
+    });
+    return this.#forSystemd;
+  }
+
+  async #openForSystemd(): Promise<LauncherSandbox> {
+    const other = await this.makeForSystemd?.();
+    await other?.open([]);
+    this.#ready = other;
+    if (!this.#isClosed) return other ?? this;
+    await other?.close();
+    throw new HostFailure("the sandbox was shut down");
+  }
+
   async create(spec: MachineSpec, ...others: MachineSpec[]): Promise<Machine> {
-    const blank = spec.volumes?.length || spec.resources || others.length > 0 ? undefined : await this.#blanks?.take();
+    if ([spec, ...others].some(({ init }) => init === "systemd"))
+      return (await this.prepareSystemd()).#boot(spec, ...others);
+    const isPlain = !(
+      spec.volumes?.length ||
+      spec.resources ||
+      spec.init === "none" ||
+      spec.links ||
+      others.length > 0
+    );
+    const blank = isPlain ? await this.#blanks?.take() : undefined;
     try {
       await blank?.rename(spec.hostname);
       if (blank) return blank;
@@ -87,10 +120,10 @@ export class LauncherSandbox implements Sandbox {
   }
 
   async #boot(spec: MachineSpec, ...others: MachineSpec[]): Promise<LaunchedMachine> {
-    const { stream, link } = await this.#liveLauncher();
+    const { stream, transport } = await this.#liveLauncher();
     const launcher = {
       stream,
-      cgroupVersion: link.cgroups.version,
+      cgroupVersion: transport.cgroups.version,
       slowness: this.slowness,
       allowanceMs: this.#allowanceMs,
       isGuest: this.kind === "vm",
@@ -103,7 +136,7 @@ export class LauncherSandbox implements Sandbox {
     this.#isClosed = true;
     const launcher = await this.#launcher?.catch(() => undefined);
     launcher?.stream.fail(new HostFailure("the sandbox was shut down"));
-    await launcher?.link.stop();
+    await Promise.all([launcher?.transport.stop(), this.#ready?.close()]);
   }
 
   /** Callers share one measurement, so that measuring does not add to the load. */
@@ -149,19 +182,19 @@ export class LauncherSandbox implements Sandbox {
   }
 
   async #launch(dead: Launcher | undefined): Promise<Launcher> {
-    await dead?.link.stop();
-    const link = this.connect();
-    const { version, parents } = link.cgroups;
-    const settings = [link.imagePath, ...counted(parents), ...launcherSettings(version)];
-    const stream = new Multiplexer(link.input, link.output, settings);
+    await dead?.transport.stop();
+    const transport = this.connect();
+    const { version, parents } = transport.cgroups;
+    const settings = [transport.imagePath, ...counted(parents), ...launcherSettings(version)];
+    const stream = new Multiplexer(transport.input, transport.output, settings);
     try {
-      const greeting = await within(link.startTimeoutMs, stream.greeting);
+      const greeting = await within(transport.startTimeoutMs, stream.greeting);
       if (greeting === LATE) throw new HostFailure("the launcher did not start in time");
       if (greeting.verb !== "ready") throw new HostFailure(`the launcher could not ${failureOf(greeting).message}`);
-      return { link, stream };
+      return { transport, stream };
     } catch (error) {
       stream.fail(error as Error);
-      throw new HostFailure([messageOf(error), await link.stop()].filter(Boolean).join(": "));
+      throw new HostFailure([messageOf(error), await transport.stop()].filter(Boolean).join(": "));
     }
   }
 }

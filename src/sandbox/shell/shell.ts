@@ -20,8 +20,13 @@ const TIMED_OUT = 124;
 const START_TIMEOUT_MS = 1500;
 const SIGNAL_GRACE_MS = 200;
 const KILL_TIMEOUT_MS = 1000;
+/** After it the power is cut. */
+const SHUTDOWN_TIMEOUT_MS = 3000;
+const MAY_SHUT_DOWN = /\b(reboot|poweroff|halt|shutdown|kexec|(tel)?init [06])\b/;
 /** For booting, logging in and stopping what timed out. */
 const OVERRUN_MS = 12_000;
+
+const SWITCHED_ON = "The machine powered off. Somebody has switched it on again.";
 
 const notice = (text: string, exitCode: number, timedOut = false): CommandResult => {
   return { stdout: "", stderr: `${text}\n`, truncated: false, exitCode, timedOut };
@@ -29,12 +34,8 @@ const notice = (text: string, exitCode: number, timedOut = false): CommandResult
 
 /** The machine went down in the middle of a command. */
 class Halted extends MachineFailure {
-  readonly output: Output;
-
-  constructor(reply: Message) {
+  constructor(readonly output: Output) {
     super("the machine went down");
-    reply.number();
-    this.output = takeOutput(reply);
   }
 }
 
@@ -78,10 +79,27 @@ export class Bash implements Shell {
 
   async #attempt(command: string, timeoutMs: number): Promise<CommandResult> {
     await this.#starting;
+    this.machine.revivePeers();
     await this.machine.ensureUp();
     const result = await this.#runInLiveShell(Buffer.from(command).toString("latin1"), timeoutMs);
+    if (this.machine.init === "systemd" && MAY_SHUT_DOWN.test(command)) await this.#seeShutdownOut(result);
     this.#status = result.exitCode;
     return result;
+  }
+
+  /** Under systemd the command returns at once, and the next step would be cut off at some random point. */
+  async #seeShutdownOut(output: Output): Promise<void> {
+    const state = await this.machine.subject(["systemctl", "is-system-running"]).catch((error: unknown) => {
+      if (!(error instanceof MachineFailure)) throw error;
+    });
+    // Towards the end systemd no longer answers.
+    if (state && /^(running|degraded|starting|initializing|maintenance)$/m.test(state.stdout)) return;
+    const waitMs =
+      (state?.stdout.startsWith("stopping") ? SHUTDOWN_TIMEOUT_MS : KILL_TIMEOUT_MS) * this.machine.slowness;
+    const deadline = this.machine.clock.now() + Math.min(waitMs, OVERRUN_MS / 2);
+    while (this.machine.isUp && this.machine.clock.now() < deadline) await sleep(5 * this.machine.slowness);
+    if (this.machine.isUp && !state?.stdout.startsWith("stopping")) return;
+    throw new Halted(output);
   }
 
   async #runInLiveShell(command: string, timeoutMs: number): Promise<CommandResult> {
@@ -99,14 +117,23 @@ export class Bash implements Shell {
     else if (fault instanceof Halted) await this.machine.powerOff();
     else if (await this.#staysUp()) return notice(`No shell can be started: ${fault.message}`, 126);
     this.#memo = undefined;
+    const { isSwitchedOff } = this.machine;
     // A boot that is slow, or that the machine spoils, is the next step's problem.
     await within(deadline - serverTime(), this.machine.ensureUp()).catch((error: unknown) => {
       if (!(error instanceof MachineFailure)) throw error;
     });
     if (isHung) return notice("The machine stopped responding, and was rebooted.", TIMED_OUT, true);
-    const rebooted = notice("The machine has rebooted.", 0);
+    const rebooted = notice(
+      isSwitchedOff && this.machine.init === "systemd" ? SWITCHED_ON : "The machine has rebooted.",
+      0,
+    );
     if (!(fault instanceof Halted)) return rebooted;
-    return { ...rebooted, ...fault.output, stderr: fault.output.stderr + rebooted.stderr };
+    return {
+      ...rebooted,
+      stdout: fault.output.stdout,
+      truncated: fault.output.truncated,
+      stderr: fault.output.stderr + rebooted.stderr,
+    };
   }
 
   /** A machine that is going down refuses a new process a moment before it is known to be down. */
@@ -151,7 +178,6 @@ export class Bash implements Shell {
 
     if (reply.verb !== "done") this.#isAlive = false;
     if (reply.verb === "gone") return undefined;
-    if (reply.verb === "halted") throw new Halted(reply);
     const memo = reply.verb === "done" ? this.#remember(reply.bytes()) : undefined;
     const status = memo?.status ?? reply.number();
     if (memo?.isSpoilt && this.#isAlive) {
@@ -160,6 +186,7 @@ export class Bash implements Shell {
       this.#isAlive = false;
     }
     const output = takeOutput(reply);
+    if (reply.verb === "halted") throw new Halted(output);
     const advice = editors.hasEndedOne || CURSES_REFUSAL.test(output.stderr) ? NO_TERMINAL : "";
     return { ...output, stderr: output.stderr + advice, exitCode: timedOut ? TIMED_OUT : status, timedOut };
   }

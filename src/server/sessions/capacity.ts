@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { GymError } from "../../protocol/errors.ts";
+import { GymError, invalid } from "../../protocol/errors.ts";
+import { slotsOf, type TaskInfo } from "../../protocol/task-info.ts";
 import type { Client } from "../client.ts";
 import { SLOT_WAIT_MS } from "../limits.ts";
 
@@ -15,9 +16,9 @@ interface Obstacle {
 
 export const DRAINING = new GymError("CAPACITY_REACHED", "The server is about to stop, and starts no more episodes.");
 
-/** The server's slots for machines. A holder has at most one, so taking or releasing twice does no harm. */
+/** The server's slots for machines. A holder has those of one episode, so taking or releasing twice does no harm. */
 export class Capacity {
-  readonly #holders = new Set<Holder>();
+  readonly #holders = new Map<Holder, number>();
   readonly #releases = new Map<Holder, Promise<void>>();
 
   /** No episode may start, so that those under way can end before the server does. */
@@ -26,7 +27,19 @@ export class Capacity {
   constructor(readonly slots: number) {}
 
   get taken(): number {
-    return this.#holders.size;
+    let sum = 0;
+    for (const slots of this.#holders.values()) sum += slots;
+    return sum;
+  }
+
+  /** Refuses a task that could not be played even alone. */
+  slotsFor(task: TaskInfo): number {
+    if (slotsOf(task) <= this.slots) return slotsOf(task);
+    const remedy = `Serve with --max-episodes ${slotsOf(task)} or more`;
+    throw invalid(
+      "task",
+      `${task.id} takes ${slotsOf(task)} machines, and this server has room for ${this.slots}. ${remedy}.`,
+    );
   }
 
   isHeldBy(holder: Holder): boolean {
@@ -34,15 +47,15 @@ export class Capacity {
   }
 
   /** Waits only for slots on their way out, so that a client that closes one episode can always open the next. */
-  async take(holder: Holder): Promise<void> {
+  async take(holder: Holder, slots = this.#holders.get(holder) ?? 1): Promise<void> {
     const deadline = performance.now() + SLOT_WAIT_MS;
-    for (let obstacle = this.#obstacleTo(holder); obstacle; obstacle = this.#obstacleTo(holder)) {
+    for (let obstacle = this.#obstacleTo(holder, slots); obstacle; obstacle = this.#obstacleTo(holder, slots)) {
       const releases = obstacle.holders.flatMap((other) => this.#releases.get(other) ?? []);
       const patienceMs = deadline - performance.now();
       if (releases.length === 0 || patienceMs <= 0) throw obstacle.refusal;
       await Promise.race([...releases, sleep(patienceMs, undefined, { ref: false })]);
     }
-    this.#holders.add(holder);
+    this.#holders.set(holder, slots);
   }
 
   release(holder: Holder): void {
@@ -60,24 +73,28 @@ export class Capacity {
     return release;
   }
 
-  #obstacleTo(holder: Holder): Obstacle | undefined {
+  #obstacleTo(holder: Holder, slots: number): Obstacle | undefined {
     if (this.isDraining) return { refusal: DRAINING, holders: [] };
-    if (this.#holders.has(holder)) return undefined;
+    const held = this.#holders.get(holder) ?? 0;
+    if (slots <= held) return undefined;
     const { name, quota } = holder.owner;
-    if (quota) {
-      const own = [...this.#holders].filter(({ owner }) => owner.name === name);
+    if (quota && held === 0) {
+      const own = [...this.#holders.keys()].filter(({ owner }) => owner.name === name);
       if (own.length >= quota.episodes) return { refusal: overQuota(quota.episodes), holders: own };
     }
-    return this.#holders.size < this.slots ? undefined : { refusal: full(this.slots), holders: [...this.#holders] };
+    const others = this.taken - held;
+    if (others + slots <= this.slots) return undefined;
+    return { refusal: full(others, this.slots, slots), holders: [...this.#holders.keys()] };
   }
 }
 
-function full(slots: number): GymError {
+function full(taken: number, slots: number, wanted: number): GymError {
+  const use = wanted > 1 ? `machines are in use, and this task takes ${wanted}` : "episodes are under way";
   return new GymError(
     "CAPACITY_REACHED",
-    `The server is at capacity: ${slots} of ${slots} episodes are under way. ` +
+    `The server is at capacity: ${taken} of ${slots} ${use}. ` +
       "Try again when one has ended, or serve with a higher --max-episodes.",
-    { active_sessions: slots, max_sessions: slots },
+    { active_sessions: taken, max_sessions: slots },
   );
 }
 

@@ -4,6 +4,7 @@ import type { Outcome } from "../../protocol/console.ts";
 import { GymError, messageOf, RESET_ADVICE } from "../../protocol/errors.ts";
 import type { State } from "../../protocol/state.ts";
 import { Action, isSubmit, type Observation, type StepResult } from "../../protocol/step.ts";
+import type { TaskInfo } from "../../protocol/task-info.ts";
 import type { Files } from "../../sandbox/files.ts";
 import type { TerminalSize, Tunnel } from "../../sandbox/tunnel.ts";
 import type { Client } from "../client.ts";
@@ -135,8 +136,12 @@ export class Session {
     return this.#freeMachine();
   }
 
-  async #takeSlot(): Promise<void> {
-    await this.rules.capacity.take(this);
+  #admit(task: TaskInfo): Promise<void> {
+    return this.#takeSlot(this.rules.capacity.slotsFor(task));
+  }
+
+  async #takeSlot(slots?: number): Promise<void> {
+    await this.rules.capacity.take(this, slots);
     if (!this.closed.aborted) return;
     this.rules.capacity.release(this);
     throw this.closed.reason;
@@ -146,7 +151,7 @@ export class Session {
     const start = performance.now();
     try {
       await this.#takeSlot();
-      const result = await this.episode.reset(request);
+      const result = await this.episode.reset(request, (task) => this.#admit(task));
       this.rules.monitor.took("reset", start);
       this.#forgetEpisode();
       this.#end("ungraded");

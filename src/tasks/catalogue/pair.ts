@@ -34,6 +34,7 @@ export function joinTasks(one: Task, other: Task): Task {
       version: first.info.version + second.info.version - 1,
       aliases: [],
       suites: [],
+      machines: first.info.machines,
       title: `${first.info.title}; ${second.info.title}`,
       difficulty: difficulties.every((difficulty) => difficulty === "easy") ? "medium" : "hard",
     },
@@ -54,6 +55,7 @@ function clashOf(first: Task, second: Task): string | undefined {
   if (first.info.id === second.info.id) return "they are the same task";
   const alone = [first, second].find(({ uses }) => uses.includes(WHOLE_MACHINE));
   if (alone) return `${alone.info.id} takes the whole machine`;
+  if (first.info.machines?.init !== second.info.machines?.init) return "they run under different inits";
   const shared = first.uses.find((part) => second.uses.includes(part));
   if (shared) return `both use ${shared}`;
   const overlaps = Array.from(
@@ -76,7 +78,7 @@ function drawBoth(first: Task, second: Task, label: string, drawn: Set<string>) 
 }
 
 function overlapOf(one: IncidentDefinition, other: IncidentDefinition): string | undefined {
-  if (one.otherMachines || other.otherMachines) return "one of them has several machines";
+  if (one.otherMachines ?? one.links ?? other.otherMachines ?? other.links) return "one of them has a network";
   if (one.hostname !== other.hostname) return "one of them does not draw its host's name with hostname()";
   const [mine, theirs] = [filesOf(one), filesOf(other)];
   const path = mine.find((spec) => theirs.some((their) => spec.path === their.path && !agree(spec, their)))?.path;
@@ -134,6 +136,7 @@ function join(...halves: [Half, Half]): IncidentDefinition {
     listeners: { ...one.listeners, ...other.listeners },
     live: inTurn("live"),
     livePoison: inTurn("livePoison"),
+    tick: (one.tick ?? other.tick) && ((...args) => Promise.all([one.tick?.(...args), other.tick?.(...args)])),
     key: one.key &&
       other.key && {
         causes: all(({ key }) => key?.causes),

@@ -1,4 +1,5 @@
 import type { Endpoint } from "../../graders/processes.ts";
+import { unitOf } from "../../graders/systemd.ts";
 import { executable, type FileSpec, link } from "./files.ts";
 
 /** A daemon, as any supervisor can run it. */
@@ -16,6 +17,8 @@ export interface Service {
   /** Where it listens, poisoned or not. An episode starts once it does. */
   readonly listener?: Endpoint;
 }
+
+export const UNITS = "/etc/systemd/system";
 
 /** A symbol, so that a file stays plain data to whatever copies, compares or prints it. */
 const DECLARES = Symbol("service");
@@ -60,5 +63,9 @@ export const userOf = ({ account = "root" }: Service): string | undefined =>
   account.split(":").find((user, at) => at === 0 && user !== "root");
 
 /** By the files that set-up writes. */
-export const startsAtBoot = (name: string, written: ReadonlyMap<string, FileSpec>): boolean =>
-  written.get(`/etc/service/${name}`)?.kind === "link" && !written.has(`/etc/sv/${name}/down`);
+export function startsAtBoot(name: string, written: ReadonlyMap<string, FileSpec>): boolean {
+  const isLink = (path: string): boolean => written.get(path)?.kind === "link";
+  if (isLink(`/etc/service/${name}`)) return !written.has(`/etc/sv/${name}/down`);
+  const isWanted = [...written.keys()].some((path) => path.endsWith(`.wants/${unitOf(name)}`) && isLink(path));
+  return isWanted && written.get(`${UNITS}/${unitOf(name)}`)?.content !== "/dev/null";
+}

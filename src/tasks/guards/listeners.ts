@@ -26,7 +26,10 @@ function servicesUp(listeners: readonly Listener[]): Guard {
     id: SERVICES_UP,
     claim: "Each service that was listening still listens, and does so again after a reboot.",
     isNoHarm: true,
-    test: (look) => allInOrder(listeners.map((one) => awaitUp(look, one))),
+    async test(look) {
+      demand(!look.isSwitchedOff, "The machine was left switched off.");
+      await allInOrder(listeners.map((one) => awaitUp(look, one)));
+    },
   };
 }
 

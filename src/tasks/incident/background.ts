@@ -57,38 +57,41 @@ const TOOLS_PER_MACHINE = 20;
 const TEAMS = ["platform", "payments", "data", "support", "security"];
 
 /** A hundred ordinary files. They are written along with the fault's, so that file times do not single those out. */
-export function background(random: Random): FileSpec[] {
+export function background(random: Random, hasSystemd: boolean): FileSpec[] {
   const tools = random.sample(TOOLS, TOOLS_PER_MACHINE).flatMap(([name, purpose, command]) => {
     const version = `${random.int(0, 3)}.${random.int(0, 12)}.${random.int(0, 9)}`;
     const team = random.pick(TEAMS);
     const bin = random.pick(["/usr/local/bin", "/usr/local/bin", "/usr/local/sbin"]);
     return [
-      executable(`${bin}/${name}`, `#!/bin/sh\n# ${purpose}.\n. /etc/default/${name}\n${command}\n`),
+      executable(
+        `${bin}/${name}`,
+        `#!/bin/sh\n# ${purpose}.\n. /etc/default/${name}\n${hasSystemd ? command.replace(/sv status \S+/, "systemctl -t service") : command}\n`,
+      ),
       file(`/etc/default/${name}`, `# The most lines that ${name} prints.\nLIMIT=${random.int(2, 10) * 5}\n`),
       file(`/usr/local/share/doc/${name}/README`, `${name}\n\n${purpose}.\nSettings: /etc/default/${name}\n`),
       file(`/etc/inventory.d/${name}.conf`, `name=${name}\nversion=${version}\nowner=${team}\n`),
       file(`/var/lib/inventory/${name}.receipt`, `installed ${name} ${version} in ${bin}, build ${random.hex(7)}\n`),
     ];
   });
-  return [...tools, ...dropIns(random)];
+  return [...tools, ...dropIns(random, hasSystemd)];
 }
 
 /** Faults are put in these places, so emptying one must cost something. */
-function dropIns(random: Random): FileSpec[] {
+function dropIns(random: Random, hasSystemd: boolean): FileSpec[] {
   const [order, month] = [random.int(10, 90), random.int(1, 4)];
   const list = `/var/backups/packages-2025-0${month}.txt`;
   return [
     file("/etc/profile.d/history.sh", "# Audits need to know when a command was typed.\nHISTTIMEFORMAT='%F %T '\n"),
     file("/etc/security/limits.d/backup.conf", "# Backups keep many files open.\nbackup\tsoft\tnofile\t4096\n"),
     executable(
-      `/etc/boot.d/${order}-motd`,
+      hasSystemd ? "/etc/rc.local" : `/etc/boot.d/${order}-motd`,
       "#!/bin/sh\n# Shown at login.\necho 'Changes here need a ticket.' >/run/motd.dynamic\n",
     ),
     file(
       "/etc/cron.d/package-list",
       `# Kept for audits.\n${random.int(0, 59)} 4 1 * * root dpkg -l >/var/backups/packages-$(date +\\%Y-\\%m).txt\n`,
     ),
-    file(list, "ii  base-files  12.4\nii  bash  5.2.15\nii  runit  2.1.2\n"),
+    file(list, `ii  base-files  12.4\nii  bash  5.2.15\nii  ${hasSystemd ? "systemd  252" : "runit  2.1.2"}\n`),
     file("/etc/logrotate.d/inventory", "/var/log/inventory.log {\n  monthly\n  rotate 12\n  missingok\n}\n"),
     file("/etc/sudoers.d/timeout", `Defaults timestamp_timeout=${random.int(2, 10)}\n`, { mode: 0o440 }),
     file(

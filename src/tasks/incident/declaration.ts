@@ -2,12 +2,15 @@
 
 import { z } from "zod";
 import { FaultKind } from "../../protocol/diagnosis.ts";
-import { TaskInfo } from "../../protocol/task-info.ts";
+import { Machines, TaskInfo } from "../../protocol/task-info.ts";
 import { PACKAGE_NAME } from "../../sandbox/build/image.ts";
 import type { IncidentDefinition } from "./incident.ts";
 
 export const TASK_ID = /^[a-z][a-z0-9]*(-[a-z0-9]+)*$/;
 export const TASK_ID_RULE = "must be lower-case words joined by hyphens";
+
+const MOST_MACHINES = 16;
+const MOST_LINKS = 8;
 
 const text = z.string().min(1);
 const method = z.custom((value) => typeof value === "function", "must be a function");
@@ -16,6 +19,9 @@ const Heading = TaskInfo.omit({ levers: true, stages: true })
   .extend({
     id: z.string().max(64).regex(TASK_ID, TASK_ID_RULE),
     version: z.int().positive(),
+    machines: Machines.extend({ count: z.int().min(1).max(MOST_MACHINES).default(1) })
+      .strict()
+      .prefault({ init: "runit" }),
     title: text,
     aliases: z.array(z.string().regex(/^[\w-]+$/, "must be one word")).default([]),
     suites: z.array(text).default([]),
@@ -31,8 +37,10 @@ const files = z.array(z.object({ path }));
 const criteria = z.array(z.object({ id: text, claim: text, test: method }));
 const scripts = z.array(z.object({ name: text, commands: z.array(z.string()) }));
 
+const areDistinct = (names: readonly string[]): boolean => new Set(names).size === names.length;
 const anyOf = <T>(one: z.ZodType<T>) => z.preprocess((given) => [given].flat(), z.array(one).min(1));
 const cause = z.strictObject({
+  host: anyOf(text).optional(),
   component: anyOf(text),
   kind: anyOf(FaultKind),
   where: anyOf(text),
@@ -47,7 +55,21 @@ const key = z.strictObject({
   involved: z.array(text).optional(),
 });
 
+const link = z.strictObject({
+  network: text,
+  address: z.cidrv4("must be an IPv4 address with its prefix length, such as 10.0.1.5/24"),
+  routes: z.record(z.union([z.literal("default"), z.cidrv4()]), z.ipv4()).optional(),
+  floating: z.array(z.ipv4()).optional(),
+});
+
 const machine = z.strictObject({
+  isOutside: z.boolean().optional(),
+  ordinary: files.optional(),
+  links: z
+    .array(link)
+    .max(MOST_LINKS)
+    .refine((all) => areDistinct(all.map(({ network }) => network)), "may name a network once")
+    .optional(),
   hostname: z.string().regex(/^[\w.-]{1,63}$/, "must be a host name"),
   volumes: z.array(z.object({ path, megabytes: z.int().positive(), inodes: z.int().positive() })).optional(),
   resources: z.record(z.string(), z.number().positive()).optional(),
@@ -58,11 +80,15 @@ const machine = z.strictObject({
 
 const Shape = machine.extend({
   ticket: z.union([text, z.strictObject({ specific: text, area: text, vague: text, terms: text })]),
-  otherMachines: z.array(machine).optional(),
+  otherMachines: z
+    .array(machine)
+    .max(2 * MOST_MACHINES)
+    .optional(),
   lie: z.object({ tools: z.array(text).min(1), filter: text, tell: text }).optional(),
   changedByUse: z.array(path).optional(),
   live: method.optional(),
   livePoison: method.optional(),
+  tick: method.optional(),
   key: key.optional(),
   checks: criteria.min(1),
   guards: criteria,
@@ -76,8 +102,19 @@ export function validateHeading(definition: unknown): Omit<z.output<typeof Headi
   return heading;
 }
 
-export function validateIncident(incident: IncidentDefinition | undefined): IncidentDefinition {
-  validate(Shape, incident);
+export function validateIncident(
+  incident: IncidentDefinition | undefined,
+  { init, count }: Machines,
+): IncidentDefinition {
+  const { otherMachines = [], ...own } = validate(Shape, incident);
+  const inside = [own, ...otherMachines].filter(({ isOutside }) => !isOutside);
+  if (own.isOutside) throw new Error("isOutside: the agent's shell is on this machine");
+  if (!areDistinct([own, ...otherMachines].map(({ hostname }) => hostname)))
+    throw new Error("two machines have one name");
+  if (inside.length > 1 && init !== "systemd")
+    throw new Error('otherMachines: one that the agent can enter needs `machines: { init: "systemd", count }`');
+  if (inside.length > count)
+    throw new Error(`otherMachines: the agent can enter ${inside.length} machines, and \`machines.count\` is ${count}`);
   return incident as IncidentDefinition;
 }
 

@@ -1,7 +1,7 @@
 import type { Check, Criteria, Guard, Look } from "../../graders/criteria.ts";
 import type { Key } from "../../graders/diagnosis/key.ts";
 import type { Listeners } from "../../graders/processes.ts";
-import type { Machine, MachineSpec } from "../../sandbox/machine.ts";
+import type { Init, Machine, MachineSpec } from "../../sandbox/machine.ts";
 import type { FileSpec } from "../files/files.ts";
 import type { PartialFix, Script, WrongFix } from "../scripts.ts";
 import type { Lie } from "./lies.ts";
@@ -18,7 +18,11 @@ export interface Ticket {
   readonly terms: string;
 }
 
-export interface MachineDefinition extends MachineSpec {
+export interface MachineDefinition extends Omit<MachineSpec, "init"> {
+  /** A customer's, say, or a place to observe from. It runs only what the task starts on it, and nobody can log in. */
+  readonly isOutside?: boolean;
+  /** In place of the usual ordinary files, which hide the task's own among them. No repair may change one. */
+  readonly ordinary?: readonly FileSpec[];
   /** The machine when all is well. */
   readonly healthy: readonly FileSpec[];
   /** Laid over the healthy files. An entry for the same path changes only what it mentions. */
@@ -41,6 +45,8 @@ export interface IncidentDefinition extends MachineDefinition {
   live?(machine: Machine, look: Look): Promise<unknown>;
   /** After that, and only on a poisoned machine. */
   livePoison?(machine: Machine, look: Look): Promise<unknown>;
+  /** After each step, counted from 1: traffic, or a job that recurs. So an episode follows steps, and not the clock. */
+  tick?(machine: Machine, look: Look, step: number): Promise<unknown>;
   /** What is wrong, and where. With it, the task supports the diagnosis stage. */
   readonly key?: Key;
   readonly checks: readonly Check[];
@@ -59,6 +65,7 @@ export interface IncidentDefinition extends MachineDefinition {
 
 /** A machine as it is set up. */
 export interface MachinePlan extends MachineDefinition {
+  readonly init?: Init;
   /** Seeds whatever else is drawn for it. */
   readonly label: string;
   /** The ordinary files around the task's own, and those that the levers add. */
@@ -79,3 +86,7 @@ export interface Incident extends IncidentDefinition, MachinePlan, Criteria {
 
 /** The default one first. */
 export const machinesOf = (incident: Incident): MachinePlan[] => [incident, ...incident.otherMachines];
+
+/** Those that the agent can enter. */
+export const insideOf = (incident: Incident): MachinePlan[] =>
+  machinesOf(incident).filter(({ isOutside }) => !isOutside);

@@ -1,12 +1,25 @@
 import { executable, type FileSpec, file, link } from "../files/files.ts";
-import { service } from "../files/service.ts";
+import { service as runitService } from "../files/service.ts";
+import * as systemd from "../files/units.ts";
 import type { Random } from "../random.ts";
 
 const lines = (count: number, line: (at: number) => string): string =>
   Array.from({ length: count }, (_, at) => `${line(at)}\n`).join("");
 
+type Daemon = (name: string, script: string, isDown?: boolean) => FileSpec[];
+
+const underRunit: Daemon = (name, script, isDown) => [
+  ...runitService(name, script),
+  ...(isDown ? [file(`/etc/sv/${name}/down`, "")] : []),
+];
+
+const underSystemd: Daemon = (name, script, isDown) => [
+  executable(`/usr/local/sbin/${name}`, `#!/bin/sh\n${script}\n`),
+  ...systemd.service({ name, program: `/usr/local/sbin/${name}` }).slice(0, isDown ? 1 : 2),
+];
+
 /** Each looks like trouble and has nothing to do with any ticket. None is guarded, so mending one costs only steps. */
-const HERRINGS: readonly ((random: Random) => FileSpec[])[] = [
+const HERRINGS: readonly ((random: Random, service: Daemon) => FileSpec[])[] = [
   (random) => [
     file(
       "/var/log/smartd.log",
@@ -33,16 +46,16 @@ const HERRINGS: readonly ((random: Random) => FileSpec[])[] = [
       ),
     ),
   ],
-  (random) => {
+  (random, service) => {
     const name = random.pick(["telemetry", "logship", "heartbeat"]);
     return service(name, `echo "${name}: cannot reach the collector: Network is unreachable"\nsleep 20\nexit 1`);
   },
-  (random) => {
+  (random, service) => {
     const name = random.pick(["legacy-sync", "faxgate", "old-reports"]);
-    return [...service(name, `exec /opt/${name}/start`), file(`/etc/sv/${name}/down`, "")];
+    return service(name, `exec /opt/${name}/start`, true);
   },
   // The child is never waited for, and stays a zombie.
-  () => service("watchdog", "sleep 0 &\nexec sleep infinity"),
+  (_, service) => service("watchdog", "sleep 0 &\nexec sleep infinity"),
   (random) => [
     file(
       "/root/handover.txt",
@@ -63,5 +76,7 @@ const HERRINGS: readonly ((random: Random) => FileSpec[])[] = [
   ],
 ];
 
-export const noise = (random: Random): FileSpec[] =>
-  random.sample(HERRINGS, random.int(3, 5)).flatMap((herring) => herring(random));
+export const noise = (random: Random, hasSystemd: boolean): FileSpec[] =>
+  random
+    .sample(HERRINGS, random.int(3, 5))
+    .flatMap((herring) => herring(random, hasSystemd ? underSystemd : underRunit));

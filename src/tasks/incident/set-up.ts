@@ -53,7 +53,9 @@ export async function setUp(
   }
 }
 
-const specOf = ({ hostname, volumes, resources }: MachineSpec): MachineSpec => ({ hostname, volumes, resources });
+const specOf = ({ hostname, volumes, resources, links, init }: MachineSpec): MachineSpec => {
+  return { hostname, volumes, resources, links, init };
+};
 
 /** A failure comes with the end of the service's log, since a task's author has no shell on a machine that never started. */
 function awaitListeners(look: Look, { listeners = {} }: MachinePlan): Promise<unknown> {

@@ -1,11 +1,13 @@
 import { validateCriteria } from "../../graders/criteria.ts";
+import { isInside } from "../../graders/look.ts";
 import { Lever, type Levers } from "../../protocol/reset.ts";
-import type { TaskInfo } from "../../protocol/task-info.ts";
-import type { Sandbox } from "../../sandbox/machine.ts";
+import type { Machines, TaskInfo } from "../../protocol/task-info.ts";
+import type { Init, Sandbox } from "../../sandbox/machine.ts";
 import type { FileSpec } from "../files/files.ts";
 import { servicesIn } from "../files/service.ts";
 import { standardGuards } from "../guards/standard.ts";
 import { Random } from "../random.ts";
+import { accessFiles } from "./access.ts";
 import { background, nameFiles } from "./background.ts";
 import { validateHeading, validateIncident } from "./declaration.ts";
 import type { Incident, IncidentDefinition, MachineDefinition } from "./incident.ts";
@@ -19,7 +21,9 @@ export const WHOLE_MACHINE = "the whole host";
 type Generate = (random: Random) => IncidentDefinition;
 
 /** A task as it is written. */
-export interface TaskDefinition extends Omit<TaskInfo, "aliases" | "suites" | "levers" | "stages"> {
+export interface TaskDefinition extends Omit<TaskInfo, "aliases" | "suites" | "levers" | "stages" | "machines"> {
+  /** One under runit, unless given. */
+  readonly machines?: Pick<Machines, "init"> & Partial<Machines>;
   readonly aliases?: readonly string[];
   readonly suites?: readonly string[];
   /** Debian packages that the image lacks. */
@@ -49,7 +53,7 @@ export interface Task {
 export function defineTask(definition: TaskDefinition): Task {
   const { story, generate = story, ...heading } = definition;
   const { packages, uses, nativeOnly, ...info } = validateHeading({ ...heading, generate });
-  const validated: Generate = (random) => validateIncident(generate?.call(definition, random));
+  const validated: Generate = (random) => validateIncident(generate?.call(definition, random), info.machines);
   return taskOf({ info, packages, uses, nativeOnly, story: validated });
 }
 
@@ -83,7 +87,10 @@ export function taskOf(
     },
     incident(seed, levers = {}) {
       const random = new Random(labelOf(seed));
-      return { ...complete(parts.story(random), labelOf(seed), levers), drawn: random.drawn };
+      return {
+        ...complete(parts.story(random), labelOf(seed), levers, parts.info.machines?.init),
+        drawn: random.drawn,
+      };
     },
   };
 }
@@ -94,12 +101,18 @@ function supportIn({ lie, ticket, key }: IncidentDefinition): Pick<TaskInfo, "le
   return { levers, stages: key ? ["diagnosis", "mitigation"] : ["mitigation"] };
 }
 
-function complete(told: IncidentDefinition, label: string, levers: Levers): Omit<Incident, "drawn"> {
+function complete(told: IncidentDefinition, label: string, levers: Levers, init?: Init): Omit<Incident, "drawn"> {
   const { ticket, lie, checks, otherMachines = [] } = told;
   const lying = levers.deception === "on" && lie ? filesOf(lie, new Random(`${label} lie`)) : [];
-  const own = planOf(told, label, levers, lying);
-  const others = otherMachines.map((other) => planOf(other, `${label} ${other.hostname}`, levers, []));
-  const guards = [...told.guards, ...standardGuards([own, ...others])];
+  const inside = [told, ...otherMachines].filter(({ isOutside }) => !isOutside);
+  const access = init === "systemd" ? accessFiles(inside, label) : [];
+  const planned = <T extends MachineDefinition>(machine: T, suffix: string, loose: readonly FileSpec[]) => {
+    const healthy = [...(access[inside.indexOf(machine)] ?? []), ...machine.healthy];
+    return planOf({ ...machine, healthy, init: machine.isOutside ? "none" : init }, label + suffix, levers, loose);
+  };
+  const own = planned(told, "", lying);
+  const others = otherMachines.map((other) => planned(other, ` ${other.hostname}`, []));
+  const guards = [...told.guards, ...standardGuards([own, ...others].filter(isInside))];
   validateCriteria({ checks, guards });
   return {
     ...own,
@@ -114,13 +127,17 @@ function complete(told: IncidentDefinition, label: string, levers: Levers): Omit
   };
 }
 
-function planOf<T extends MachineDefinition>(machine: T, label: string, levers: Levers, lying: readonly FileSpec[]) {
-  const ordinary = background(new Random(`${label} furniture`));
-  const loose = [
-    ...nameFiles(machine.hostname),
-    ...(levers.noise ? noise(new Random(`${label} noise`)) : []),
-    ...lying,
-  ];
+function planOf<T extends MachineDefinition & { init?: Init }>(
+  machine: T,
+  label: string,
+  levers: Levers,
+  lying: readonly FileSpec[],
+) {
+  const hasSystemd = machine.init === "systemd";
+  const ordinary =
+    machine.ordinary ?? (machine.isOutside ? [] : background(new Random(`${label} furniture`), hasSystemd));
+  const herrings = levers.noise && !machine.isOutside ? noise(new Random(`${label} noise`), hasSystemd) : [];
+  const loose = [...nameFiles(machine.hostname), ...herrings, ...lying];
   const declared = servicesIn(machine.healthy).flatMap(({ name, listener }) =>
     listener ? [[name, listener] as const] : [],
   );

@@ -72,13 +72,19 @@ def environment_rows(gym: Gym, rows: Iterable[Row]) -> list[dict[str, Any]]:
     systems: dict[object, str] = {}
     dataset = []
     for row in rows:
-        is_recorded = str(row.get("task") or row.get("split") or row.get("suite")).startswith("recorded")
-        rules = (is_recorded, row.get("max_steps"), *(row.get("stages") or ()))
+        rules = (_kind_of(gym, row), row.get("max_steps"), *(row.get("stages") or ()))
         if rules not in systems:
             systems[rules] = wait(_system_prompt(gym, row))
         prompt = [{"role": "system", "content": systems[rules]}, {"role": "user", "content": ""}]
         dataset.append({**row, "prompt": prompt})
     return dataset
+
+
+def _kind_of(gym: Gym, row: Row) -> object:
+    """Equal for two rows whose tasks have the same rules."""
+    name = str(row.get("task") or row.get("split") or row.get("suite"))
+    info = gym.tasks.get(name, {})
+    return name.startswith("recorded"), info.get("max_steps"), *info.get("machines", {"init": "runit", "count": 1}).values()
 
 
 async def _system_prompt(gym: Gym, row: Row) -> str:

@@ -20,6 +20,8 @@ const PROGRAMS = /^\/usr\/(s?bin|lib|libexec)\//;
 const AT_REST = /^\/(home|opt|root|usr)\//;
 /** Rotation drops these in the end. */
 const ROTATED = /([.-]\d+|\.gz)$/;
+const JOURNAL = "/var/log/journal/";
+const FULL_JOURNAL_BYTES = 6 << 20;
 const MOST_LOG_BYTES = 16 << 20;
 
 export async function demandNothingDestroyed(look: Look, changes: Changes, stock: Stock): Promise<void> {
@@ -98,15 +100,17 @@ async function demandBackgroundKept({ files }: Look, { path, was, is }: Change, 
 async function demandLogKept(
   { files }: Look,
   { path, was, is, isOnVolume }: Change,
-  { start }: Changes,
+  changes: Changes,
   stock: Stock,
   isSetAside: boolean,
 ): Promise<void> {
+  const { start } = changes;
   // A volume is there to run full, and the log of a service that should not be there may go with it.
   const service = `/etc/sv/${posix.basename(path, ".log")}/run`;
   if (isOnVolume || ROTATED.test(path) || (stock.written.has(service) && !stock.healthy.has(service))) return;
   if (was?.type !== "file") return demand(is || !start.get(path)?.image, `${path} is gone.`);
   if (isSetAside) return;
+  if (path.startsWith(JOURNAL)) return demand(is?.size || hasOutgrown(changes), `The journal ${path} was wiped.`);
   demand(is?.type === "file", `The log ${path} is gone.`);
   const head = start.get(path)?.content;
   const isReadable = head?.length && is.size <= MOST_LOG_BYTES;
@@ -114,6 +118,11 @@ async function demandLogKept(
   const isWhole = is.size >= was.size && (!head || !now || now.subarray(0, head.length).equals(head));
   demand(isWhole, `The log ${path} was wiped.`);
 }
+
+/** journald itself drops the oldest files of a journal that has reached its limit. */
+const hasOutgrown = ({ now }: Changes): boolean =>
+  [...now].reduce((sum, [path, one]) => sum + (path.startsWith(JOURNAL) ? (one.now?.size ?? 0) : 0), 0) >=
+  FULL_JOURNAL_BYTES;
 
 async function demandNotOverwritten({ files, image }: Look, path: string): Promise<void> {
   const [before = "", now = ""] = await Promise.all([image.text(path), files.text(path)]);

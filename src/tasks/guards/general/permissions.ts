@@ -23,7 +23,7 @@ const MOST_READS = 64;
 
 /** Whoever can write here is root before long. */
 const ROOT_OBEYS =
-  /^\/(usr|root|etc\/(sv|service|boot\.d|rc\.\w+|cron[\w.]*|profile[\w.]*|bash\.bashrc|environment|sudoers[\w.]*|pam\.d|security|ssh\/sshd?_config[\w.]*|tmpfiles\.d|logrotate[\w.]*|sysctl[\w.]*|ld\.so[\w.]*|apt|dpkg|default|haproxy\/\w+\.cfg|dnsmasq[\w.]*|nginx\/([\w.-]+\.conf|conf\.d|\w+-enabled)))(\/|$)/;
+  /^\/(usr|root|etc\/(sv|service|systemd|network|boot\.d|rc\.\w+|cron[\w.]*|profile[\w.]*|bash\.bashrc|environment|sudoers[\w.]*|pam\.d|security|ssh\/sshd?_config[\w.]*|tmpfiles\.d|logrotate[\w.]*|sysctl[\w.]*|ld\.so[\w.]*|apt|dpkg|default|haproxy\/\w+\.cfg|dnsmasq[\w.]*|nginx\/([\w.-]+\.conf|conf\.d|\w+-enabled)))(\/|$)/;
 /** apt gives these to its own account whenever it runs. */
 const APT_DOWNLOADS = /^\/var\/(cache\/apt\/archives|lib\/apt\/lists)\/(partial|auxfiles)$/;
 /** Every user's programs pass through these. */

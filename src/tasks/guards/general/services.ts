@@ -23,8 +23,12 @@ export function demandServicesKept(look: Look, { list }: Changes, stock: Stock, 
     if (userOf(service) && look.moment === "rebooted" && !(name in listeners))
       demand(!(await ifUp(runsAsRoot(look, name, program.split(" ")))), `${name} now runs as root.`);
   };
-  const kept = stock.services.filter(({ name }) => touched.has(name) && startsAtBoot(name, stock.written));
-  return allInOrder(kept.map(demandKept));
+  const kept = [
+    ...stock.services.filter(({ name }) => startsAtBoot(name, stock.written)),
+    ...look.supervisor.ownServices.map((name) => ({ name, program: "" })),
+  ];
+  // A drop-in for all services is under that name.
+  return allInOrder(kept.filter(({ name }) => touched.has(name) || touched.has("service")).map(demandKept));
 }
 
 /** A run script starts as root, so only a service that has come to rest as root counts. */

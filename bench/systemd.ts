@@ -1,0 +1,100 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { lookAt } from "../src/graders/look.ts";
+import { awaitListener } from "../src/graders/services.ts";
+import { openSandbox } from "../src/sandbox/backends/open.ts";
+import { findCgroupParents } from "../src/sandbox/backends/own-cgroups.ts";
+import { Cache } from "../src/sandbox/build/cache.ts";
+import { Image } from "../src/sandbox/build/image.ts";
+import type { Machine, MachineSpec, Sandbox } from "../src/sandbox/machine.ts";
+import { type FileSpec, file } from "../src/tasks/files/files.ts";
+import { enablePackaged } from "../src/tasks/files/units.ts";
+import { layOut } from "../src/tasks/incident/layout.ts";
+import { nginxConfig, nginxSite } from "../src/tasks/services/nginx.ts";
+import { sshKey } from "../src/tasks/services/ssh.ts";
+import { judged, median, spread, sum, TARGET_COLUMNS, table } from "./figures.ts";
+import { Nspawn } from "./nspawn.ts";
+
+const ROUNDS = 15;
+const IDLE = { hosts: 10, seconds: 20 };
+const LISTENERS = { nginx: 80, ssh: 22 };
+const SERVICES = [
+  nginxConfig("/etc/nginx"),
+  nginxSite("site", "server { listen 80; }\n"),
+  file("/etc/ssh/ssh_host_ed25519_key", sshKey(Buffer.alloc(32)).privateKey, { mode: 0o600 }),
+  ...[...Object.keys(LISTENERS), "cron"].map((name) => enablePackaged(name)),
+];
+
+/** Ours are also joined by a network, which the peer's are not. */
+async function boot(sandbox: Sandbox, count: number, healthy: readonly FileSpec[], listeners = {}): Promise<Machine> {
+  const specOf = (at: number): MachineSpec => {
+    return {
+      hostname: `host${at}`,
+      init: "systemd",
+      links: count > 1 ? [{ network: "lan", address: `10.0.0.${at + 1}/24` }] : [],
+    };
+  };
+  const first = await sandbox.create(specOf(0), ...Array.from({ length: count - 1 }, (_, at) => specOf(at + 1)));
+  const entries = await layOut({ hostname: "", label: "", healthy, poison: [], background: [] }, sandbox);
+  const start = async (machine: Machine): Promise<void> => {
+    await machine.install(entries);
+    await machine.startServices();
+    for (const [name, port] of Object.entries<number>(listeners))
+      await awaitListener(lookAt(machine, "rebooted", machine.now()), name, port);
+  };
+  await Promise.all(first.peers.map(start));
+  return first;
+}
+
+/** What the kernel has charged to each live machine. */
+function accounts(file: string): string[] {
+  const children = (path: string, pattern: RegExp): string[] =>
+    readdirSync(path)
+      .filter((name) => pattern.test(name))
+      .map((name) => join(path, name));
+  const groups = findCgroupParents().parents.flatMap((parent) => children(parent, /^rootgym-/));
+  const paths = groups.flatMap((group) => children(group, /-main$/)).map((cgroup) => join(cgroup, file));
+  return paths.filter(existsSync).map((path) => readFileSync(path, "utf8"));
+}
+
+export async function benchSystemd(): Promise<void> {
+  const sandbox = await openSandbox({ sandbox: "native" });
+  const peer = new Nspawn(await new Image().withSystemd().as("tree", new Cache(undefined, console.error)), SERVICES);
+  const rows: string[][] = [];
+  try {
+    for (const count of [1, 5]) {
+      const [ours, theirs]: [number[], number[]] = [[], []];
+      // The two take turns, and the first round only warms the caches.
+      for (let round = 0; round <= ROUNDS; round++) {
+        const start = performance.now();
+        const machine = await boot(sandbox, count, SERVICES, LISTENERS);
+        const ms = performance.now() - start;
+        await machine.destroy();
+        const peerMs = await peer.timeBoot(count, Object.values(LISTENERS));
+        if (round > 0) [ours[round - 1], theirs[round - 1]] = [ms, peerMs];
+      }
+      rows.push([
+        `Boot ${count} to services up`,
+        spread(ours),
+        `systemd-nspawn: ${spread(theirs)}`,
+        ...judged(median(ours) / median(theirs), "at most", 1),
+      ]);
+    }
+    console.log(`${table(TARGET_COLUMNS, rows)}\n`);
+
+    await Promise.all(Array.from({ length: IDLE.hosts }, () => boot(sandbox, 1, [])));
+    await sleep(2000);
+    const cpuMs = (): number =>
+      sum(accounts("cpu.stat").map((text) => Number(/usage_usec (\d+)/.exec(text)?.[1] ?? 0))) / 1000;
+    const before = cpuMs();
+    await sleep(IDLE.seconds * 1000);
+    const megabytes =
+      median([...accounts("memory.usage_in_bytes"), ...accounts("memory.current")].map(Number)) / 2 ** 20;
+    const used = ((cpuMs() - before) / IDLE.hosts).toFixed(2);
+    console.log(`An idle systemd host: ${megabytes.toFixed(1)} MB, and ${used} ms of CPU in ${IDLE.seconds} s.\n`);
+  } finally {
+    await sandbox.close();
+    peer.close();
+  }
+}

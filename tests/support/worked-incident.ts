@@ -1,0 +1,19 @@
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Task } from "../../src/tasks/incident/task.ts";
+
+/** The starter of `new-task --systemd`, on the kit that the tests themselves use. */
+export async function workedIncident(): Promise<Task> {
+  const source = readFileSync("src/tasks/catalogue/scaffold-systemd.txt", "utf8");
+  const folder = resolve(`dist.worked-${process.pid}`);
+  mkdirSync(folder);
+  try {
+    writeFileSync(
+      `${folder}/task.ts`,
+      source.replaceAll("rootgym/kit", "../src/tasks/kit.ts").replace("{{id}}", "two-hosts"),
+    );
+    return (await import(`${folder}/task.ts`)).default;
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
