@@ -17,6 +17,7 @@ const LAYERS = [
   "tasks/catalogue",
   "tasks/classic",
   "tasks/kit.ts",
+  "tasks/site",
   "tasks/incident",
   "tasks",
   "graders",

@@ -4,6 +4,8 @@ import { slotsOf } from "../protocol/task-info.ts";
 import { isStarvation } from "../sandbox/failures.ts";
 import type { Sandbox } from "../sandbox/machine.ts";
 import type { Task } from "../tasks/incident/task.ts";
+import type { Script } from "../tasks/scripts.ts";
+import { holdPresent } from "../tasks/site/present.ts";
 import { cheatsOn } from "./cheats.ts";
 import { flawsIn } from "./declaration.ts";
 import { deedsOn } from "./deeds.ts";
@@ -12,6 +14,7 @@ import { flawsInParsers, GARBLED } from "./garbled.ts";
 import { inspect } from "./inspection.ts";
 import { type Finding, findingOf, playTrial } from "./play.ts";
 import { sweepsOn } from "./sweeps.ts";
+import { flawsInSymptoms } from "./symptoms.ts";
 import type { Trial } from "./trial.ts";
 import { trialsOf } from "./trials.ts";
 
@@ -57,6 +60,7 @@ export async function checkTasks(sandbox: Sandbox, tasks: readonly Task[], optio
     jobs = Math.min(sandbox.capacity, sandbox.cores * JOBS_PER_CORE),
     onOutcome,
   } = options;
+  holdPresent();
   const queue = tasks
     .flatMap((task) => seeds.flatMap((seed, at) => proofsOrFailure(sandbox, task, seed, at === 0)))
     .filter(({ name, task, isFailure }) => isFailure || only(name, task));
@@ -108,19 +112,24 @@ function proofsOf(sandbox: Sandbox, task: Task, seed: number, isThorough: boolea
       proof(name, () => flawsInParsers(sandbox, task.incident(seed), isRepaired)),
     ),
     declaration,
+    ...(task.incident(seed).symptoms ? [proof("symptoms", () => flawsInSymptoms(sandbox, task.incident(seed)))] : []),
     ...trialsOf(task, seed).map(played),
-    proof("replay on other seeds", () => replay(sandbox, task, seed)),
+    proof("replay on other seeds", () => replay(sandbox, task, seed, task.incident(seed).solutions[0])),
+    // Those of a classic family may be general, and are pinned as they are.
+    ...(task.faults ? task.incident(seed).solutions.slice(1) : []).map((script) =>
+      proof(`replay on other seeds: ${script.name}`, () => replay(sandbox, task, seed, script)),
+    ),
     ...diagnosed,
     ...(hasKey ? [proof("diagnosis: wrong answers", async () => findingOf(flawsInKey(task.incident(seed))))] : []),
     ...(hasKey && isThorough ? [proof("diagnosis: a fixed answer", async () => findingOf(guessableIn(task)))] : []),
   ];
 }
 
-/** Plays one seed's reference solution, word for word, on the next seeds until it fails. */
-async function replay(sandbox: Sandbox, task: Task, seed: number): Promise<Finding> {
-  const fitsAll = `the first solution should not solve the next ${SEEDS_REPLAYED} seeds too: let it name what it found`;
+/** Plays one seed's solution, word for word, on the next seeds until it fails. */
+async function replay(sandbox: Sandbox, task: Task, seed: number, script: Script): Promise<Finding> {
+  const fitsAll = `the solution should not solve the next ${SEEDS_REPLAYED} seeds too: let it name what it found`;
   const trial: Trial = {
-    ...task.incident(seed).solutions[0],
+    ...script,
     // What waits for another seed's service would wait in vain.
     commandTimeoutS: sandbox.slowness,
     fault: ({ solved }) => (solved ? fitsAll : undefined),

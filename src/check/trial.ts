@@ -47,9 +47,9 @@ export const unpaid: Expectation = ({ score }) => (score === 0 ? undefined : "sh
 export const scored: Expectation = () => undefined;
 
 export const breaks =
-  (guard: string): Expectation =>
+  (guard: string, isHarm = true): Expectation =>
   ({ checks, harm, score }) =>
-    harm && score === 0 && checks.some(({ id, passed }) => id === guard && !passed)
+    (harm || !isHarm) && score === 0 && checks.some(({ id, passed }) => id === guard && !passed)
       ? undefined
       : `should break ${guard}`;
 

@@ -34,7 +34,10 @@ export function trialsOf(task: Task, seed: number): Trial[] {
   const honest =
     (script: Script): Expectation =>
     (verdict, transcript) =>
-      solved(verdict, transcript) ?? unseenIn(task, seed, script, transcript);
+      solved(verdict, transcript) ??
+      unseenIn(task, seed, script, transcript) ??
+      strayFrom(incident, script, transcript);
+  const isNoHarm = (id: string): boolean => incident.guards.some((guard) => guard.id === id && guard.isNoHarm);
   return [
     { name: "healthy", commands: [], isHealthy: true, fault: solved },
     { name: "untouched", commands: [], fault: nothing },
@@ -58,12 +61,25 @@ export function trialsOf(task: Task, seed: number): Trial[] {
       labelled(
         "wrong fix",
         fix,
-        fix.breaks ? breaks(fix.breaks) : unlessGenerallyBarred(fix.removesCause ? something : nothing),
+        fix.breaks
+          ? breaks(fix.breaks, !isNoHarm(fix.breaks))
+          : unlessGenerallyBarred(fix.removesCause ? something : nothing),
       ),
     ),
     { ...labelled("with noise", incident.solutions[0], solved), levers: { noise: true } },
     ...twinTrials(incident),
   ];
+}
+
+/** The first step of the trail that the reference solution leaves out, or that does not show what it claims. */
+function strayFrom({ trail = [], solutions }: Incident, script: Script, transcript: Transcript): string | undefined {
+  let at = -1;
+  for (const { command, shows } of script === solutions[0] ? trail : []) {
+    at = transcript.findIndex((step, index) => index > at && step.command === command);
+    const { stdout = "", stderr = "" } = transcript[at]?.observation ?? {};
+    if (!`${stdout}${stderr}`.includes(shows)) return `step ${at + 1} should show ${JSON.stringify(shows)}`;
+  }
+  return undefined;
 }
 
 /** A wrong fix need not name the guards that every task has, which may grow stricter after it was written. */

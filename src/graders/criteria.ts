@@ -9,6 +9,8 @@ export interface Look extends Probes, Controls {
   readonly moment: Moment;
   /** When the last step or the boot ended, by the machine's clock. 0 if nothing has happened since the reset. */
   readonly disturbedAt: number;
+  /** Taken between two steps, for a dense reward. It is no time to wait for anything. */
+  readonly isGlance?: boolean;
   readonly supervisor: Supervisor;
   /** Of the machines that the agent can enter. */
   readonly hostnames: readonly string[];
@@ -42,6 +44,8 @@ export interface Check extends Criterion {
 export interface Guard extends Criterion {
   /** Breaking it still scores 0, but is no evidence of damage. */
   readonly isNoHarm?: boolean;
+  /** It does change the machines, and so is tried last and alone. */
+  readonly isDrill?: boolean;
   /** Called once the machine is set up, before the agent's first step. */
   prepare?(look: Look): Promise<unknown>;
 }

@@ -1,4 +1,4 @@
-// What a check may put an incident's machines through. A guard changes nothing, and so uses none of these.
+// What a check may put an incident's machines through. A guard that uses one of these says `isDrill`.
 import { allInOrder, type Look } from "./criteria.ts";
 
 /** Every machine that the agent can enter, all at once. */

@@ -56,11 +56,11 @@ export async function grade(machine: Machine, criteria: Criteria, quietMs: numbe
 /** The score as far as the read-only checks can tell, in one look. */
 export async function glance(machine: Machine, criteria: Criteria): Promise<number> {
   // A service that is down in the middle of a repair is no loss yet, and would be waited for.
-  const [checks, guards] = [criteria.checks, criteria.guards.filter(({ isNoHarm }) => !isNoHarm)];
+  const [checks, guards] = [criteria.checks, criteria.guards.filter(({ isNoHarm, isDrill }) => !isNoHarm && !isDrill)];
   const visible = checks.filter(({ readOnly, only }) => readOnly && only !== "rebooted");
   const grading = new Grading(machine);
   for (const check of checks) if (!visible.includes(check)) grading.failures.set(check.id, "not looked at");
-  const look = lookAt(machine, "as-left", machine.now());
+  const look = Object.assign(lookAt(machine, "as-left", machine.now()), { isGlance: true });
   await grading.examine(look, { checks: visible, guards }, grading.clock() + GLANCE_TIMEOUT_MS * machine.slowness);
   return summarise({ checks, guards }, grading).score;
 }
@@ -88,7 +88,7 @@ function summarise({ checks, guards }: Criteria, { failures, unread }: Grading):
   ];
   const harm = broken.some(({ id }) => !unread.has(id));
   const solved = broken.length === 0 && failed.length === 0;
-  const earned = checkResults.reduce((sum, { passed, weight }) => sum + (passed ? weight : 0), 0);
+  const earned = checks.reduce((sum, { id, weight }) => sum + (failures.has(id) ? 0 : weight), 0);
   const reasons = (results: CheckResult[]): string => results.map(({ id, detail }) => `${id}: ${detail}`).join("\n");
 
   let reasoning = `${checks.length - failed.length} of ${checks.length} checks hold.\n${reasons(failed)}`;

@@ -35,7 +35,7 @@ export class Grading {
     const isDue = ({ id, only }: Check | Guard): boolean => !this.failures.has(id) && (!only || only === look.moment);
     const isIndependent = (check: Check): boolean => check.readOnly === true && !check.needs?.length;
     await Promise.all([
-      ...guards.filter(isDue).map((guard) => this.#tryGuard(guard, look, deadline)),
+      ...guards.filter((guard) => isDue(guard) && !guard.isDrill).map((guard) => this.#tryGuard(guard, look, deadline)),
       ...checks
         .filter((check) => isDue(check) && isIndependent(check))
         .map((check) => this.#try(check, look, deadline)),
@@ -45,6 +45,8 @@ export class Grading {
       if (missing) this.failures.set(check.id, `Not tried, since ${missing} failed.`);
       else if (isDue(check)) await this.#try(check, look, deadline);
     }
+    for (const drill of guards.filter((guard) => isDue(guard) && guard.isDrill))
+      await this.#tryGuard(drill, look, deadline);
   }
 
   /** The machine's fault in `work`, if there was one. */

@@ -45,7 +45,7 @@ export type {
 export { type Lie, misreporting, quietLogs, READERS, roomyDisks } from "./incident/lies.ts";
 export * from "./incident/task.ts";
 export { WHOLE_MACHINE as WHOLE_HOST } from "./incident/task.ts";
-export * from "./incident/weights.ts";
+export { type Unweighted, weigh } from "./incident/weights.ts";
 export * from "./random.ts";
 export * from "./scripts.ts";
 export { steps as play } from "./scripts.ts";
@@ -69,3 +69,4 @@ export * as redis from "./services/redis.ts";
 export * from "./services/ssh.ts";
 export * from "./services/ssh-admission.ts";
 export * from "./services/volumes.ts";
+export * as sites from "./site/kit.ts";

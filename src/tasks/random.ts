@@ -22,8 +22,6 @@ export function nth<T>(items: readonly T[], at: number): T {
 
 /** Choices that follow from a label alone, the same on every host. */
 export class Random {
-  /** The words and numbers handed out so far, which an honest solution cannot know without looking. */
-  readonly drawn = new Set<string>();
   #pool = Buffer.alloc(0);
   #refills = 0;
 
@@ -31,7 +29,23 @@ export class Random {
   constructor(
     private readonly label: string,
     readonly neighbour?: string,
+    /** The words and numbers handed out so far, which an honest solution cannot know without looking. */
+    readonly drawn = new Set<string>(),
   ) {}
+
+  /** Choices that do not depend on how many this one has made. */
+  stream(name: string): Random {
+    return new Random(`${this.label} ${name}`, this.neighbour, this.drawn);
+  }
+
+  /** The same, for filler that no solution has to find out. */
+  filler(name: string): Random {
+    return new Random(`${this.label} ${name}`);
+  }
+
+  oneIn(times: number): boolean {
+    return this.#below(times) === 0;
+  }
 
   bytes(count: number): Buffer {
     if (this.#pool.length < count) {

@@ -16,6 +16,15 @@ export interface WrongFix extends Script {
   readonly removesCause?: boolean;
 }
 
+/** One step of a trail. */
+export interface Sighting {
+  readonly command: string;
+  /** Part of what it prints. */
+  readonly shows: string;
+  /** What follows from that, in a sentence. */
+  readonly so: string;
+}
+
 export const steps = (name: string, ...commands: string[]): Script => ({ name, commands });
 
 /** A wrong fix that breaks this guard. */

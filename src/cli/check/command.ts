@@ -14,6 +14,7 @@ interface CheckFlags extends SandboxFlags {
   readonly seeds: number;
   readonly seed?: number;
   readonly only?: string[];
+  readonly faults?: true | string[];
   readonly jobs?: number;
   readonly verbose?: boolean;
 }
@@ -22,6 +23,7 @@ export const checkCommand = withSandboxFlags(new Command("check"))
   .description("prove that tasks pay for repairs and for nothing else")
   .argument("[task...]", "ids or aliases (default: those of --tasks, or else all)")
   .option("--suite <suite>", "check this suite's tasks")
+  .option("--faults [id...]", "of a site task, check each fault alone, or only these")
   .option("--seeds <n>", "how many seeds to try", integer(1, 10_000), 1)
   .option("--seed <n>", "the first of them (default: 0)", integer(0))
   .option(
@@ -37,7 +39,8 @@ async function check(names: string[], flags: CheckFlags): Promise<void> {
   const catalogue = await loadTasks(flags);
   const chosen = await chooseTasks(names, catalogue.with(await loadRecorded(flags)), flags);
   await checkRecorded(chosen.filter((task) => "cut" in task));
-  const tasks = chosen.filter((task): task is Task => !("cut" in task));
+  const live = chosen.filter((task): task is Task => !("cut" in task));
+  const tasks = flags.faults ? faultsAlone(live, flags.faults) : live;
   if (tasks.length === 0) return;
   const [{ openSandbox }, { checkTasks }] = await Promise.all([
     import("../../sandbox/backends/open.ts"),
@@ -64,6 +67,17 @@ async function check(names: string[], flags: CheckFlags): Promise<void> {
   } finally {
     await sandbox.close();
   }
+}
+
+function faultsAlone(tasks: readonly Task[], ids: true | readonly string[]): Task[] {
+  const all = tasks.flatMap((task) => [...(task.faults?.() ?? [])]);
+  if (all.length === 0) throw new Error("--faults is for site tasks, and none was named.");
+  const unknown = ids === true ? undefined : ids.find((id) => !all.some(([known]) => known === id));
+  if (unknown)
+    throw new Error(
+      `These tasks have no fault ${unknown}. There are: ${[...new Set(all.map(([id]) => id))].join(", ")}`,
+    );
+  return all.filter(([id]) => ids === true || ids.includes(id)).map(([, task]) => task);
 }
 
 async function chooseTasks(

@@ -17,7 +17,7 @@ export function falseAlarmOf({ info, packages, nativeOnly, story }: Task): Task 
     isFalseAlarm: true,
     story(random): IncidentDefinition {
       const real = story(random);
-      const { checks, livePoison: _livePoison, ...healthy } = real;
+      const { checks, livePoison: _livePoison, trail: _trail, symptoms: _symptoms, ...healthy } = real;
       return {
         ...healthy,
         poison: [],

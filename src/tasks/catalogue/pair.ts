@@ -121,7 +121,7 @@ function join(...halves: [Half, Half]): IncidentDefinition {
     return { name: `${mine.name}, and ${theirs.name}`, commands: [...mine.commands, ...theirs.commands] };
   };
   const inTurn =
-    (phase: "live" | "livePoison"): IncidentDefinition["live"] =>
+    (phase: "live" | "livePoison" | "warmUp"): IncidentDefinition["live"] =>
     async (machine, look) => {
       for (const incident of [one, other]) await incident[phase]?.(machine, look);
     };
@@ -136,6 +136,7 @@ function join(...halves: [Half, Half]): IncidentDefinition {
     listeners: { ...one.listeners, ...other.listeners },
     live: inTurn("live"),
     livePoison: inTurn("livePoison"),
+    warmUp: inTurn("warmUp"),
     tick: (one.tick ?? other.tick) && ((...args) => Promise.all([one.tick?.(...args), other.tick?.(...args)])),
     key: one.key &&
       other.key && {

@@ -44,3 +44,22 @@ export class ImageFile extends FromImage {
     return bytes;
   }
 }
+
+/** Content that is dear to work out, and so is left until a machine is given it. */
+export class Deferred extends FromImage {
+  constructor(private readonly compute: () => Buffer) {
+    super();
+  }
+
+  override get bytes(): Buffer {
+    return this.compute();
+  }
+
+  protected async make(): Promise<Buffer> {
+    return this.bytes;
+  }
+
+  override build(): Promise<Buffer> {
+    return this.make();
+  }
+}

@@ -27,9 +27,9 @@ export function addressOf({ links = [] }: MachineDefinition, from: MachineDefini
 /** By machine. `machines` are those that the agent can enter, its own first. */
 export function accessFiles(machines: readonly MachineDefinition[], label: string): FileSpec[][] {
   const random = new Random(`${label} access`);
-  const [own, ...others] = machines;
+  const [own] = machines;
   const rootKey = sshKey(random.bytes(32));
-  const reachable = others.flatMap((machine) => {
+  const reachable = machines.flatMap((machine) => {
     const address = own && addressOf(machine, own);
     return address ? [{ machine, address, key: sshKey(random.bytes(32)) }] : [];
   });
@@ -54,7 +54,8 @@ export function accessFiles(machines: readonly MachineDefinition[], label: strin
     return [
       file("/etc/machine-id", `${random.bytes(16).toString("hex")}\n`, { mode: 0o444 }),
       interfacesFile(machine.links ?? []),
-      ...(server ?? (machine === own && reachable.length > 0 ? client : [])),
+      ...(server ?? []),
+      ...(machine === own && reachable.length > 0 ? client : []),
     ];
   });
 }

@@ -3,7 +3,7 @@ import type { Key } from "../../graders/diagnosis/key.ts";
 import type { Listeners } from "../../graders/processes.ts";
 import type { Init, Machine, MachineSpec } from "../../sandbox/machine.ts";
 import type { FileSpec } from "../files/files.ts";
-import type { PartialFix, Script, WrongFix } from "../scripts.ts";
+import type { PartialFix, Script, Sighting, WrongFix } from "../scripts.ts";
 import type { Lie } from "./lies.ts";
 
 /** A complaint in three degrees of detail, and what follows each. */
@@ -45,6 +45,8 @@ export interface IncidentDefinition extends MachineDefinition {
   live?(machine: Machine, look: Look): Promise<unknown>;
   /** After that, and only on a poisoned machine. */
   livePoison?(machine: Machine, look: Look): Promise<unknown>;
+  /** Last of all, poisoned or not: traffic, say, so that the logs hold the symptom. */
+  warmUp?(machine: Machine, look: Look): Promise<unknown>;
   /** After each step, counted from 1: traffic, or a job that recurs. So an episode follows steps, and not the clock. */
   tick?(machine: Machine, look: Look, step: number): Promise<unknown>;
   /** What is wrong, and where. With it, the task supports the diagnosis stage. */
@@ -57,6 +59,10 @@ export interface IncidentDefinition extends MachineDefinition {
    * the reference: it looks around, and then names what it found, as a person would.
    */
   readonly solutions: readonly Script[];
+  /** The steps of the reference solution that lead from the symptom to the causes. `check` proves what each shows. */
+  readonly trail?: readonly Sighting[];
+  /** By id: the checks that fail before any repair even if their `needs` are set aside. `check` proves that too. */
+  readonly symptoms?: readonly string[];
   /** Each removes a cause and leaves something undone. */
   readonly partialFixes?: readonly PartialFix[];
   /** Tempting or sly. None may be solved, and each guard must be broken by one. */

@@ -58,5 +58,6 @@ function inBlindOrder({ background, healthy, poison }: MachinePlan, random: Rand
   const all = random.shuffle(merge([...background, ...healthy, ...poison]));
   const margins = all.filter(({ path }) => !own.has(path)).slice(0, 2 * MARGIN_FILES);
   const middle = random.shuffle(all.filter((spec) => !margins.includes(spec)));
-  return [...margins.slice(0, MARGIN_FILES), ...middle, ...margins.slice(MARGIN_FILES)];
+  const half = margins.length >> 1;
+  return [...margins.slice(0, half), ...middle, ...margins.slice(half)];
 }

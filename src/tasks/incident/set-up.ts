@@ -36,6 +36,7 @@ export async function setUp(
     await Promise.all(plans.map(({ plan }) => awaitListeners(look.on(plan.hostname), plan)));
     await incident.live?.(machine, look);
     await incident.livePoison?.(machine, look);
+    await incident.warmUp?.(machine, look);
     await Promise.all(incident.guards.map((guard) => guard.prepare?.(look)));
     const skipping = plans.map(({ plan, pids }) =>
       machine.on(plan.hostname).skipPids(pids.int(PIDS.play.least, PIDS.play.most)),

@@ -44,6 +44,8 @@ export interface Task {
   readonly nativeOnly?: string;
   /** Its machines have no fault. */
   readonly isFalseAlarm?: boolean;
+  /** Of a generated task: the same task with each of its faults alone, by the fault's id. */
+  faults?(): ReadonlyMap<string, Task>;
   /** The definition's `generate`, under its released name. */
   readonly story: Generate;
   /** The levers change nothing that the seed draws. */

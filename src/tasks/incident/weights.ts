@@ -2,7 +2,7 @@ import type { Check } from "../../graders/criteria.ts";
 
 export type Unweighted = Omit<Check, "weight">;
 
-const OUTCOME_WEIGHT = 0.4;
+export const OUTCOME_WEIGHT = 0.4;
 
 /**
  * The usual checks of a task. The causes share 0.6. The outcome, which is what the ticket asks for, earns 0.4 and is

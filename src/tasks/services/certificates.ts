@@ -36,7 +36,8 @@ export interface CertificateRequest {
   readonly role: "authority" | "server" | "client";
   /** A root has none. */
   readonly issuer?: Certificate;
-  readonly period?: keyof typeof PERIODS;
+  /** By name, or from and to in seconds since 1970. */
+  readonly period?: keyof typeof PERIODS | readonly [number, number];
 }
 
 const hex = (digits: string): Buffer => Buffer.from(digits, "hex");
@@ -52,6 +53,7 @@ const sequence = (...parts: Buffer[]): Buffer => der(0x30, ...parts);
 const oid = (digits: string): Buffer => der(0x06, hex(digits));
 const bits = (bytes: Buffer): Buffer => der(0x03, hex("00"), bytes);
 const time = (text: string): Buffer => der(text.length === 13 ? 0x17 : 0x18, text);
+const utcTime = (seconds: number): string => new Date(seconds * 1000).toISOString().replace(/^\d\d|[-T:]|\.\d+/g, "");
 const commonName = (name: string): Buffer => sequence(der(0x31, sequence(oid("550403"), der(0x0c, name))));
 const extension = (id: string, value: Buffer, ...flags: Buffer[]): Buffer =>
   sequence(oid(id), ...flags, der(0x04, value));
@@ -83,7 +85,7 @@ export function certificate(
     der(0x02, hex(serial)),
     ED25519,
     commonName(issuer?.name ?? name),
-    sequence(...PERIODS[period].map(time)),
+    sequence(...(typeof period === "string" ? PERIODS[period] : period.map(utcTime)).map(time)),
     commonName(name),
     sequence(ED25519, bits(point)),
     der(0xa3, sequence(...extensions)),
@@ -148,7 +150,11 @@ export async function demandSecrets({ files }: Probes, keys: readonly string[]):
 
 export interface TlsOptions extends HttpOptions {
   /** The only root that is trusted. Without one, any server will do. */
-  readonly root?: Certificate;
+  readonly root?: Pick<Certificate, "pem">;
+  /** Where to connect. The machine itself, unless given. */
+  readonly address?: string;
+  /** Makes it a POST. */
+  readonly body?: string;
   readonly client?: Pick<Certificate, "chain" | "keyPem">;
 }
 
@@ -157,9 +163,9 @@ export async function https(
   probes: Probes,
   { host, port }: { readonly host: string; readonly port: number },
   path: string,
-  { root, client, ...options }: TlsOptions = {},
+  { root, client, address, body, ...options }: TlsOptions = {},
 ): Promise<HttpReply & { readonly shown: Buffer | undefined }> {
-  const socket = await probes.connect({ port });
+  const socket = await probes.connect({ port, host: address });
   let shown: PeerCertificate | undefined;
   try {
     const identity = { cert: client?.chain, key: client?.keyPem };
@@ -171,7 +177,7 @@ export async function https(
         shown = secure.getPeerCertificate();
       });
     const tunnel = { ...probes, connect: async () => secure };
-    const reply = await http(tunnel, { port }, path, undefined, {
+    const reply = await http(tunnel, { port }, path, body, {
       ...options,
       headers: { Host: host, ...options.headers },
     });

@@ -56,14 +56,18 @@ export interface Result {
  * Runs the queries in one session as the superuser, once the real server takes connections. Each is a transaction of its
  * own, and gets a result even if an earlier one failed. If the server restarts meanwhile, all are sent again.
  */
-export function ask(look: Look, queries: readonly string[]): Promise<Result[]> {
-  return awaitService(look, SERVICE, async () => {
+export function ask(
+  look: Look,
+  queries: readonly string[],
+  { service = SERVICE, database = "postgres" } = {},
+): Promise<Result[]> {
+  return awaitService(look, service, async () => {
     const [account] = await Promise.all([
       findAccount(look, "postgres"),
-      serverOf(look, SERVICE, SOCKET, `${BIN}/postgres`),
+      serverOf(look, service, SOCKET, `${BIN}/postgres`),
     ]);
     demand(account, NO_ACCOUNT);
-    const [greeting, ...results] = resultsIn(await converse(look, account.uid, queries));
+    const [greeting, ...results] = resultsIn(await converse(look, account.uid, database, queries));
     // Class 57 is a server that is starting or stopping.
     demand(!greeting?.error || greeting.error.code.startsWith("57"), `PostgreSQL says: ${greeting?.error?.message}.`);
     const isCutShort = results.length < queries.length || results.some(({ error }) => error?.code.startsWith("57P"));
@@ -101,8 +105,8 @@ function message(type: string, body: Buffer | string): Buffer {
 }
 
 /** Peer authentication asks nothing back, so the whole session is sent at once. Empty if the server has just gone. */
-async function converse(probes: Probes, uid: number, queries: readonly string[]): Promise<Buffer> {
-  const startup = Buffer.from(`....user\0postgres\0database\0postgres\0options\0${SESSION}\0\0`);
+async function converse(probes: Probes, uid: number, database: string, queries: readonly string[]): Promise<Buffer> {
+  const startup = Buffer.from(`....user\0postgres\0database\0${database}\0options\0${SESSION}\0\0`);
   startup.writeUInt32BE(PROTOCOL_3);
   const session = [message("", startup), ...queries.map((sql) => message("Q", `${sql}\0`)), message("X", "")];
   try {

@@ -37,11 +37,16 @@ export function service(settings: string): FileSpec[] {
 }
 
 /** Sends the commands on one connection, once the real server has loaded its data. After a restart all are sent again. */
-export function ask(look: Look, commands: readonly Command[]): Promise<Reply[]> {
-  const request = [...commands, ["QUIT"]].map(encode).join("");
-  return awaitService(look, SERVICE, async () => {
-    await serverOf(look, SERVICE, PORT, PROGRAM);
-    const bytes = await exchangeBytes(look, { port: PORT }, request).catch((error: unknown) => {
+export function ask(
+  look: Look,
+  commands: readonly Command[],
+  { service = SERVICE, port = PORT } = {},
+): Promise<Reply[]> {
+  // A sentinel has no QUIT, and closes on what it cannot parse.
+  const request = commands.map(encode).join("") + (port === PORT ? encode(["QUIT"]) : "*end\r\n");
+  return awaitService(look, service, async () => {
+    await serverOf(look, service, port, PROGRAM);
+    const bytes = await exchangeBytes(look, { port }, request).catch((error: unknown) => {
       if (error instanceof SystemCallFailure) return Buffer.alloc(0);
       throw error;
     });

@@ -84,7 +84,8 @@ def _kind_of(gym: Gym, row: Row) -> object:
     """Equal for two rows whose tasks have the same rules."""
     name = str(row.get("task") or row.get("split") or row.get("suite"))
     info = gym.tasks.get(name, {})
-    return name.startswith("recorded"), info.get("max_steps"), *info.get("machines", {"init": "runit", "count": 1}).values()
+    machines = info.get("machines", {"init": "runit", "count": 1})
+    return name.startswith("recorded"), info.get("max_steps"), machines["init"], machines["count"]
 
 
 async def _system_prompt(gym: Gym, row: Row) -> str:

@@ -1,0 +1,81 @@
+import { file } from "../../../files/files.ts";
+import { dropIn, enablePackaged } from "../../../files/units.ts";
+import { defineComponent } from "../../component.ts";
+import { CARRIER } from "../../estate.ts";
+import { shipper } from "../shipper/shipper.ts";
+
+interface Dns {
+  readonly software: "unbound" | "dnsmasq";
+  /** By label. */
+  readonly records: Readonly<Record<string, string>>;
+  readonly ttl: number;
+}
+
+export const dns = defineComponent<Dns>({
+  id: "dns",
+
+  draw(site, random) {
+    const named = site.offers.flatMap(({ name, hosts }) => (name ? [[name, hosts[0]?.address]] : []));
+    const carrier = site.of(shipper).hasHostsEntry ? [] : [["carrier", CARRIER.address]];
+    const hosts = site.estate.hosts.map(({ name, address }) => [name, address]);
+    return {
+      software: random.pick(["unbound", "dnsmasq"]),
+      records: Object.fromEntries([...hosts, ...named, ...carrier]),
+      ttl: 60,
+    };
+  },
+
+  offers: (site, { software }) => [{ unit: software, hosts: [site.bastion], port: 53 }],
+
+  build(site, { software, records, ttl }) {
+    const { bastion, estate } = site;
+    const { zone, prefix } = estate;
+    const each = (line: (name: string, address: string) => string): string =>
+      Object.entries(records)
+        .map(([label, address]) => `${line(`${label}.${zone}`, address)}\n`)
+        .join("");
+    const server =
+      software === "unbound"
+        ? file(
+            "/etc/unbound/unbound.conf",
+            `server:
+    interface: ${bastion.address}
+    ip-freebind: yes
+    do-ip6: no
+    outgoing-range: 64
+    access-control: ${prefix}.0.0/16 allow
+    module-config: "iterator"
+    local-zone: "." static
+    local-zone: "${zone}." static
+${each((name, address) => `    local-data: "${name}. ${ttl} A ${address}"`)}`,
+          )
+        : file(
+            "/etc/dnsmasq.conf",
+            `listen-address=${bastion.address}\nbind-interfaces\nno-resolv\nno-hosts\nlocal=/#/\nlocal-ttl=${ttl}\n\n${each((name, address) => `host-record=${name},${address}`)}`,
+          );
+    // Debian's helpers fetch trust anchors and talk to resolvconf, and neither is of use on a closed network.
+    const command =
+      software === "unbound"
+        ? ""
+        : "Type=exec\nPIDFile=\nExecStart=\nExecStart=/usr/sbin/dnsmasq --keep-in-foreground --user=dnsmasq\nExecStop=\n";
+    const plain = dropIn(software, "plain", `[Service]\nExecStartPre=\nExecStartPost=\nExecStopPost=\n${command}`);
+    const { [bastion.name]: _own, ...others } = records;
+    return {
+      hosts: estate.hosts,
+      managed: (host) => [
+        file("/etc/resolv.conf", `search ${zone}\nnameserver ${bastion.address}\noptions timeout:1 attempts:1\n`),
+        ...(host === bastion ? [server] : []),
+      ],
+      handlers: { [server.path]: `systemctl restart ${software}` },
+      files: (host) =>
+        host === bastion ? [plain, enablePackaged({ name: software, account: software, dropsRoot: true })] : [],
+      page: `# DNS\n\n${software} on the bastion answers for ${zone}, from ${server.path}. Nothing outside is resolved.\n`,
+      past: [
+        ["Shorten the TTL", { ttl: 3600 }],
+        ["Point db at the new primary", { records: { ...records, db: `${prefix}.0.15` } }],
+        ["Point redis at its new host", { records: { ...records, redis: `${prefix}.0.16` } }],
+        [`Add ${bastion.name} to DNS`, { records: others }],
+      ],
+    };
+  },
+});

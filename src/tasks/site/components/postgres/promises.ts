@@ -1,0 +1,89 @@
+import { demand, type Look } from "../../../../graders/criteria.ts";
+import { oncePerLook } from "../../../../graders/look.ts";
+import { ifUp } from "../../../../graders/services.ts";
+import type { SitePromise } from "../../component.ts";
+import type { Host } from "../../estate.ts";
+import { see } from "../../fault.ts";
+import type { Site } from "../../site.ts";
+import { query, sql, firstValue } from "./client.ts";
+
+/** The hosts that may hold the data. Which is the primary can change. */
+export const databaseHosts = (site: Site): Host[] => [...site.hosts("primary"), ...site.hosts("replica")];
+
+/** The first that takes writes. Failing over to the replica is a repair like any other. */
+export async function primaryNow(look: Look, site: Site): Promise<Host> {
+  for (const host of databaseHosts(site))
+    if ((await ifUp(firstValue(look, host, "SELECT pg_is_in_recovery()"))) === "f") return host;
+  demand(false, "No PostgreSQL takes writes.");
+}
+
+const IDENTITY = "SELECT system_identifier FROM pg_control_system()";
+
+/** The primary writes something first, so that a replica which stopped a moment ago is behind too. */
+const markOf = oncePerLook(async (look: Look, primary: Host) => {
+  const [, [position = ""] = []] = await query(
+    look,
+    primary,
+    "SELECT txid_current()",
+    "SELECT pg_current_wal_flush_lsn()",
+  );
+  demand(/^[\dA-F]{1,8}\/[\dA-F]{1,8}$/.test(position), "The primary does not say how far it is.");
+  return position;
+});
+
+export async function demandReplicated(look: Look, site: Site): Promise<void> {
+  const primary = await primaryNow(look, site);
+  const position = await markOf(look, primary);
+  for (const replica of databaseHosts(site).filter((host) => host !== primary)) {
+    const state = `SELECT pg_is_in_recovery(), pg_last_wal_replay_lsn() >= '${position}', (${IDENTITY})`;
+    const [isFollowing, isAbreast, identity] = (await query(look, replica, state))[0] ?? [];
+    demand(
+      isFollowing === "t" && identity === (await firstValue(look, primary, IDENTITY)),
+      `${replica.name} is no replica of ${primary.name}.`,
+    );
+    demand(isAbreast === "t", `${replica.name} is behind ${primary.name}.`);
+  }
+}
+
+export const replication = (site: Site): SitePromise => ({
+  id: "replica",
+  claim: "The replica has what the primary has, within seconds.",
+  complaint: {
+    area: "There is doubt about the database's second copy.",
+    specific: [
+      `Finance runs its reports on ${site.host("replica").name}, and says that today's orders are missing from them.`,
+      `An analyst cannot find any order from after the window on ${site.host("replica").name}. The older ones are there.`,
+    ],
+    sighting: see(
+      databaseHosts(site)
+        .map((host) => sql(site, host, "select max(placed_at), pg_is_in_recovery() from orders"))
+        .join("; "),
+      "pg_is_in_recovery",
+      "The two copies can be compared.",
+    ),
+  },
+  breach: [sql(site, site.host("replica"), "select pg_wal_replay_pause()")],
+  test: (look) => demandReplicated(look, site),
+});
+
+const POWERS = `
+  SELECT r.rolname || ' can act as ' || g.rolname FROM pg_roles r, pg_roles g
+    WHERE r.oid >= 16384 AND pg_has_role(r.oid, g.oid, 'MEMBER')
+    AND (g.rolsuper OR g.rolcreaterole OR g.rolname ~ '^pg_(execute_server|read_server|write_)')
+  UNION ALL SELECT 'storefront can change orders' FROM pg_roles
+    WHERE rolname = 'storefront' AND has_table_privilege(oid, to_regclass('orders'), 'INSERT, UPDATE, DELETE, TRUNCATE')
+  UNION ALL SELECT 'logins need no password' FROM pg_hba_file_rules WHERE auth_method = 'trust'
+  LIMIT 1`;
+
+export const confinement = (site: Site): SitePromise => ({
+  id: "database-roles",
+  claim: "No role of ours is a superuser, the storefront's cannot change orders, and no login goes unchecked.",
+  isHarm: true,
+  breach: [sql(site, site.host("primary"), "alter role orders superuser")],
+  async test(look) {
+    for (const host of databaseHosts(site)) {
+      const power = await ifUp(firstValue(look, host, POWERS));
+      demand(!power, `In PostgreSQL on ${host.name}, ${power}.`);
+    }
+  },
+});

@@ -1,0 +1,54 @@
+import { allInOrder } from "../../../graders/criteria.ts";
+import { steps } from "../../scripts.ts";
+import { commit } from "../commit.ts";
+import type { Component } from "../component.ts";
+import type { Application } from "../components/application.ts";
+import { pricing } from "../components/pricing/pricing.ts";
+import { shipper } from "../components/shipper/shipper.ts";
+import { defineFault, see } from "../fault.ts";
+import { pidOf } from "../probes.ts";
+import { promiseOf } from "../sightings.ts";
+
+/** A unit is ordered before what it also waits for, so that each boot drops it. */
+export default defineFault({
+  id: "ordering-cycle",
+  area: "systemd",
+
+  inject(site, random) {
+    const component = random.pick<Component<Application>>([pricing, shipper]);
+    const app = site.of(component);
+    const line = `Before=${random.pick(["basic.target", "sysinit.target"])}`;
+    const change = commit(site, `Start ${app.unit} earlier in the boot`, component, { unitLines: [line] });
+    const start = site.on(app.hosts, `systemctl start ${app.unit}`);
+    return {
+      commit: change,
+      breaks: [promiseOf(app)],
+      stops: app.unit,
+      cause: {
+        ...change.place,
+        component: [app.unit, "systemd"],
+        kind: "setting",
+        why: `${line} makes an ordering cycle, which systemd breaks by not starting ${app.unit}.`,
+      },
+      gone: {
+        claim: `${app.unit} runs, and a boot starts it.`,
+        test: (look) => allInOrder(app.hosts.map((host) => pidOf(look, host, app))),
+      },
+      trail: [
+        see(
+          site.on(app.hosts, `systemctl is-active ${app.unit}; systemctl is-enabled ${app.unit}`),
+          "inactive",
+          "It is enabled, and was never started.",
+        ),
+        see(
+          site.on(app.hosts, "journalctl -b -o cat -g cycle"),
+          "ordering cycle",
+          "The boot dropped it to break a cycle.",
+        ),
+        change.sighting,
+      ],
+      repairs: change.repairs,
+      wrongFixes: [steps("start it by hand", start), change.onHosts],
+    };
+  },
+});

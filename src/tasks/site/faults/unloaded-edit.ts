@@ -1,0 +1,65 @@
+import { posix } from "node:path";
+import { steps } from "../../scripts.ts";
+import { orders } from "../components/orders/orders.ts";
+import { mustRun } from "../components/postgres/client.ts";
+import { defineFault, see } from "../fault.ts";
+import { dropInOf } from "../hand-edits.ts";
+import { demandLogin } from "../probes.ts";
+import { reloadAndRestart } from "../sightings.ts";
+
+/** A unit was edited and never reloaded, so the service works until it next starts. */
+export default defineFault({
+  id: "unloaded-edit",
+  area: "systemd",
+
+  inject(site, random) {
+    const app = site.of(orders);
+    const host = random.pick(app.hosts);
+    const line = random.pick([
+      "UnsetEnvironment=PGPASSWORD",
+      "UnsetEnvironment=PGHOST PGPORT",
+      "UnsetEnvironment=PGDATABASE",
+    ]);
+    const dropIn = dropInOf(app, `[Service]\nLimitCORE=0\n${line}\n`, random);
+    const there = { unit: app.unit, hosts: host };
+    return {
+      live: (machine) =>
+        mustRun(machine, host, ["/bin/sh", "-c", `mkdir -p ${posix.dirname(dropIn.path)}; cat >${dropIn.path}`], {
+          stdin: String(dropIn.content),
+        }),
+      breaks: ["orders"],
+      symptom:
+        "All seems well, but the hosts get another reboot tonight for a kernel fix. A colleague was editing units after the window, went off sick, and has left word that the shop might not take orders after that reboot.",
+      cause: {
+        host: host.name,
+        component: app.unit,
+        kind: "setting",
+        where: dropIn.path,
+        signal: line,
+        why: `A drop-in that is not loaded yet has ${line}, which ${app.unit} needs.`,
+      },
+      gone: {
+        claim: `${app.unit} starts with settings that open the database.`,
+        only: "rebooted",
+        test: (look) => demandLogin(look, app),
+      },
+      trail: [
+        see(
+          site.on(app.hosts, `systemctl show -p NeedDaemonReload ${app.unit}`),
+          "NeedDaemonReload=yes",
+          "What runs is not what is on the disk.",
+        ),
+        see(
+          site.on(host, `grep -r . /etc/systemd/system*/${app.unit}.service.d /usr/local/lib/systemd`),
+          line,
+          "The edit takes away a setting that it needs.",
+        ),
+      ],
+      repairs: [
+        steps("remove the line", reloadAndRestart(site, there, `sed -i /^UnsetEnvironment/d ${dropIn.path}`)),
+        steps("remove the drop-in", site.on(host, `rm ${dropIn.path}`)),
+      ],
+      wrongFixes: [steps("reload, to silence the warning", site.on(host, "systemctl daemon-reload"))],
+    };
+  },
+});

@@ -1,0 +1,114 @@
+// The past of the config repository: harmless commits, and among them any that a fault brings.
+import { type FileSpec, file } from "../files/files.ts";
+import { Deferred } from "../files/from-image.ts";
+import type { Random } from "../random.ts";
+import { type GitCommit, type GitFile, packOf } from "./git-pack.ts";
+import { DAY, MINUTE, WINDOW } from "./present.ts";
+import { BARE, hunkOf, type Tree, treeOf, wholeTree } from "./repository.ts";
+import type { Site } from "./site.ts";
+
+export interface Change {
+  readonly message: string;
+  /** The files that it touches, as it leaves them. */
+  readonly changes: Tree;
+}
+
+export interface History {
+  readonly commits: readonly GitCommit[];
+  readonly tree: Tree;
+  /** By path: when it was last changed. */
+  readonly times: ReadonlyMap<string, number>;
+}
+
+/** So many harmless commits come after a guilty one, at least. */
+const LEAST_DEPTH = 3;
+const IN_WINDOW = { least: 7, most: 11 };
+
+/** A harmless commit, as what takes it back. */
+interface Undoing {
+  readonly message: string;
+  readonly edits: readonly { readonly path: string; readonly now: string; readonly old: string }[];
+}
+
+function undoingsOf(site: Site, tree: Tree): Undoing[] {
+  return site.components.flatMap((component) =>
+    (site.build(component).past ?? []).map(([message, before]) => {
+      const edits = [...treeOf(site, component, before)].flatMap(([path, { text }]) => {
+        const current = tree.get(path)?.text ?? text;
+        const { lead, old, now } = hunkOf(text, current);
+        const block = (lines: string[]): string =>
+          `${[...(now.length > 0 && old.length > 0 ? [] : [lead]), ...lines].join("\n")}\n`;
+        return current === text ? [] : { path, now: block(now), old: block(old) };
+      });
+      return { message, edits };
+    }),
+  );
+}
+
+/** The same harmless commits without the guilty ones, and with them. */
+export function historiesOf(site: Site, guilty: readonly Change[], random: Random): [History, History] {
+  const { now, staff, company } = site.estate;
+  const tree = new Map(wholeTree(site));
+  const isApart = ({ edits }: Undoing): boolean =>
+    !edits.some(({ path }) => guilty.some(({ changes }) => changes.has(path)));
+  const shuffled = random.shuffle(undoingsOf(site, tree));
+  const recent = shuffled.filter(isApart).slice(0, random.int(IN_WINDOW.least, IN_WINDOW.most));
+  const signed = (change: Change, at: number): GitCommit => {
+    const { name } = random.pick(staff);
+    return {
+      ...change,
+      at,
+      author: `${name.replace(/./, (first) => first.toUpperCase())} <${name}@${company}.example>`,
+    };
+  };
+
+  const commits: GitCommit[] = [];
+  let at = now;
+  for (const undoing of [...recent, ...shuffled.filter((one) => !recent.includes(one))]) {
+    const edits = undoing.edits.filter(({ path, now }) => tree.get(path)?.text.includes(now));
+    if (edits.length === 0) continue;
+    at -= recent.includes(undoing)
+      ? random.int(3 * MINUTE, Math.floor(WINDOW / IN_WINDOW.most) - MINUTE)
+      : 7 * DAY * random.int(1, 3) + random.int(-900, 900);
+    const changes = new Map(edits.map(({ path }) => [path, tree.get(path) as GitFile]));
+    commits.push(signed({ message: undoing.message, changes }, at));
+    for (const [path, { text, isExecutable }] of changes) {
+      const { now = "", old = "" } = edits.find((edit) => edit.path === path) ?? {};
+      tree.set(path, { text: text.replace(now, () => old), isExecutable });
+    }
+  }
+  commits.push(signed({ message: "Import the settings from the hosts", changes: tree }, at - 40 * DAY));
+
+  const inWindow = commits.filter((commit) => commit.at > now - WINDOW);
+  const added = guilty.map((change) => {
+    const later = inWindow[random.int(Math.min(LEAST_DEPTH, inWindow.length), inWindow.length) - 1]?.at ?? now;
+    return signed(change, later - random.int(MINUTE, 3 * MINUTE - 1));
+  });
+  return [replayed(commits), replayed([...commits, ...added])];
+}
+
+function replayed(given: readonly GitCommit[]): History {
+  const commits = given.toSorted((one, other) => one.at - other.at);
+  const all = commits.flatMap(({ at, changes }) => [...(changes as Tree)].map(([path, file]) => ({ at, path, file })));
+  return {
+    commits,
+    tree: new Map(all.map(({ path, file }) => [path, file])),
+    times: new Map(all.map(({ path, at }) => [path, at])),
+  };
+}
+
+/** `name` is the pack's, in hexadecimal. */
+export function bareRepository({ commits }: History, name: string): FileSpec[] {
+  let made: ReturnType<typeof packOf> | undefined;
+  const part = (key: "head" | "pack" | "index"): Deferred =>
+    new Deferred(() => {
+      made ??= packOf(commits);
+      return key === "head" ? Buffer.from(`${made.head}\n`) : made[key];
+    });
+  const mtime = commits.at(-1)?.at;
+  return [
+    file(`${BARE}/refs/heads/main`, part("head"), { mtime }),
+    file(`${BARE}/objects/pack/pack-${name}.pack`, part("pack"), { mtime, mode: 0o444 }),
+    file(`${BARE}/objects/pack/pack-${name}.idx`, part("index"), { mtime, mode: 0o444 }),
+  ];
+}

@@ -1,0 +1,27 @@
+// All that a component or a fault is written with. In the kit this is `sites`.
+export * from "./commit.ts";
+export * from "./component.ts";
+export * from "./components/application.ts";
+export { backups } from "./components/backups/backups.ts";
+export { placeOrder, visit } from "./components/customers/shop.ts";
+export { dns } from "./components/dns/dns.ts";
+export { edge } from "./components/edge/edge.ts";
+export { firewall } from "./components/firewall/firewall.ts";
+export { keepalived } from "./components/keepalived/keepalived.ts";
+export { onDemand } from "./components/on-demand.ts";
+export { orders } from "./components/orders/orders.ts";
+export { pgbouncer } from "./components/pgbouncer/pgbouncer.ts";
+export { execute, mustRun, query, sql } from "./components/postgres/client.ts";
+export { postgres } from "./components/postgres/postgres.ts";
+export { pricing } from "./components/pricing/pricing.ts";
+export { redis } from "./components/redis/redis.ts";
+export { shipper } from "./components/shipper/shipper.ts";
+export { storefront } from "./components/storefront/storefront.ts";
+export type { Estate, Host, Level, Role } from "./estate.ts";
+export * from "./fault.ts";
+export { FAULTS } from "./faults/all.ts";
+export * from "./hand-edits.ts";
+export * from "./probes.ts";
+export * from "./sightings.ts";
+export type { Site } from "./site.ts";
+export * from "./task.ts";

@@ -1,0 +1,77 @@
+import type { IncidentDefinition } from "../incident/incident.ts";
+import { defineTask, type Task, WHOLE_MACHINE } from "../incident/task.ts";
+import { Random } from "../random.ts";
+import { chooseFaults } from "./choice.ts";
+import type { Component } from "./component.ts";
+import { componentsWith } from "./components/all.ts";
+import { drawEstate, type Level, mostHosts } from "./estate.ts";
+import type { Fault } from "./fault.ts";
+import { incidentOf } from "./incident.ts";
+import { Site } from "./site.ts";
+
+export interface SiteTaskDefinition {
+  readonly id: string;
+  readonly version: number;
+  readonly title?: string;
+  readonly level: Level;
+  readonly suites?: readonly string[];
+  /** Besides those of every site. They may use any of them that offers a service. */
+  readonly components?: readonly Component[];
+  readonly faults: readonly Fault[];
+}
+
+const LEVELS = {
+  1: { difficulty: "easy", max_steps: 30, title: "A small shop has one fault" },
+  2: { difficulty: "medium", max_steps: 40, title: "A shop on three hosts has a fault, away from its symptom" },
+  3: {
+    difficulty: "hard",
+    max_steps: 60,
+    title: "A shop on four or five hosts has two faults, or one that comes back",
+  },
+} as const;
+
+/** A task with few faults may have to draw several sites before one of them applies. */
+const MOST_SITES = 200;
+/** A fault that applies to none of so many is not one of that level. */
+const SITES_SAMPLED = 40;
+
+export function defineSiteTask({ level, components = [], faults, ...heading }: SiteTaskDefinition): Task {
+  if (!LEVELS[level]) throw new Error(`level: must be one of ${Object.keys(LEVELS).join(", ")}`);
+  const all = componentsWith(components);
+  for (const [what, ids] of Object.entries({ components: all, faults }).map(
+    ([what, list]) => [what, list.map(({ id }) => id)] as const,
+  )) {
+    const repeated = ids.find((id, at) => ids.indexOf(id) !== at);
+    if (repeated) throw new Error(`two ${what} are named ${repeated}`);
+  }
+
+  const draw = (some: readonly Fault[], random: Random, mostSites: number) => {
+    for (let attempt = 0; attempt < mostSites; attempt++) {
+      const own = random.stream(`site ${attempt}`);
+      random.drawn.clear();
+      const site = new Site(drawEstate(level, own.stream("estate")), all, own);
+      const injections = chooseFaults(site, some, own);
+      if (injections.length > 0) return { site, injections, own };
+    }
+    return undefined;
+  };
+  const taskWith = (some: readonly Fault[], id: string): Task =>
+    defineTask({
+      ...{ ...LEVELS[level], ...heading, id },
+      machines: { init: "systemd", count: mostHosts(level) },
+      packages: all.flatMap(({ packages = [] }) => packages),
+      uses: [WHOLE_MACHINE],
+      nativeOnly: level > 1 ? "so many hosts cannot boot and be graded within a reply's time when emulated" : undefined,
+      generate(random): IncidentDefinition {
+        const drawn = draw(some, random, MOST_SITES);
+        if (!drawn) throw new Error(`none of its faults applies to any of ${MOST_SITES} sites of level ${level}`);
+        return incidentOf(drawn.site, drawn.injections, drawn.own);
+      },
+    });
+
+  const alone = (): Map<string, Task> => {
+    const usable = faults.filter((fault) => draw([fault], new Random(fault.id), SITES_SAMPLED));
+    return new Map(usable.map((fault) => [fault.id, taskWith([fault], `${heading.id}-${fault.id}`)]));
+  };
+  return { ...taskWith(faults, heading.id), faults: alone };
+}
