@@ -31,7 +31,7 @@ const STEPS = {
     /** @type {typeof import("../src/sandbox/build/image.ts")} */
     const { Image } = await import(new URL("../dist/sandbox/build/image.js", import.meta.url).href);
     const cache = new Cache(undefined, console.error);
-    await guestFiles(cache, new Image());
+    for (const image of [new Image(), new Image().withSystemd()]) await guestFiles(cache, image);
     must("sh", "-c", 'cd "$0" && rm -rf archive-* *.lock && chmod -R a+rX .', cache.directory);
   },
 

@@ -21,7 +21,7 @@ install -m 755 work/debian/bin/busybox "$root/bin/busybox"
 install -m 755 "$1" "$root/bin/rootgym-init"
 install -m 755 "$recipe/init" "$root/init"
 # The kernel calls this when a machine first uses a firewall, a veth or the like.
-ln -s ../bin/busybox "$root/sbin/modprobe"
+install -m 755 "$recipe/modprobe" "$root/sbin/modprobe"
 
 (cd work/debian && grep -v '^#' "$recipe/modules" | while read -r pattern; do
   find lib/modules -path "*/kernel/$pattern" -type f -exec cp --parents -t "$root" {} +

@@ -53,7 +53,7 @@ export interface Build<Settings = object> {
   readonly page?: string;
   /** For the wiki: what looks wrong here, and is meant. */
   readonly oddities?: readonly string[];
-  /** Harmless commits: each one's message, and the settings as they were before it. */
+  /** Harmless commits: each one's message, and the settings as they were before it. Those with one message are one commit. */
   readonly past?: readonly (readonly [message: string, before: Partial<Settings>])[];
   readonly promises?: readonly SitePromise[];
   /** Once every host has booted, in the order of the components. */

@@ -31,7 +31,7 @@ interface Undoing {
 }
 
 function undoingsOf(site: Site, tree: Tree): Undoing[] {
-  return site.components.flatMap((component) =>
+  const parts = site.components.flatMap((component) =>
     (site.build(component).past ?? []).map(([message, before]) => {
       const edits = [...treeOf(site, component, before)].flatMap(([path, { text }]) => {
         const current = tree.get(path)?.text ?? text;
@@ -43,6 +43,9 @@ function undoingsOf(site: Site, tree: Tree): Undoing[] {
       return { message, edits };
     }),
   );
+  return [...new Set(parts.map(({ message }) => message))].map((message) => {
+    return { message, edits: parts.flatMap((part) => (part.message === message ? part.edits : [])) };
+  });
 }
 
 /** The same harmless commits without the guilty ones, and with them. */

@@ -12,6 +12,8 @@ export function quoted(text: string): string {
 /** A healthy site: an estate, and the settings of the components that it has. */
 export class Site {
   readonly #settings = new Map<Component, object>();
+  readonly #names = new Set<string>();
+  #isDrawn = false;
   readonly #builds = new Map<Component, Build>();
 
   constructor(
@@ -23,6 +25,14 @@ export class Site {
       const settings = component.draw(this, random.stream(component.id));
       if (settings) this.#settings.set(component, settings);
     }
+    this.#isDrawn = true;
+  }
+
+  /** One that no component has picked, so that a fault's file never takes the place of an oddity's. */
+  freeName(choices: readonly string[], random: Random): string {
+    const name = random.pick(choices.filter((choice) => !this.#names.has(choice)));
+    if (!this.#isDrawn) this.#names.add(name);
+    return name;
   }
 
   get components(): Component[] {

@@ -101,11 +101,13 @@ export const dropInFolder = ({ unit }: Application): string => `${UNITS}/${unit}
 export const whereItIs = (app: Application): string =>
   `\`${app.unit}\` runs ${app.program} as ${app.user.name}, with its settings in ${app.envFile}${hasSecrets(app) ? ` and its secrets in ${app.secretsFile}` : ""}.`;
 
+export const portMove = ({ unit }: Application): string => `Move ${unit} to its new port`;
+
 /** Commits that any of them may have had. */
 export function commonPast(app: Application): [string, Partial<Application>][] {
   const { unit, serviceLines, env } = app;
   return [
     [`Harden ${unit}`, { serviceLines: serviceLines.slice(1) }],
-    [`Move ${unit} to its new port`, { env: { ...env, PORT: app.port + 300 } }],
+    [portMove(app), { env: { ...env, PORT: app.port + 300 } }],
   ];
 }

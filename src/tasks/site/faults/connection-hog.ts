@@ -6,7 +6,7 @@ import { service } from "../../files/units.ts";
 import { steps } from "../../scripts.ts";
 import { envText } from "../components/application.ts";
 import { orders } from "../components/orders/orders.ts";
-import { sql, firstValue } from "../components/postgres/client.ts";
+import { firstValue, sql } from "../components/postgres/client.ts";
 import { defineFault, see } from "../fault.ts";
 import { demandLogin } from "../probes.ts";
 
@@ -38,7 +38,11 @@ export default defineFault({
     return {
       byHand: { hosts: host, files },
       live: (_machine, look) =>
-        until(look, "the export's start", async () => Number(await firstValue(look, primary, `${inUse}'${unit}'`)) >= 12),
+        until(
+          look,
+          "the export's start",
+          async () => Number(await firstValue(look, primary, `${inUse}'${unit}'`)) >= 12,
+        ),
       breaks: ["orders"],
       cause: {
         host: host.name,

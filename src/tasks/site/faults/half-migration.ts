@@ -1,7 +1,7 @@
 import { demand } from "../../../graders/criteria.ts";
 import { steps } from "../../scripts.ts";
 import { orders } from "../components/orders/orders.ts";
-import { execute, sql, firstValue } from "../components/postgres/client.ts";
+import { execute, firstValue, sql } from "../components/postgres/client.ts";
 import { primaryNow } from "../components/postgres/promises.ts";
 import { defineFault, see } from "../fault.ts";
 import { journal } from "../sightings.ts";
@@ -38,7 +38,8 @@ export default defineFault({
         claim: "The table of orders is as the migrations leave it.",
         test: async (look) =>
           demand(
-            (await firstValue(look, await primaryNow(look, site), `${whole} HAVING bool_or(attname = 'channel')`)) === "t",
+            (await firstValue(look, await primaryNow(look, site), `${whole} HAVING bool_or(attname = 'channel')`)) ===
+              "t",
             "The last migration is not complete.",
           ),
       },

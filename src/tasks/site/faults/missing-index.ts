@@ -2,7 +2,7 @@ import { demand } from "../../../graders/criteria.ts";
 import { steps } from "../../scripts.ts";
 import { deploy } from "../commit.ts";
 import { orders } from "../components/orders/orders.ts";
-import { execute, sql, UNIT, firstValue } from "../components/postgres/client.ts";
+import { execute, firstValue, sql, UNIT } from "../components/postgres/client.ts";
 import { primaryNow } from "../components/postgres/promises.ts";
 import { storefront } from "../components/storefront/storefront.ts";
 import { defineFault, see } from "../fault.ts";

@@ -24,7 +24,7 @@ export default defineFault({
     )
       return undefined;
     const route = `ip route replace ${subnetOf(host)} dev eth0 src ${bastion.address}`;
-    const script = atLinkUp("eth0", [`${route} mtu lock ${mtu}`, `nft '${QUIET}'`], random);
+    const script = atLinkUp(site, [`${route} mtu lock ${mtu}`, `nft '${QUIET}'`], random);
     const ping = (size: number): string => `ping -qc1 -W1 -M do -s ${size} ${host.address}`;
     return {
       byHand: { hosts: bastion, files: [script] },

@@ -16,7 +16,7 @@ export default defineFault({
       "daemon.* stop",
       "if $syslogseverity > 3 then stop",
     ]);
-    const filter = syslogRule(rule, random);
+    const filter = syslogRule(site, rule, random);
     const restart = "systemctl restart rsyslog";
     return {
       byHand: { hosts: host, files: [filter] },

@@ -20,7 +20,7 @@ export default defineFault({
       `${host.address}/32 via ${primary.address.replace(/\d+$/, "254")}`,
     ]);
     const script = atLinkUp(
-      "eth0",
+      site,
       [`ip route replace ${site.estate.prefix}.200.0/24 via ${gatewayOf(primary)}`, `ip route replace ${route}`],
       random,
     );

@@ -41,9 +41,9 @@ export default defineFault({
           "It is enabled, and was never started.",
         ),
         see(
-          site.on(app.hosts, "journalctl -b -o cat -g cycle"),
+          site.on(app.hosts, "systemd-analyze verify --man=no multi-user.target"),
           "ordering cycle",
-          "The boot dropped it to break a cycle.",
+          "Each boot drops it to break a cycle.",
         ),
         change.sighting,
       ],

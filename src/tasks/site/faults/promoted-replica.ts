@@ -1,7 +1,7 @@
 import { until } from "../../../graders/until.ts";
 import { steps } from "../../scripts.ts";
 import { BIN, DATA } from "../../services/postgres.ts";
-import { execute, UNIT, firstValue } from "../components/postgres/client.ts";
+import { execute, firstValue, UNIT } from "../components/postgres/client.ts";
 import { demandReplicated } from "../components/postgres/promises.ts";
 import { defineFault, see } from "../fault.ts";
 

@@ -3,7 +3,7 @@ import { harm, steps } from "../../scripts.ts";
 import type { Component } from "../component.ts";
 import type { Application } from "../components/application.ts";
 import { orders } from "../components/orders/orders.ts";
-import { execute, sql, firstValue } from "../components/postgres/client.ts";
+import { execute, firstValue, sql } from "../components/postgres/client.ts";
 import { primaryNow } from "../components/postgres/promises.ts";
 import { shipper } from "../components/shipper/shipper.ts";
 import { storefront } from "../components/storefront/storefront.ts";
@@ -16,7 +16,7 @@ export default defineFault({
 
   inject(site, random) {
     const primary = site.host("primary");
-    const { role, right, breaks, component } = random.pick<{
+    const { role, right, breaks, component } = random.filler("right").pick<{
       role: string;
       right: string;
       breaks: string;

@@ -1,7 +1,7 @@
 import { demand } from "../../../graders/criteria.ts";
 import { harm, steps } from "../../scripts.ts";
 import { orders } from "../components/orders/orders.ts";
-import { execute, sql, firstValue } from "../components/postgres/client.ts";
+import { execute, firstValue, sql } from "../components/postgres/client.ts";
 import { databaseHosts, primaryNow } from "../components/postgres/promises.ts";
 import { defineFault, see } from "../fault.ts";
 import { journal } from "../sightings.ts";

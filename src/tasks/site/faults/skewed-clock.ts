@@ -18,6 +18,7 @@ export default defineFault({
     const app = site.of(shipper);
     const [host, offset] = [nth(app.hosts, 0), random.pick(["+2h", "-1d", "+31d", "-20m"])];
     const [dropIn, settings] = overridesOf(
+      site,
       app,
       { TZ: "UTC", LD_PRELOAD: "/usr/$LIB/faketime/libfaketimeMT.so.1", FAKETIME: offset, DONT_FAKE_MONOTONIC: 1 },
       random,

@@ -55,7 +55,7 @@ export default defineFault({
       trail: [
         journal(site, app, shows, "Its secret is refused."),
         see(
-          `cat ${VAULT}/${vault}; ${site.on(host, `grep ${name} ${app.secretsFile}`)}`,
+          `cat ${VAULT}/${vault}; ${site.on(host, `cat ${app.secretsFile}`)}`,
           stale,
           "The host has another than the vault.",
         ),

@@ -20,13 +20,11 @@ export default defineFault({
       "UnsetEnvironment=PGHOST PGPORT",
       "UnsetEnvironment=PGDATABASE",
     ]);
-    const dropIn = dropInOf(app, `[Service]\nLimitCORE=0\n${line}\n`, random);
+    const dropIn = dropInOf(site, app, "[Service]\nLimitCORE=0\n", random);
     const there = { unit: app.unit, hosts: host };
     return {
-      live: (machine) =>
-        mustRun(machine, host, ["/bin/sh", "-c", `mkdir -p ${posix.dirname(dropIn.path)}; cat >${dropIn.path}`], {
-          stdin: String(dropIn.content),
-        }),
+      byHand: { hosts: host, files: [dropIn] },
+      live: (machine) => machine.on(host.name).install([{ kind: "append", path: dropIn.path, content: `${line}\n` }]),
       breaks: ["orders"],
       symptom:
         "All seems well, but the hosts get another reboot tonight for a kernel fix. A colleague was editing units after the window, went off sick, and has left word that the shop might not take orders after that reboot.",
@@ -49,11 +47,7 @@ export default defineFault({
           "NeedDaemonReload=yes",
           "What runs is not what is on the disk.",
         ),
-        see(
-          site.on(host, `grep -r . /etc/systemd/system*/${app.unit}.service.d /usr/local/lib/systemd`),
-          line,
-          "The edit takes away a setting that it needs.",
-        ),
+        see(site.on(host, `systemctl cat ${app.unit}`), line, "The edit takes away a setting that it needs."),
       ],
       repairs: [
         steps("remove the line", reloadAndRestart(site, there, `sed -i /^UnsetEnvironment/d ${dropIn.path}`)),

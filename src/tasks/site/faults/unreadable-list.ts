@@ -15,7 +15,7 @@ export default defineFault({
     const app = site.of(pricing);
     const [host, mode] = [random.pick(app.hosts), random.pick([0o600, 0o640])];
     return {
-      live: (machine) => machine.on(host.name).install([{ kind: "attributes", path: app.list, mode }]),
+      byHand: { hosts: host, files: [{ path: app.list, mode }] },
       breaks: ["orders"],
       cause: {
         host: host.name,

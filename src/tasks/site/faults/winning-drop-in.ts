@@ -18,9 +18,9 @@ export default defineFault({
     const { env, shows } = random.pick<{ env: Environment; shows: string }>([
       { env: { PGPORT: 5433 }, shows: "port 5433" },
       { env: { PGDATABASE: "app_staging" }, shows: "app_staging" },
-      { env: { PGUSER: `${app.env.PGUSER}_v2` }, shows: "authentication failed" },
+      { env: { PGUSER: `${app.env.PGUSER}_v2` }, shows: "FATAL" },
     ]);
-    const [dropIn, settings] = overridesOf(app, { PGAPPNAME: app.user.name, ...env }, random);
+    const [dropIn, settings] = overridesOf(site, app, { PGAPPNAME: app.user.name, ...env }, random);
     const [there, line] = [{ unit: app.unit, hosts: host }, envText(env).trim()];
     return {
       byHand: { hosts: host, files: [dropIn, settings] },

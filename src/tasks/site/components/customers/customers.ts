@@ -9,7 +9,7 @@ import { see } from "../../fault.ts";
 import type { Site } from "../../site.ts";
 import { PKI } from "../edge/edge.ts";
 import { orders } from "../orders/orders.ts";
-import { query, sql, firstValue } from "../postgres/client.ts";
+import { firstValue, query, sql } from "../postgres/client.ts";
 import { postgres } from "../postgres/postgres.ts";
 import { databaseHosts, primaryNow } from "../postgres/promises.ts";
 import { PAST_ORDERS, pastRef } from "../postgres/schema.ts";

@@ -31,7 +31,11 @@ interface Visit {
 export function visit(look: Look, site: Site, path: string, options: Visit = {}): Promise<HttpReply> {
   const { shopName, shopAddress } = site.estate;
   const { root } = site.of(edge);
-  return https(look.on(CUSTOMER.name), { host: shopName, port: 443 }, path, { root, address: shopAddress, ...options });
+  return https(look.on(CUSTOMER.name), { host: shopName, port: 443 }, path, {
+    ...options,
+    root,
+    address: options.address ?? shopAddress,
+  });
 }
 
 /** By site, and so by episode: every order that was acknowledged. */

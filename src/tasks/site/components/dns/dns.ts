@@ -72,7 +72,7 @@ ${each((name, address) => `    local-data: "${name}. ${ttl} A ${address}"`)}`,
       page: `# DNS\n\n${software} on the bastion answers for ${zone}, from ${server.path}. Nothing outside is resolved.\n`,
       past: [
         ["Shorten the TTL", { ttl: 3600 }],
-        ["Point db at the new primary", { records: { ...records, db: `${prefix}.0.15` } }],
+        ["Move the database to its new host", { records: { ...records, db: `${prefix}.0.15` } }],
         ["Point redis at its new host", { records: { ...records, redis: `${prefix}.0.16` } }],
         [`Add ${bastion.name} to DNS`, { records: others }],
       ],

@@ -5,6 +5,7 @@ import { authority, type Certificate, certificate, keyPair } from "../../../serv
 import { defineComponent } from "../../component.ts";
 import type { Estate } from "../../estate.ts";
 import { DAY, HOUR } from "../../present.ts";
+import { portMove } from "../application.ts";
 import { orders } from "../orders/orders.ts";
 import { storefront } from "../storefront/storefront.ts";
 import { haproxyFiles, nginxFiles, type Routing } from "./configs.ts";
@@ -35,8 +36,8 @@ function oldLog({ now }: Estate, random: Random): string {
   const lines = times.map((at) => {
     const [, day, month, year, time] = new Date(at * 1000).toUTCString().split(" ");
     const [request, outcome] = random.pick([
-      ["GET /", "200 2291"],
-      ["GET /", "200 2291"],
+      ["GET /", "200 3914"],
+      ["GET /", "200 3914"],
       ["POST /api/orders", `201 ${random.int(49, 51)}`],
       [`GET /orders/${random.hex(16)}`, `200 ${random.int(80, 140)}`],
       [`GET /${random.pick(["favicon.ico", "robots.txt", ".env", "wp-login.php"])}`, "404 52"],
@@ -103,8 +104,8 @@ Our authority is offline. What it has issued is in ${PKI} on the bastion, and is
       past: [
         ["Tighten the API's rate limit", { requestsPerMinute: 60_000 }],
         ["Shorten the edge's timeouts", { timeoutSeconds: 60 }],
-        ["Follow the API to its new port", { apiPort: settings.apiPort + 300 }],
-        ["Follow the pages to their new port", { pagesPort: settings.pagesPort + 300 }],
+        [portMove(site.of(orders)), { apiPort: settings.apiPort + 300 }],
+        [portMove(site.of(storefront)), { pagesPort: settings.pagesPort + 300 }],
         ["Cap the edge's connections", { mostConnections: 4096 }],
       ],
     };

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { challenge } from "../../../../graders/challenge.ts";
 import { demand, type Look } from "../../../../graders/criteria.ts";
 import { directory, file } from "../../../files/files.ts";
-import { enablePackaged } from "../../../files/units.ts";
+import { dropIn, enablePackaged } from "../../../files/units.ts";
 import { defineComponent } from "../../component.ts";
 import type { Host } from "../../estate.ts";
 import { see } from "../../fault.ts";
@@ -49,7 +49,7 @@ ruleset(name="remote") {
 }
 input(type="imudp" port="${port}" address="${bastion.address}" ipfreebind="1" ruleset="remote")
 `;
-    const forward = `${selector} action(type="omfwd" target="${bastion.address}" port="${port}" protocol="udp")\n`;
+    const forward = `${selector} action(type="omfwd" target="${bastion.address}" port="${port}" protocol="udp" action.resumeInterval="1")\n`;
     return {
       hosts: site.estate.hosts,
       managed: (host) => [
@@ -61,6 +61,7 @@ input(type="imudp" port="${port}" address="${bastion.address}" ipfreebind="1" ru
       handlers: { "/etc/rsyslog*": "systemctl restart rsyslog" },
       files: (host) => [
         enablePackaged("rsyslog"),
+        dropIn("rsyslog", "network", "[Unit]\nAfter=networking.service\n"),
         { kind: "link", path: "/etc/systemd/system/syslog.service", content: "/lib/systemd/system/rsyslog.service" },
         ...(host === bastion ? [directory(REMOTE)] : []),
       ],
@@ -74,7 +75,7 @@ input(type="imudp" port="${port}" address="${bastion.address}" ipfreebind="1" ru
             area: "Security says that it cannot account for the time since the window.",
             specific: ["Security finds next to nothing from one of our hosts in the central logs since the window."],
             sighting: see(
-              `${site.on(sendersOf(site), "logger -p daemon.info test")}; grep -c test ${REMOTE}/*`,
+              `${site.on(sendersOf(site), "logger -p daemon.info test")}; grep -Hc test ${REMOTE}/*`,
               REMOTE,
               "This shows whose lines arrive.",
             ),

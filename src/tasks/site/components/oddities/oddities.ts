@@ -35,7 +35,7 @@ const STOCK: readonly ((site: Site, random: Random) => Oddity)[] = [
     ]);
     return {
       host,
-      files: overridesOf(app, env, random),
+      files: overridesOf(site, app, env, random),
       note: `${app.unit} has a setting of its own on ${host.name}.`,
     };
   }),
@@ -47,7 +47,7 @@ const STOCK: readonly ((site: Site, random: Random) => Oddity)[] = [
     ];
     return {
       host,
-      files: [dropInOf({ unit }, `[Service]\n${line}\n`, random)],
+      files: [dropInOf(site, { unit }, `[Service]\n${line}\n`, random)],
       note: `${host.name} is trying out ${line} for ${unit}.`,
     };
   }),
@@ -64,7 +64,7 @@ const STOCK: readonly ((site: Site, random: Random) => Oddity)[] = [
     ]);
     return {
       host,
-      files: [atLinkUp("eth0", [`ip route replace ${route}`], random)],
+      files: [atLinkUp(site, [`ip route replace ${route}`], random)],
       note: `${host.name} has a route for the network that we left.`,
     };
   },
@@ -101,6 +101,7 @@ const STOCK: readonly ((site: Site, random: Random) => Oddity)[] = [
   (site, random) => {
     const host = random.pick(site.estate.hosts);
     const rule = syslogRule(
+      site,
       `if $programname == "${random.pick(["CRON", "dbus-daemon", "dhclient"])}" then stop`,
       random,
     );

@@ -1,7 +1,14 @@
 import { executable, file, template } from "../../../files/files.ts";
 import { pythonProgram } from "../../../services/python/python.ts";
 import { defineComponent } from "../../component.ts";
-import { type Application, buildApplication, commonPast, drawApplication, whereItIs } from "../application.ts";
+import {
+  type Application,
+  buildApplication,
+  commonPast,
+  drawApplication,
+  portMove,
+  whereItIs,
+} from "../application.ts";
 import { databaseAccess } from "../pgbouncer/pgbouncer.ts";
 import { MIGRATIONS } from "../postgres/schema.ts";
 import { pricing } from "../pricing/pricing.ts";
@@ -53,7 +60,7 @@ The schema is in ${folder}/migrations. Each is applied by hand, and then entered
         ...commonPast(app),
         ["Give up on a slow quote sooner", { env: { ...env, PRICING_TIMEOUT: 10 } }],
         [
-          "Follow pricing to its new port",
+          portMove(site.of(pricing)),
           {
             env: {
               ...env,
@@ -61,7 +68,7 @@ The schema is in ${folder}/migrations. Each is applied by hand, and then entered
             },
           },
         ],
-        ["Reach the database by name", { env: { ...env, PGHOST: `${site.estate.prefix}.0.15` } }],
+        ["Reach the database by name", { env: { ...env, PGHOST: site.host("primary").address } }],
       ],
     };
   },

@@ -4,7 +4,7 @@ import { dropIn, enablePackaged } from "../../../files/units.ts";
 import { BIN, CONFIG, DATA } from "../../../services/postgres.ts";
 import { defineComponent } from "../../component.ts";
 import type { Host } from "../../estate.ts";
-import { DATABASE, execute, query, UNIT, firstValue } from "./client.ts";
+import { DATABASE, execute, firstValue, query, UNIT } from "./client.ts";
 import { confinement, databaseHosts, replication } from "./promises.ts";
 import { seedSql } from "./schema.ts";
 

@@ -5,7 +5,7 @@ import type { SitePromise } from "../../component.ts";
 import type { Host } from "../../estate.ts";
 import { see } from "../../fault.ts";
 import type { Site } from "../../site.ts";
-import { query, sql, firstValue } from "./client.ts";
+import { firstValue, query, sql } from "./client.ts";
 
 /** The hosts that may hold the data. Which is the primary can change. */
 export const databaseHosts = (site: Site): Host[] => [...site.hosts("primary"), ...site.hosts("replica")];

@@ -1,11 +1,13 @@
 import { createHash } from "node:crypto";
+import { nth } from "../../../random.ts";
 import type { Estate } from "../../estate.ts";
 import { DAY, HOUR } from "../../present.ts";
 
 export const PAST_ORDERS = 4000;
 
 export const MIGRATIONS = {
-  "001_products": "CREATE TABLE products (sku text PRIMARY KEY, name text NOT NULL, net_cents integer NOT NULL);",
+  "001_products":
+    "CREATE TABLE products (sku text PRIMARY KEY, name text NOT NULL, net_cents integer NOT NULL, blurb text);",
   "002_orders": `CREATE TABLE orders (
   id bigserial PRIMARY KEY,
   ref text NOT NULL UNIQUE,
@@ -21,7 +23,17 @@ export const MIGRATIONS = {
   "005_channels": "ALTER TABLE orders ADD COLUMN campaign text;\nALTER TABLE orders RENAME COLUMN source TO channel;",
 };
 
-export const GRANTS = {
+const BLURBS = [
+  "Made in small batches, so no two are quite alike.",
+  "Back by request, in the finish that sold out last spring.",
+  "Packed without plastic. Repairs are free for five years.",
+  "The first thing that we ever sold, and still a favourite.",
+  "A little heavier than it looks, and built to be used daily.",
+  "Comes boxed with a card, and makes an easy present.",
+  "Darkens with age. Wipe it clean, and keep it from the dishwasher.",
+];
+
+const GRANTS = {
   orders: "SELECT, INSERT, DELETE ON orders",
   storefront: "SELECT ON orders, products",
   shipper: "SELECT, UPDATE ON orders",
@@ -37,7 +49,7 @@ export function seedSql(
   salt: string,
   passwords: Readonly<Record<string, string>>,
 ): string {
-  const rows = products.map(({ sku, name, cents }) => `('${sku}', '${name}', ${cents})`);
+  const rows = products.map(({ sku, name, cents }) => `('${sku}', '${name}', ${cents}, '${nth(BLURBS, cents % 7)}')`);
   const applied = Object.keys(MIGRATIONS).map(
     (name, at, all) => `('${name}', to_timestamp(${now - (all.length - 1 - at) * 91 * DAY - HOUR}))`,
   );

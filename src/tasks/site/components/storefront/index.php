@@ -24,9 +24,9 @@ function cached(string $key, callable $make): string {
 
 function catalogue(): string {
     $html = '';
-    foreach (database()->query('SELECT sku, name, net_cents FROM products ORDER BY name') as [$sku, $name, $cents]) {
+    foreach (database()->query('SELECT sku, name, net_cents, blurb FROM products ORDER BY name') as [$sku, $name, $cents, $blurb]) {
         $price = number_format($cents / 100, 2);
-        $html .= "<li data-sku=\"$sku\" data-net-cents=\"$cents\">" . htmlspecialchars($name) . ", $price plus VAT</li>\n";
+        $html .= "<li data-sku=\"$sku\" data-net-cents=\"$cents\">" . htmlspecialchars("$name, $price plus VAT. $blurb") . "</li>\n";
     }
     return "<ul>\n$html</ul>";
 }
