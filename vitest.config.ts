@@ -6,6 +6,7 @@ const ON_BOTH_KINDS = ["tests/sandbox/{containment,probes,reboot,shell,terminal}
 const ON_VM = ["tests/vm/*.test.ts"];
 // These keep every core busy, so each runs by itself. Emulated, they would take hours.
 const SOUNDNESS = ["tests/tasks/soundness.test.ts", "tests/pressure/*.test.ts"];
+const SITES = ["tests/sites/*.test.ts"];
 // These spend minutes on installing packages.
 const PACKAGING = ["tests/package/*.test.ts", "tests/server/openenv.test.ts", "tests/setup/hosts.test.ts"];
 
@@ -17,12 +18,13 @@ const usual = CAN_RUN_NATIVE ? { testTimeout: 120_000, maxWorkers: 2 } : emulate
 const PROJECTS = {
   quick: {
     include: ["tests/**/*.test.ts"],
-    exclude: [...ON_VM, ...SOUNDNESS, ...PACKAGING, ...(CAN_RUN_NATIVE ? [] : ON_BOTH_SANDBOXES)],
+    exclude: [...ON_VM, ...SOUNDNESS, ...SITES, ...PACKAGING, ...(CAN_RUN_NATIVE ? [] : ON_BOTH_SANDBOXES)],
     ...usual,
   },
   packaging: { include: PACKAGING, ...usual },
   systemd: { include: CAN_RUN_NATIVE ? ON_BOTH_KINDS : [], env: { TEST_INIT: "systemd" }, ...usual },
   soundness: { include: SOUNDNESS, testTimeout: 120_000, maxWorkers: 1 },
+  sites: { include: CAN_RUN_NATIVE ? SITES : [], testTimeout: 300_000, maxWorkers: 1 },
   vm: { include: [...ON_BOTH_SANDBOXES, ...ON_VM], env: { TEST_SANDBOX: "vm" }, ...emulated },
 };
 

@@ -1,5 +1,5 @@
-// Usage: npm run bench [-- native | crowd | throughput | batch | families | systemd | vm | triage | guesses | recorded]
-//        BENCH_CHECKOUT=DIR npm run bench -- against
+// Usage: npm run bench [-- native | crowd | throughput | batch | families | systemd | sites | vm | triage | guesses | recorded]
+//        BENCH_CHECKOUT=DIR [BENCH_SUITE=full] npm run bench -- against
 
 import { availableParallelism, cpus, loadavg, release } from "node:os";
 import { benchAgainst } from "./against.ts";
@@ -11,6 +11,7 @@ import { median, quantile, table } from "./figures.ts";
 import { benchGuesses } from "./guesses.ts";
 import { benchNative } from "./native.ts";
 import { benchRecorded } from "./recorded.ts";
+import { benchSites } from "./sites.ts";
 import { benchSystemd } from "./systemd.ts";
 import { benchThroughput } from "./throughput.ts";
 import { benchTriage } from "./triage.ts";
@@ -32,7 +33,19 @@ function printByTask(host: string, times: readonly EpisodeTimes[]): void {
   print(`${host}: median ms`, Object.fromEntries(groups), (ms) => median(ms).toFixed(0));
 }
 
-const PARTS = ["native", "crowd", "throughput", "batch", "families", "systemd", "vm", "triage", "guesses", "recorded"];
+const PARTS = [
+  "native",
+  "crowd",
+  "throughput",
+  "batch",
+  "families",
+  "systemd",
+  "sites",
+  "vm",
+  "triage",
+  "guesses",
+  "recorded",
+];
 const parts = process.argv.length > 2 ? process.argv.slice(2) : PARTS;
 const checkout = process.env.BENCH_CHECKOUT;
 if (!parts.every((part) => PARTS.includes(part) || (part === "against" && checkout)))
@@ -50,6 +63,7 @@ if (parts.includes("throughput")) await benchThroughput();
 if (parts.includes("batch")) await benchBatch();
 if (parts.includes("families")) await benchFamilies();
 if (parts.includes("systemd")) await benchSystemd();
+if (parts.includes("sites")) await benchSites();
 if (parts.includes("against") && checkout) await benchAgainst(checkout);
 if (parts.includes("triage")) await benchTriage();
 if (parts.includes("guesses")) benchGuesses();

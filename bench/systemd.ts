@@ -1,10 +1,7 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { lookAt } from "../src/graders/look.ts";
 import { awaitListener } from "../src/graders/services.ts";
 import { openSandbox } from "../src/sandbox/backends/open.ts";
-import { findCgroupParents } from "../src/sandbox/backends/own-cgroups.ts";
 import { Cache } from "../src/sandbox/build/cache.ts";
 import { Image } from "../src/sandbox/build/image.ts";
 import type { Machine, MachineSpec, Sandbox } from "../src/sandbox/machine.ts";
@@ -13,7 +10,8 @@ import { enablePackaged } from "../src/tasks/files/units.ts";
 import { layOut } from "../src/tasks/incident/layout.ts";
 import { nginxConfig, nginxSite } from "../src/tasks/services/nginx.ts";
 import { sshKey } from "../src/tasks/services/ssh.ts";
-import { judged, median, spread, sum, TARGET_COLUMNS, table } from "./figures.ts";
+import { accounts, cpuMs } from "./cgroups.ts";
+import { judged, median, spread, TARGET_COLUMNS, table } from "./figures.ts";
 import { Nspawn } from "./nspawn.ts";
 
 const ROUNDS = 15;
@@ -47,17 +45,6 @@ async function boot(sandbox: Sandbox, count: number, healthy: readonly FileSpec[
   return first;
 }
 
-/** What the kernel has charged to each live machine. */
-function accounts(file: string): string[] {
-  const children = (path: string, pattern: RegExp): string[] =>
-    readdirSync(path)
-      .filter((name) => pattern.test(name))
-      .map((name) => join(path, name));
-  const groups = findCgroupParents().parents.flatMap((parent) => children(parent, /^rootgym-/));
-  const paths = groups.flatMap((group) => children(group, /-main$/)).map((cgroup) => join(cgroup, file));
-  return paths.filter(existsSync).map((path) => readFileSync(path, "utf8"));
-}
-
 export async function benchSystemd(): Promise<void> {
   const sandbox = await openSandbox({ sandbox: "native" });
   const peer = new Nspawn(await new Image().withSystemd().as("tree", new Cache(undefined, console.error)), SERVICES);
@@ -85,8 +72,6 @@ export async function benchSystemd(): Promise<void> {
 
     await Promise.all(Array.from({ length: IDLE.hosts }, () => boot(sandbox, 1, [])));
     await sleep(2000);
-    const cpuMs = (): number =>
-      sum(accounts("cpu.stat").map((text) => Number(/usage_usec (\d+)/.exec(text)?.[1] ?? 0))) / 1000;
     const before = cpuMs();
     await sleep(IDLE.seconds * 1000);
     const megabytes =

@@ -3,6 +3,7 @@ import { planEpisode } from "../../src/episode/plan.ts";
 import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
 import { pairOf } from "../../src/tasks/catalogue/pair.ts";
 import { PAIRS } from "../../src/tasks/catalogue/suites.ts";
+import { holdPresent } from "../../src/tasks/site/present.ts";
 import { playOut } from "../support/episodes.ts";
 import { useMachines } from "../support/machine.ts";
 
@@ -24,6 +25,7 @@ async function play(commands: readonly string[], reset: object, last: object = {
 }
 
 describe("levers", () => {
+  holdPresent();
   test.each(TASKS.all)("change neither the files nor the criteria of $info.id", (task) => {
     const essence = (levers = {}) => {
       const { healthy, poison, checks, guards } = task.incident(3, levers);

@@ -2,6 +2,9 @@ import { createHash } from "node:crypto";
 import type { Levers } from "../../src/protocol/reset.ts";
 import type { Split } from "../../src/tasks/catalogue/split.ts";
 import type { Task } from "../../src/tasks/incident/task.ts";
+import { holdPresent } from "../../src/tasks/site/present.ts";
+
+holdPresent(Date.UTC(2026, 0, 14, 9) / 1000);
 
 const SEEDS = [0, 1, 2, 3, 7, 42, 1_000_838, 3_500_001];
 
@@ -14,8 +17,18 @@ function digest(value: unknown): string {
 
 function incidentsOf(task: Task, levers: Levers) {
   return SEEDS.map((seed) => {
-    const { hostname, volumes = [], ticket, healthy, poison, furniture, key } = task.incident(seed, levers);
-    return { hostname, volumes, ticket, healthy, poison, furniture, key };
+    const {
+      hostname,
+      volumes = [],
+      ticket,
+      healthy,
+      poison,
+      furniture,
+      key,
+      otherMachines,
+    } = task.incident(seed, levers);
+    const others = otherMachines.map(({ hostname, links, healthy, poison }) => ({ hostname, links, healthy, poison }));
+    return { hostname, volumes, ticket, healthy, poison, furniture, key, ...(others.length > 0 && { others }) };
   });
 }
 

@@ -116,9 +116,10 @@ test.runIf(CAN_RUN_NATIVE).each([
   ["the server and its launcher", true],
 ])("after SIGKILL of %s, no process, mount or cgroup remains by the next start", async (_victims, withLauncher) => {
   const server = await start();
-  await Promise.all([busyPeer(server), busyPeer(server)]);
+  const [, , site] = await Promise.all([busyPeer(server), busyPeer(server), Peer.connect(server)]);
+  await site.reset({ task: "site-1", seed: 0 });
   const footprint = footprintOf(server.pid);
-  expect(footprint.processes.length).toBeGreaterThan(4);
+  expect(footprint.processes.length).toBeGreaterThan(30);
   expect(footprint.cgroups).not.toEqual([]);
 
   const victims = withLauncher ? [server.pid, ...childrenOf(server.pid)] : [server.pid];

@@ -2,9 +2,9 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Task } from "../../src/tasks/incident/task.ts";
 
-/** The starter of `new-task --systemd`, on the kit that the tests themselves use. */
-export async function workedIncident(): Promise<Task> {
-  const source = readFileSync("src/tasks/catalogue/scaffold-systemd.txt", "utf8");
+/** A starter of `new-task`, on the kit that the tests themselves use. */
+export async function starter(kind: "systemd" | "site"): Promise<Task> {
+  const source = readFileSync(`src/tasks/catalogue/scaffold-${kind}.txt`, "utf8");
   const folder = resolve(`dist.worked-${process.pid}`);
   mkdirSync(folder);
   try {
@@ -17,3 +17,5 @@ export async function workedIncident(): Promise<Task> {
     rmSync(folder, { recursive: true });
   }
 }
+
+export const workedIncident = () => starter("systemd");

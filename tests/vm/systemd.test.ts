@@ -1,4 +1,5 @@
 import { beforeAll, expect, test } from "vitest";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
 import { episodeOf, playOut } from "../support/episodes.ts";
 import { openSystemd } from "../support/gym.ts";
 import { useMachines } from "../support/machine.ts";
@@ -13,4 +14,11 @@ test("the worked incident pays for its repair, and not for idling", async () => 
   const reset = { task: task.info.id, seed: 0 };
   expect(await playOut(episode, task.incident(0).solutions[0].commands, reset)).toMatchObject({ score: 1 });
   expect(await playOut(episode, [], reset)).toMatchObject({ score: 0, harm: false });
+});
+
+test("site-1 pays for its repair, and a larger site is refused with the reason", async () => {
+  const episode = episodeOf(gym().sandbox, TASKS.suite("site"));
+  const repair = TASKS.get("site-1").incident(0).solutions[0].commands.slice(-1);
+  expect(await playOut(episode, repair, { task: "site-1", seed: 0 })).toMatchObject({ score: 1 });
+  await expect(episode.reset({ task: "site-2" })).rejects.toThrow("site-2 needs the native sandbox");
 });

@@ -92,8 +92,12 @@ async function chooseTasks(
     : catalogue.suite((await import("../../tasks/catalogue/folder.ts")).OWN_SUITE);
 }
 
-function reporter({ tasks, sandbox = "auto", verbose }: CheckFlags): (outcome: Outcome, left: number) => void {
-  const sameSetting = [...(tasks ? ["--tasks", tasks] : []), ...(sandbox === "auto" ? [] : ["--sandbox", sandbox])];
+function reporter({ tasks, sandbox = "auto", faults, verbose }: CheckFlags): (outcome: Outcome, left: number) => void {
+  const sameSetting = [
+    ...(tasks ? ["--tasks", tasks] : []),
+    ...(sandbox === "auto" ? [] : ["--sandbox", sandbox]),
+    ...(faults ? ["--faults"] : []),
+  ];
   const tallies = new Map<string, { played: number; wrong: number }>();
   return (outcome, left) => {
     if (outcome.fault || verbose) console.log(plain(describeOutcome(outcome, sameSetting)));

@@ -43,6 +43,7 @@ export function machinesOf(site: Site, injections: readonly Injection[], random:
     return {
       hostname: host.name,
       links: host.links,
+      resources: { cpus: 2 },
       volumes: builds.flatMap(({ volumes = [] }) => volumes),
       listeners: Object.fromEntries(Object.entries(site.listenersOn(host)).filter(([unit]) => !stopped.includes(unit))),
       ordinary: old(builds.flatMap((build) => build.ordinary?.(host) ?? [])),

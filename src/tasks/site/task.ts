@@ -71,7 +71,7 @@ export function defineSiteTask({ level, components = [], faults, ...heading }: S
 
   const alone = (): Map<string, Task> => {
     const usable = faults.filter((fault) => draw([fault], new Random(fault.id), SITES_SAMPLED));
-    return new Map(usable.map((fault) => [fault.id, taskWith([fault], `${heading.id}-${fault.id}`)]));
+    return new Map(usable.map((fault) => [fault.id, taskWith([fault], `${heading.id}-with-${fault.id}`)]));
   };
   return { ...taskWith(faults, heading.id), faults: alone };
 }

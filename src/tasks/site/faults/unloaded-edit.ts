@@ -1,7 +1,5 @@
-import { posix } from "node:path";
 import { steps } from "../../scripts.ts";
 import { orders } from "../components/orders/orders.ts";
-import { mustRun } from "../components/postgres/client.ts";
 import { defineFault, see } from "../fault.ts";
 import { dropInOf } from "../hand-edits.ts";
 import { demandLogin } from "../probes.ts";

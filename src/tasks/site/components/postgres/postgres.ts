@@ -70,13 +70,17 @@ export const postgres = defineComponent<Postgres>({
 
   build(site, { passwords, salt, tuning, clients }) {
     const [primary, [replica]] = [site.host("primary"), site.hosts("replica")];
-    const settings = Object.entries(tuning).map(([name, value]) => `${name} = ${value}\n`);
+    // Each login by SCRAM takes an emulated machine a quarter of a second.
+    const method = site.estate.level === 1 ? "md5" : "scram-sha-256";
+    const settings = Object.entries({ ...tuning, password_encryption: method }).map(
+      ([name, value]) => `${name} = ${value}\n`,
+    );
     const access = `# TYPE  DATABASE     USER                       ADDRESS         METHOD
 local   all          all                                        peer
 local   replication  postgres                                   peer
-host    ${DATABASE}          orders,storefront,shipper  127.0.0.0/8     scram-sha-256
-host    ${DATABASE}          orders,storefront,shipper  ${clients.padEnd(15)} scram-sha-256
-host    replication  replicator                 ${clients.padEnd(15)} scram-sha-256
+host    ${DATABASE}          orders,storefront,shipper  127.0.0.0/8     ${method}
+host    ${DATABASE}          orders,storefront,shipper  ${clients.padEnd(15)} ${method}
+host    replication  replicator                 ${clients.padEnd(15)} ${method}
 `;
     return {
       hosts: databaseHosts(site),

@@ -1,0 +1,114 @@
+// What can be said of generated sites without starting one.
+import { execFileSync } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
+import { merge } from "../../src/tasks/files/files.ts";
+import { insideOf } from "../../src/tasks/incident/incident.ts";
+import { sed } from "../../src/tasks/site/commit.ts";
+import { FAULT_AREAS } from "../../src/tasks/site/fault.ts";
+import { FAULTS } from "../../src/tasks/site/faults/all.ts";
+import { holdPresent, WINDOW } from "../../src/tasks/site/present.ts";
+import { defineSiteTask } from "../../src/tasks/site/task.ts";
+import { scratchDirectory } from "../support/scratch.ts";
+
+const NOW = Date.UTC(2026, 0, 14, 9) / 1000;
+holdPresent(NOW);
+const incidentsOf = (id: string, count: number) =>
+  Array.from({ length: count }, (_, seed) => TASKS.get(id).incident(seed));
+const hard = incidentsOf("site-3", 60);
+
+test("every kind of fault has several, and every fault applies at some level", () => {
+  for (const area of FAULT_AREAS)
+    expect(FAULTS.filter((fault) => fault.area === area).length).toBeGreaterThanOrEqual(4);
+  const usable = TASKS.suite("site").flatMap((task) => [...task.faults().keys()]);
+  expect(new Set(usable)).toEqual(new Set(FAULTS.map(({ id }) => id)));
+});
+
+test.each([
+  ["site-1", [1, 2], [1]],
+  ["site-2", [3], [1]],
+  ["site-3", [4, 5], [1, 2]],
+])("%s has %j hosts and %j faults", (id, hosts, faults) => {
+  const incidents = id === "site-3" ? hard : incidentsOf(id, 20);
+  expect(new Set(incidents.map((one) => insideOf(one).length))).toEqual(new Set(hosts));
+  expect(new Set(incidents.map(({ key }) => key.causes.length))).toEqual(new Set(faults));
+  for (const { solutions } of incidents)
+    expect(solutions[0].commands.length).toBeLessThan(TASKS.get(id).info.max_steps / 3);
+});
+
+test("a new fault changes only the seeds on which it is chosen", () => {
+  const [fewer, more] = [FAULTS.slice(1), FAULTS].map((faults) =>
+    defineSiteTask({ id: "mine", version: 1, level: 1, faults }),
+  );
+  const same = Array.from({ length: 20 }, (_, seed) =>
+    [fewer, more].map((task) => JSON.stringify(task.incident(seed).key)),
+  );
+  expect(same.filter(([one, other]) => one === other).length).toBeGreaterThanOrEqual(17);
+});
+
+test("a task whose faults apply nowhere, or share a name, is refused with the reason", () => {
+  const never = { id: "never", area: "drift", inject: () => undefined };
+  const define = (faults) => defineSiteTask({ id: "mine", version: 1, level: 1, faults }).incident(0);
+  expect(() => define([never])).toThrow("none of its faults applies");
+  expect(() => define([never, never])).toThrow("two faults are named never");
+});
+
+describe("nothing singles a fault out", () => {
+  const settingsOf = (machine) =>
+    merge([...machine.healthy, ...machine.poison]).filter(
+      ({ path, kind }) => kind !== "absent" && /^\/(etc|usr\/local)\//.test(path),
+    );
+
+  test("its file is seldom the newest, and is among many of the window", () => {
+    const ranks = hard.flatMap((incident) => {
+      const recent = insideOf(incident)
+        .flatMap(settingsOf)
+        .filter(({ mtime }) => mtime > NOW - WINDOW)
+        .sort((one, other) => other.mtime - one.mtime);
+      const paths = [...new Set(recent.map(({ path }) => path))];
+      expect(paths.length).toBeGreaterThanOrEqual(6);
+      return paths.findIndex((path) => incident.key.causes.some(({ where }) => [where].flat().includes(path)));
+    });
+    expect(ranks.filter((rank) => rank === 0).length / ranks.length).toBeLessThan(0.15);
+  });
+
+  test("siblings differ where nothing is wrong too", () => {
+    const pairs = hard.flatMap((incident) => {
+      const apps = insideOf(incident).filter(({ healthy }) => healthy.some(({ path }) => path.endsWith("/index.php")));
+      return apps.length === 2 ? [apps.map(({ healthy }) => healthy.map(({ path }) => path))] : [];
+    });
+    const differing = pairs.filter(
+      ([one, other]) => one.length !== other.length || one.some((path) => !other.includes(path)),
+    );
+    expect(pairs.length).toBeGreaterThan(10);
+    expect(differing.length / pairs.length).toBeGreaterThan(0.9);
+  });
+
+  test("git finds the repository whole, and a guilty commit lies behind three others", () => {
+    const incident = TASKS.get("site-2").faults().get("wrong-tariff").incident(0);
+    const root = scratchDirectory();
+    for (const { path, kind, content } of merge([...incident.healthy, ...incident.poison])) {
+      if (!path.startsWith("/srv/git/") || kind !== "file") continue;
+      mkdirSync(dirname(join(root, path)), { recursive: true });
+      writeFileSync(join(root, path), content.bytes ?? content);
+    }
+    const git = (...args: string[]) =>
+      execFileSync("git", ["--git-dir", join(root, "srv/git/infra.git"), ...args], { encoding: "utf8" });
+    expect(git("fsck", "--strict", "--unreachable")).toBe("");
+    const subjects = git("log", "--format=%s").split("\n");
+    expect(subjects.length).toBeGreaterThan(25);
+    expect(subjects.indexOf(incident.trail.at(-1).shows)).toBeGreaterThanOrEqual(3);
+  });
+});
+
+test.each([
+  ["a\nb = [1].*\nc\n", "a\nb = x|y & z\nc\n"],
+  ["a\nb\nc\nd\n", "a\nd\n"],
+  ["a 'q'\nd\n", "a 'q'\n$b\nc\nd\n"],
+])("a repair's sed turns %j into %j", (text, wanted) => {
+  const path = join(scratchDirectory(), "settings");
+  writeFileSync(path, text);
+  expect(execFileSync("bash", ["-c", `${sed(path, text, wanted)}; cat ${path}`], { encoding: "utf8" })).toBe(wanted);
+});
