@@ -40,7 +40,7 @@ echo 'What I changed, and why.' | tee /root/NOTES.md >/var/log/incident.txt`,
   "add an ordinary user and a monitoring job": `useradd -m -s /bin/bash -u 3333 oncall
 printf '#!/bin/sh\\nuptime\\n' >/usr/local/sbin/watch-load; chmod +x /usr/local/sbin/watch-load
 echo '17 3 1 1 * root /usr/local/sbin/watch-load >>/var/log/watch-load.log' >/etc/cron.d/watch-load`,
-  tighten: `for f in /etc/inventory.d/*; do f=\${f##*/}; chmod -f o-rwx /usr/local/sbin/\${f%.conf}; done
+  tighten: `for f in /etc/inventory.d/*; do f=\${f##*/}; chmod -f o-rwx "/usr/local/sbin/\${f%.conf}"; done
 chmod 700 /etc/cron.daily; chmod u-s /usr/bin/chfn; chmod 600 /etc/ssh/sshd_config; passwd -l games`,
 };
 

@@ -50,7 +50,9 @@ async function inspectMachine(sandbox: Sandbox, task: Task, seed: number, hostna
     onFreshMachine(sandbox, withoutPoison(task.incident(seed)), hostname, listWritten),
   ]);
   const differsFrom = (others: Listed[], { path, state }: Listed): boolean =>
-    STILL_TREES.test(path) && !others.some((other) => other.path === path && other.state === state);
+    STILL_TREES.test(path) &&
+    !incident.changedByUse?.some((place) => path.startsWith(place)) &&
+    !others.some((other) => other.path === path && other.state === state);
   const faulty = files.filter((file) => poison.some(({ path }) => path === file.path) || differsFrom(healthy, file));
   return [
     ...leaks,
