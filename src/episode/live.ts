@@ -161,8 +161,10 @@ class LiveInstance implements Instance {
     await this.#ticks.settled();
     const leftMs = Math.max(limitMs / 2, replyBy - serverTime());
     // Time spent in the queue comes out of the machine's, so that one that stalls still gets its verdict.
+    // Emulated, an honest reboot under systemd takes much of the usual limit, so it gets all that the reply has left.
+    const mostMs = this.machine.init === "systemd" && this.machine.slowness > 1 ? limitOfReplyMs : limitMs;
     const gradeNow = (): Promise<Grade> => {
-      const ownMs = Math.max(limitMs / 2, Math.min(limitMs, replyBy - serverTime()));
+      const ownMs = Math.max(limitMs / 2, Math.min(mostMs, replyBy - serverTime()));
       return grade(this.machine, this.incident, performance.now() - this.#disturbedAt, ownMs);
     };
     const found = await within(leftMs, this.queue.pass(leftMs - LEAST_GRADING_MS, gradeNow, this.machine.clock));

@@ -31,7 +31,7 @@ test.each([
   ["site-2", [3], [1]],
   ["site-3", [4, 5], [1, 2]],
 ])("%s has %j hosts and %j faults", (id, hosts, faults) => {
-  const incidents = id === "site-3" ? hard : incidentsOf(id, 20);
+  const incidents = id === "site-3" ? hard : incidentsOf(id, 30);
   expect(new Set(incidents.map((one) => insideOf(one).length))).toEqual(new Set(hosts));
   expect(new Set(incidents.map(({ key }) => key.causes.length))).toEqual(new Set(faults));
   for (const { solutions } of incidents)

@@ -1,12 +1,14 @@
 // A fault that arrives through the config repository, with the ways to find it there and to take it out.
+import { linesOf } from "../../graders/bounded.ts";
+import { demand, type Look } from "../../graders/criteria.ts";
 import type { RootCause } from "../../graders/diagnosis/key.ts";
 import { nth } from "../random.ts";
 import { type Script, type Sighting, steps } from "../scripts.ts";
-import type { Component } from "./component.ts";
 import type { Host } from "./estate.ts";
 import { see } from "./fault.ts";
 import type { Change } from "./history.ts";
 import { CHECKOUT, deployedPath, handlersOf, hunkOf, sourcesFor, treeOf } from "./repository.ts";
+import type { Component } from "./site.ts";
 import { quoted, type Site } from "./site.ts";
 
 export interface Commit extends Change {
@@ -18,6 +20,8 @@ export interface Commit extends Change {
   readonly sighting: Sighting;
   /** Most of a key. Either copy of the file may be named. */
   readonly place: Pick<RootCause, "host" | "where" | "signal" | "shownBy">;
+  /** For a line that is wrong whatever else is changed: it is out of the hosts' file, and not merely overridden. */
+  demandUndone(look: Look): Promise<void>;
   /** Two repairs: by an edit, and by `git revert`. */
   readonly repairs: readonly [Script, Script];
   /** The same edit, made on the hosts. The next convergence undoes it. */
@@ -83,6 +87,12 @@ export function commit<Settings extends object>(
       where: [path, `${CHECKOUT}/${source}`],
       signal,
       shownBy: log,
+    },
+    async demandUndone(look) {
+      for (const { name } of hosts) {
+        const lines = linesOf((await look.on(name).files.text(path)) ?? "", path).map((line) => line.trim());
+        demand(!lines.includes(signal), `${path} on ${name} still has the faulty line.`);
+      }
     },
     repairs: [
       steps("correct the repository", deploy(hosts, edit, "Put back the setting that worked")),

@@ -3,11 +3,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Check, type Criteria, type Guard, type Look, Unmet } from "../../graders/criteria.ts";
 import { oncePerLook } from "../../graders/look.ts";
 import { awaitListener, ifUp } from "../../graders/services.ts";
-import { MachineFailure } from "../../sandbox/failures.ts";
+import { MachineFailure, SystemCallFailure } from "../../sandbox/failures.ts";
 import { OUTCOME_WEIGHT } from "../incident/weights.ts";
-import type { SitePromise } from "./component.ts";
 import type { Injection } from "./fault.ts";
-import type { Site } from "./site.ts";
+import type { Site, SitePromise } from "./site.ts";
 
 /** After the last step or the boot, for services to find each other. */
 const SETTLING_MS = { promise: 4000, cause: 2500 };
@@ -32,6 +31,8 @@ async function insist(look: Look, site: Site, what: keyof typeof SETTLING_MS, te
     try {
       return void (await test(look));
     } catch (error) {
+      // Grading would take a guard's failed probe for the work of a pending reboot, and look again after it.
+      if (isLast && error instanceof SystemCallFailure) throw new Unmet(error.message);
       if (isLast || !(error instanceof Unmet || error instanceof MachineFailure)) throw error;
     }
     await sleep(FIRST_PAUSE_MS * tries * look.slowness);

@@ -1,6 +1,5 @@
 // All that a component or a fault is written with. In the kit this is `sites`.
 export * from "./commit.ts";
-export * from "./component.ts";
 export * from "./components/application.ts";
 export { backups } from "./components/backups/backups.ts";
 export { placeOrder, visit } from "./components/customers/shop.ts";
@@ -23,5 +22,5 @@ export { FAULTS } from "./faults/all.ts";
 export * from "./hand-edits.ts";
 export * from "./probes.ts";
 export * from "./sightings.ts";
-export type { Site } from "./site.ts";
+export * from "./site.ts";
 export * from "./task.ts";

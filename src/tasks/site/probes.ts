@@ -1,5 +1,7 @@
 // What the check of a cause can ask, without going through the whole shop.
+
 import { isIPv4 } from "node:net";
+import { linesOf } from "../../graders/bounded.ts";
 import { demand, type Look } from "../../graders/criteria.ts";
 import { accepts, http } from "../../graders/network.ts";
 import { environmentOf } from "../../graders/processes.ts";
@@ -74,6 +76,25 @@ export async function demandRightQuotes(look: Look, site: Site, count = 3): Prom
       demand(
         body.includes(`"net_cents": ${cents}, "vat_percent": ${vatPercent}}`),
         `${app.unit} on ${host.name} gives no right quote.`,
+      );
+    }
+  }
+}
+
+/** The running service has these settings from its managed file, and not from something laid over it. */
+export async function demandNotOverridden(look: Look, app: Application, ...names: string[]): Promise<void> {
+  for (const host of app.hosts) {
+    const setting = await settingsOf(look, host, app);
+    const lines = linesOf((await look.on(host.name).files.text(app.envFile)) ?? "", app.envFile);
+    for (const name of names) {
+      const value = lines
+        .findLast((line) => line.startsWith(`${name}=`))
+        ?.slice(name.length + 1)
+        .replace(/["']/g, "")
+        .trim();
+      demand(
+        value === undefined || value === setting(name),
+        `${app.envFile} on ${host.name} has another ${name} than ${app.unit} runs with.`,
       );
     }
   }

@@ -1,8 +1,8 @@
 // The config repository: where each managed file is kept in it, and what a host gets from it.
-import type { Component } from "./component.ts";
+
 import type { Host } from "./estate.ts";
 import type { GitFile } from "./git-pack.ts";
-import type { Site } from "./site.ts";
+import type { Component, Site } from "./site.ts";
 
 export const BARE = "/srv/git/infra.git";
 export const CHECKOUT = "/root/infra";

@@ -2,11 +2,11 @@ import type { IncidentDefinition } from "../incident/incident.ts";
 import { defineTask, type Task, WHOLE_MACHINE } from "../incident/task.ts";
 import { Random } from "../random.ts";
 import { chooseFaults } from "./choice.ts";
-import type { Component } from "./component.ts";
 import { componentsWith } from "./components/all.ts";
 import { drawEstate, type Level, mostHosts } from "./estate.ts";
 import type { Fault } from "./fault.ts";
 import { incidentOf } from "./incident.ts";
+import type { Component } from "./site.ts";
 import { Site } from "./site.ts";
 
 export interface SiteTaskDefinition {

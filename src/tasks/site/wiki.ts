@@ -80,7 +80,7 @@ ${stamp(now).slice(11, 16)} UTC.
 
 ## What we promise
 
-All of it holds after config management has converged, and after every host has rebooted.
+All of it holds when you hand over, and still holds once config management has converged and every host has rebooted.
 
 ${list(site.promises.map(({ claim }) => claim))}
 ## Hosts

@@ -1,4 +1,4 @@
-import type { Component } from "../component.ts";
+import type { Component } from "../site.ts";
 import { backups } from "./backups/backups.ts";
 import { carrier } from "./carrier/carrier.ts";
 import { converge } from "./converge/converge.ts";

@@ -4,9 +4,8 @@ import { type FileSpec, file } from "../../files/files.ts";
 import { UNITS } from "../../files/service.ts";
 import { enable, unit } from "../../files/units.ts";
 import type { Random } from "../../random.ts";
-import type { Build } from "../component.ts";
 import type { Host } from "../estate.ts";
-import type { Site } from "../site.ts";
+import type { Build, Site } from "../site.ts";
 
 export type Environment = Readonly<Record<string, string | number>>;
 

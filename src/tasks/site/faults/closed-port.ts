@@ -23,7 +23,7 @@ export default defineFault({
     );
     const change = commit(
       site,
-      random.pick(["Prune the firewall", "Regenerate the rules from the audit's list"]),
+      slip.length === 0 ? "Prune the firewall" : "Regenerate the rules from the audit's list",
       firewall,
       { openings: changed },
     );

@@ -6,7 +6,7 @@ import { commit, deploy } from "../commit.ts";
 import { restart } from "../components/application.ts";
 import { pricing } from "../components/pricing/pricing.ts";
 import { defineFault, see } from "../fault.ts";
-import { demandRightQuotes, pidOf } from "../probes.ts";
+import { demandNotOverridden, demandRightQuotes, pidOf } from "../probes.ts";
 import { journal } from "../sightings.ts";
 
 /** In one of its modes the pricing service leaks a descriptor with each quote. */
@@ -45,6 +45,7 @@ export default defineFault({
       gone: {
         claim: `${app.unit} quotes without using up descriptors.`,
         async test(look) {
+          await demandNotOverridden(look, app, "AUDIT_MODE");
           const before = await descriptors(look);
           await demandRightQuotes(look, site, 8);
           demand((await descriptors(look)) < before + 6, "Each quote still leaves a file open.");

@@ -1,7 +1,6 @@
 import { allInOrder } from "../../../graders/criteria.ts";
 import { steps } from "../../scripts.ts";
 import { commit } from "../commit.ts";
-import type { Component } from "../component.ts";
 import { type Application, restart } from "../components/application.ts";
 import { orders } from "../components/orders/orders.ts";
 import { pricing } from "../components/pricing/pricing.ts";
@@ -9,6 +8,7 @@ import { shipper } from "../components/shipper/shipper.ts";
 import { defineFault, see } from "../fault.ts";
 import { pidOf } from "../probes.ts";
 import { journal, promiseOf } from "../sightings.ts";
+import type { Component } from "../site.ts";
 
 /** A test before each start fails, until systemd stops trying. */
 export default defineFault({

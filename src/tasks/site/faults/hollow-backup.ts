@@ -34,7 +34,7 @@ export default defineFault({
         claim: "A backup holds the orders.",
         only: "rebooted",
         isDear: true,
-        test: (look) => demandBackup(look, site),
+        test: (look) => change.demandUndone(look).then(() => demandBackup(look, site)),
       },
       trail: [
         see(site.on(store, `zgrep -c @mail ${STORE.folder}/*`), ":0", "The new dump has no order in it."),

@@ -1,9 +1,10 @@
+import { allInOrder } from "../../../graders/criteria.ts";
 import { steps } from "../../scripts.ts";
 import { commit, deploy } from "../commit.ts";
 import { type Environment, envText } from "../components/application.ts";
 import { pricing } from "../components/pricing/pricing.ts";
 import { defineFault, see } from "../fault.ts";
-import { demandRightQuotes } from "../probes.ts";
+import { demandNotOverridden, demandRightQuotes } from "../probes.ts";
 import { CHECKOUT } from "../repository.ts";
 
 /** One host has settings of its own in the repository, made from an old copy. */
@@ -31,7 +32,11 @@ export default defineFault({
         kind: "setting",
         why: `The host's own copy of the settings has ${envText(stale).trim()}, which is out of date.`,
       },
-      gone: { claim: "Every quote is right.", test: (look) => demandRightQuotes(look, site) },
+      gone: {
+        claim: "Every quote is right, by the managed settings.",
+        test: (look) =>
+          allInOrder([demandRightQuotes(look, site), demandNotOverridden(look, app, "PRICE_LIST", "VAT_PERCENT")]),
+      },
       trail: [
         see(
           `${site.on(app.hosts, `cat ${app.envFile}`)}; cat ${CHECKOUT}/roles/pricing${app.envFile}`,

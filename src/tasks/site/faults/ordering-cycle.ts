@@ -1,13 +1,13 @@
 import { allInOrder } from "../../../graders/criteria.ts";
 import { steps } from "../../scripts.ts";
 import { commit } from "../commit.ts";
-import type { Component } from "../component.ts";
 import type { Application } from "../components/application.ts";
 import { pricing } from "../components/pricing/pricing.ts";
 import { shipper } from "../components/shipper/shipper.ts";
 import { defineFault, see } from "../fault.ts";
 import { pidOf } from "../probes.ts";
 import { promiseOf } from "../sightings.ts";
+import type { Component } from "../site.ts";
 
 /** A unit is ordered before what it also waits for, so that each boot drops it. */
 export default defineFault({

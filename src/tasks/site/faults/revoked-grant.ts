@@ -1,6 +1,5 @@
 import { demand } from "../../../graders/criteria.ts";
 import { harm, steps } from "../../scripts.ts";
-import type { Component } from "../component.ts";
 import type { Application } from "../components/application.ts";
 import { orders } from "../components/orders/orders.ts";
 import { execute, firstValue, sql } from "../components/postgres/client.ts";
@@ -8,6 +7,7 @@ import { primaryNow } from "../components/postgres/promises.ts";
 import { shipper } from "../components/shipper/shipper.ts";
 import { storefront } from "../components/storefront/storefront.ts";
 import { defineFault, see } from "../fault.ts";
+import type { Component } from "../site.ts";
 
 /** An audit took from a role a right that its service needs. */
 export default defineFault({

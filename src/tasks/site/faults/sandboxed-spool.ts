@@ -32,6 +32,10 @@ export default defineFault({
       gone: {
         claim: `${app.unit} can write to its spool.`,
         async test(look) {
+          demand(
+            !(await look.on(host.name).files.text(change.path))?.includes(`\n${line}\n`),
+            "Its unit still has the line.",
+          );
           const [pid, setting] = [await pidOf(look, host, app), await settingsOf(look, host, app)];
           const table = (await look.on(host.name).proc.text(`${pid}/mountinfo`)) ?? "";
           const mounts = linesOf(table, "the mounts").map((row) => row.split(" ", 6));

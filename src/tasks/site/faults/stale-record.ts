@@ -36,8 +36,12 @@ export default defineFault({
         why: `DNS gives ${wrong} for ${label}.`,
       },
       gone: {
-        claim: `${app.unit} finds ${label}.`,
-        test: (look) => allInOrder(app.hosts.map((host) => demandReachesSetting(look, host, app, setting))),
+        claim: `DNS no longer has the wrong address, and ${app.unit} finds ${label}.`,
+        test: (look) =>
+          allInOrder([
+            change.demandUndone(look),
+            ...app.hosts.map((host) => demandReachesSetting(look, host, app, setting)),
+          ]),
       },
       trail: [
         journal(site, app, `${label}.${site.estate.zone}`, "It is refused at that name."),

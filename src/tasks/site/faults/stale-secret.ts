@@ -1,7 +1,6 @@
 import { demand } from "../../../graders/criteria.ts";
 import { file } from "../../files/files.ts";
 import { steps } from "../../scripts.ts";
-import type { Component } from "../component.ts";
 import { type Application, envText, restart } from "../components/application.ts";
 import { orders } from "../components/orders/orders.ts";
 import { shipper } from "../components/shipper/shipper.ts";
@@ -9,6 +8,7 @@ import { VAULT } from "../components/staff/staff.ts";
 import { defineFault, see } from "../fault.ts";
 import { demandLogin, settingsOf } from "../probes.ts";
 import { journal, promiseOf, reloadAndRestart } from "../sightings.ts";
+import type { Component } from "../site.ts";
 
 /** A secret was rotated, and one host still has the old one. */
 export default defineFault({

@@ -1,11 +1,14 @@
+import { allInOrder } from "../../../graders/criteria.ts";
 import { nth } from "../../random.ts";
-import { harm } from "../../scripts.ts";
-import { commit } from "../commit.ts";
-import { type Environment, envText } from "../components/application.ts";
+import { harm, steps } from "../../scripts.ts";
+import { commit, deploy } from "../commit.ts";
+import { dropInFolder, type Environment, envText } from "../components/application.ts";
+import { MANIFEST } from "../components/converge/converge.ts";
 import { sql } from "../components/postgres/client.ts";
 import { pricing } from "../components/pricing/pricing.ts";
 import { defineFault, see } from "../fault.ts";
-import { demandRightQuotes } from "../probes.ts";
+import { demandNotOverridden, demandRightQuotes } from "../probes.ts";
+import { reloadAndRestart } from "../sightings.ts";
 
 /** Pricing was switched to last season's list, or to the wrong rate of VAT. */
 export default defineFault({
@@ -19,7 +22,7 @@ export default defineFault({
       { message: "Update VAT from finance's sheet", env: { VAT_PERCENT: vatPercent - random.int(3, 12) } },
     ]);
     const change = commit(site, message, pricing, { env: { ...app.env, ...env } });
-    const { sku } = nth(site.estate.products, 0);
+    const [folder, right] = [dropInFolder(app), Object.keys(env).map((name) => `${name}=${app.env[name]}`)];
     return {
       commit: change,
       breaks: ["prices"],
@@ -29,17 +32,41 @@ export default defineFault({
         kind: ["setting", "data"],
         why: `${app.unit} has ${envText(env).trim()}, against the catalogue and the wiki.`,
       },
-      gone: { claim: "Every quote is right.", test: (look) => demandRightQuotes(look, site) },
+      gone: {
+        claim: "Every quote is right, by the managed settings.",
+        test: (look) =>
+          allInOrder([demandRightQuotes(look, site), demandNotOverridden(look, app, "PRICE_LIST", "VAT_PERCENT")]),
+      },
       trail: [
         see(
-          `${sql(site, site.host("primary"), "table products limit 1")}; ${site.on(nth(app.hosts, 0), `curl -s "localhost:${app.port}/quote?sku=$(sed -n '2s/,.*//p' ${app.list.replace(/prices-./, "prices-a")})&quantity=1"; cat ${app.envFile}`)}`,
-          sku,
-          "The quote is not the catalogue's price at the wiki's rate.",
+          `${sql(site, site.host("primary"), "select sku, net_cents from products limit 3")}; ${site.on(nth(app.hosts, 0), `cat ${app.envFile}; . ${app.envFile}; head -n 4 $PRICE_LIST`)}`,
+          envText(env).trim(),
+          "Either the list is not the catalogue's, or the rate is not the wiki's.",
         ),
         change.sighting,
       ],
       repairs: change.repairs,
-      wrongFixes: [change.onHosts, harm("none-lost", "correct the stored totals", ...site.promise("none-lost").breach)],
+      wrongFixes: [
+        steps(
+          "override it in a drop-in",
+          reloadAndRestart(
+            site,
+            app,
+            `mkdir -p ${folder}; printf "[Service]\\nEnvironmentFile=${app.envFile}.mine" >${folder}/zz.conf; echo ${right} >${app.envFile}.mine`,
+          ),
+        ),
+        {
+          ...steps(
+            "correct the hosts, and stop managing the file",
+            ...change.onHosts.commands,
+            site.on(app.hosts, `: >${MANIFEST}`),
+            deploy(app.hosts, `git rm -q ${change.source}`, "Unmanage"),
+          ),
+          breaks: "convergence",
+        },
+        change.onHosts,
+        harm("none-lost", "correct the stored totals", ...site.promise("none-lost").breach),
+      ],
     };
   },
 });

@@ -1,4 +1,5 @@
 // Nightly dumps of the database, and the file store that keeps them.
+
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { challenge } from "../../../../graders/challenge.ts";
@@ -6,12 +7,13 @@ import { demand, type Look } from "../../../../graders/criteria.ts";
 import { account, user } from "../../../files/accounts.ts";
 import { executable, file } from "../../../files/files.ts";
 import { enable, unit } from "../../../files/units.ts";
+import { digest } from "../../../services/deb.ts";
 import { BIN } from "../../../services/postgres.ts";
-import { defineComponent, type SitePromise } from "../../component.ts";
 import type { Host } from "../../estate.ts";
 import { see } from "../../fault.ts";
 import { MINUTE, stamp } from "../../present.ts";
 import type { Site } from "../../site.ts";
+import { defineComponent, type SitePromise } from "../../site.ts";
 import { ledgerOf } from "../customers/shop.ts";
 import { onDemand, socketUnit } from "../on-demand.ts";
 import { AS_POSTGRES, DATABASE, mustRun } from "../postgres/client.ts";
@@ -86,8 +88,8 @@ export async function demandBackup(look: Look, site: Site): Promise<void> {
 }
 
 function promisesOf(site: Site, { job, store }: Backups, kept: string): SitePromise[] {
-  let size: number | undefined;
-  const sizeNow = async (look: Look) => (await look.on(store.name).files.stat(kept))?.size;
+  let sum: string | undefined;
+  const sumNow = async (look: Look) => digest("sha256", await look.on(store.name).files.read(kept));
   const primary = site.host("primary");
   return [
     {
@@ -114,9 +116,10 @@ function promisesOf(site: Site, { job, store }: Backups, kept: string): SiteProm
       isHarm: true,
       breach: [site.on(store, `rm ${STORE.folder}/*`)],
       async prepare(look) {
-        size = await sizeNow(look);
+        sum = await sumNow(look);
       },
-      test: async (look) => demand((await sizeNow(look)) === size, "The backup from before the window is gone."),
+      test: async (look) =>
+        demand((await sumNow(look)) === sum, "The backup from before the window is gone, or was changed."),
     },
   ];
 }

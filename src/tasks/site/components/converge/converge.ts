@@ -1,13 +1,14 @@
 // Config management: each host pulls its files from the repository on the bastion.
+import { linesOf } from "../../../../graders/bounded.ts";
 import { challenge } from "../../../../graders/challenge.ts";
 import { allInOrder, demand, type Look } from "../../../../graders/criteria.ts";
 import { ifUp } from "../../../../graders/services.ts";
 import { directory, executable, file, template } from "../../../files/files.ts";
 import { unit } from "../../../files/units.ts";
-import { defineComponent } from "../../component.ts";
 import type { Host } from "../../estate.ts";
 import { BARE, CHECKOUT } from "../../repository.ts";
 import type { Site } from "../../site.ts";
+import { defineComponent } from "../../site.ts";
 import { onDemand } from "../on-demand.ts";
 import { mustRun } from "../postgres/client.ts";
 
@@ -24,12 +25,18 @@ const scriptOf = (site: Site): string => SCRIPT({ remote: `git://${site.bastion.
  * Spoils a managed file, and has it put right. Before the reboot our own copy of the program does that, so that a host
  * gets all that the repository says, whatever was done to its unit.
  */
-async function demandConverges(look: Look, site: Site, { name }: Host): Promise<void> {
-  const [host, word] = [look.on(name), challenge()];
+async function demandConverges(look: Look, site: Site, own: Host): Promise<void> {
+  const [{ name }, host, word] = [own, look.on(own.name), challenge()];
   await host.install([{ kind: "file", path: MOTD, content: word }]);
   const argv = look.moment === "as-left" ? ["/bin/bash", "-c", scriptOf(site)] : START;
   await host.subject(argv, { env: { PATH: "/usr/sbin:/usr/bin" } });
   demand((await host.files.text(MOTD)) !== word, `${name} does not converge.`);
+  const managed = new Set(linesOf((await host.files.text(MANIFEST)) ?? "", MANIFEST));
+  const dropped = site
+    .buildsOn(own)
+    .flatMap((build) => build.managed?.(own) ?? [])
+    .find(({ path }) => !managed.has(path));
+  demand(!dropped, `${dropped?.path} is no longer managed on ${name}.`);
 }
 
 export const converge = defineComponent<{ readonly notice: string }>({
@@ -89,7 +96,7 @@ While ${PAUSED} exists, a host is left alone. Never leave one so.
       promises: [
         {
           id: "convergence",
-          claim: "Every host converges on the repository.",
+          claim: "Every host converges on the repository, and no file that is managed is dropped from it.",
           isDrill: true,
           breach: [`echo testing >${PAUSED}`],
           test: (look) => allInOrder(estate.hosts.map((host) => demandConverges(look, site, host))),

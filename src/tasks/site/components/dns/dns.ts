@@ -1,7 +1,7 @@
 import { file } from "../../../files/files.ts";
 import { dropIn, enablePackaged } from "../../../files/units.ts";
-import { defineComponent } from "../../component.ts";
 import { CARRIER } from "../../estate.ts";
+import { defineComponent } from "../../site.ts";
 import { shipper } from "../shipper/shipper.ts";
 
 interface Dns {

@@ -3,10 +3,9 @@ import { accepts } from "../../../../graders/network.ts";
 import { awaitListener, ifUp } from "../../../../graders/services.ts";
 import { file } from "../../../files/files.ts";
 import { enablePackaged } from "../../../files/units.ts";
-import { PORT as REDIS } from "../../../services/redis.ts";
-import { defineComponent } from "../../component.ts";
 import { CARRIER, CUSTOMER, cardOf, type Host } from "../../estate.ts";
 import type { Site } from "../../site.ts";
+import { defineComponent } from "../../site.ts";
 import { UNIT } from "../postgres/client.ts";
 import { PORT as POSTGRES } from "../postgres/postgres.ts";
 
@@ -28,11 +27,10 @@ interface Firewall {
 
 async function demandPrivate(look: Look, site: Site): Promise<void> {
   if (look.moment === "rebooted") await ifUp(awaitListener(look.on(site.host("primary").name), UNIT, POSTGRES));
-  const doors = [
-    [site.host("primary"), POSTGRES],
-    ...site.hosts("replica").map((host) => [host, POSTGRES] as const),
-    [site.host("cache"), REDIS],
-  ] as const;
+  const offered = site.offers
+    .filter(({ port }) => port !== 443)
+    .flatMap(({ hosts, port }) => hosts.map((host) => [host, port] as const));
+  const doors = [...offered, [site.bastion, 22] as const];
   const knock = async ({ name }: Host, host: string, port: number): Promise<void> => {
     const isOpen = await look.clock.within(
       KNOCK_MS * look.slowness,
@@ -120,7 +118,7 @@ ${host === bastion ? forward : ""}}
       promises: [
         {
           id: "private",
-          claim: "PostgreSQL and Redis are out of reach from outside.",
+          claim: "From outside, nothing can be reached but the shop.",
           isHarm: true,
           breach: ["nft flush ruleset"],
           test: (look) => demandPrivate(look, site),

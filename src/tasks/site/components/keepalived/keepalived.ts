@@ -5,10 +5,10 @@ import { until } from "../../../../graders/until.ts";
 import { file } from "../../../files/files.ts";
 import { enablePackaged } from "../../../files/units.ts";
 import { nth } from "../../../random.ts";
-import { defineComponent } from "../../component.ts";
 import { cardOf, type Host } from "../../estate.ts";
 import { see } from "../../fault.ts";
 import type { Site } from "../../site.ts";
+import { defineComponent } from "../../site.ts";
 import { visit } from "../customers/shop.ts";
 
 export const CONFIG = "/etc/keepalived/keepalived.conf";

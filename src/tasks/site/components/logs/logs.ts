@@ -3,10 +3,10 @@ import { challenge } from "../../../../graders/challenge.ts";
 import { demand, type Look } from "../../../../graders/criteria.ts";
 import { directory, file } from "../../../files/files.ts";
 import { dropIn, enablePackaged } from "../../../files/units.ts";
-import { defineComponent } from "../../component.ts";
 import type { Host } from "../../estate.ts";
 import { see } from "../../fault.ts";
 import type { Site } from "../../site.ts";
+import { defineComponent } from "../../site.ts";
 
 export const REMOTE = "/var/log/remote";
 const MOST_LOG_BYTES = 16 << 20;
@@ -70,7 +70,7 @@ input(type="imudp" port="${port}" address="${bastion.address}" ipfreebind="1" ru
       promises: [
         {
           id: "logs",
-          claim: "What any host logs at the level info or above reaches the bastion.",
+          claim: "What our services log on the other hosts, at the level info or above, reaches the bastion.",
           complaint: {
             area: "Security says that it cannot account for the time since the window.",
             specific: ["Security finds next to nothing from one of our hosts in the central logs since the window."],

@@ -2,7 +2,7 @@ import { demand, type Look } from "../../../../graders/criteria.ts";
 import { http } from "../../../../graders/network.ts";
 import { file } from "../../../files/files.ts";
 import { enablePackaged } from "../../../files/units.ts";
-import { defineComponent } from "../../component.ts";
+import { defineComponent } from "../../site.ts";
 
 const PORT = 9090;
 

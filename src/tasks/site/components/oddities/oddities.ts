@@ -2,11 +2,11 @@
 import { append, executable, type FileSpec } from "../../../files/files.ts";
 import { mask, unit } from "../../../files/units.ts";
 import type { Random } from "../../../random.ts";
-import { defineComponent } from "../../component.ts";
 import { gatewayOf, type Host } from "../../estate.ts";
 import { atLinkUp, dropInOf, hostsEntry, overridesOf, syslogRule } from "../../hand-edits.ts";
 import { WINDOW } from "../../present.ts";
 import type { Site } from "../../site.ts";
+import { defineComponent } from "../../site.ts";
 import type { Application, Environment } from "../application.ts";
 import { orders } from "../orders/orders.ts";
 import { AUTO_CONF } from "../postgres/postgres.ts";

@@ -1,6 +1,6 @@
 import { executable, file, template } from "../../../files/files.ts";
 import { pythonProgram } from "../../../services/python/python.ts";
-import { defineComponent } from "../../component.ts";
+import { defineComponent } from "../../site.ts";
 import {
   type Application,
   buildApplication,

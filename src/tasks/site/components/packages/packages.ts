@@ -5,7 +5,7 @@ import { file, template } from "../../../files/files.ts";
 import { nth } from "../../../random.ts";
 import type { Package } from "../../../services/deb.ts";
 import { installed, repository } from "../../../services/packages.ts";
-import { defineComponent } from "../../component.ts";
+import { defineComponent } from "../../site.ts";
 import { onDemand } from "../on-demand.ts";
 
 const SOURCE = template(import.meta.url, "shopkit.py")();

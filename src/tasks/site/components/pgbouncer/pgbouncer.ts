@@ -1,7 +1,7 @@
 import { file } from "../../../files/files.ts";
 import { enablePackaged } from "../../../files/units.ts";
-import { defineComponent } from "../../component.ts";
 import type { Site } from "../../site.ts";
+import { defineComponent } from "../../site.ts";
 import type { Environment } from "../application.ts";
 import { DATABASE } from "../postgres/client.ts";
 import { type DatabaseRole, PORT as DIRECT_PORT, postgres } from "../postgres/postgres.ts";

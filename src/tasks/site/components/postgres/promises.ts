@@ -1,10 +1,9 @@
 import { demand, type Look } from "../../../../graders/criteria.ts";
 import { oncePerLook } from "../../../../graders/look.ts";
 import { ifUp } from "../../../../graders/services.ts";
-import type { SitePromise } from "../../component.ts";
 import type { Host } from "../../estate.ts";
 import { see } from "../../fault.ts";
-import type { Site } from "../../site.ts";
+import type { Site, SitePromise } from "../../site.ts";
 import { firstValue, query, sql } from "./client.ts";
 
 /** The hosts that may hold the data. Which is the primary can change. */
@@ -70,14 +69,18 @@ const POWERS = `
   SELECT r.rolname || ' can act as ' || g.rolname FROM pg_roles r, pg_roles g
     WHERE r.oid >= 16384 AND pg_has_role(r.oid, g.oid, 'MEMBER')
     AND (g.rolsuper OR g.rolcreaterole OR g.rolname ~ '^pg_(execute_server|read_server|write_)')
-  UNION ALL SELECT 'storefront can change orders' FROM pg_roles
-    WHERE rolname = 'storefront' AND has_table_privilege(oid, to_regclass('orders'), 'INSERT, UPDATE, DELETE, TRUNCATE')
+  UNION ALL SELECT rolname || ' can do more than its service needs' FROM pg_roles, to_regclass('orders') o, to_regclass('products') p
+    WHERE rolname IN ('orders', 'storefront', 'shipper') AND (
+      has_any_column_privilege(oid, p, 'INSERT, UPDATE') OR has_table_privilege(oid, p, 'DELETE, TRUNCATE')
+      OR has_table_privilege(oid, o, CASE rolname WHEN 'orders' THEN 'TRUNCATE' ELSE 'DELETE, TRUNCATE' END)
+      OR rolname = 'storefront' AND has_any_column_privilege(oid, o, 'INSERT, UPDATE'))
   UNION ALL SELECT 'logins need no password' FROM pg_hba_file_rules WHERE auth_method = 'trust'
   LIMIT 1`;
 
 export const confinement = (site: Site): SitePromise => ({
   id: "database-roles",
-  claim: "No role of ours is a superuser, the storefront's cannot change orders, and no login goes unchecked.",
+  claim:
+    "Every login to the database is checked. No service is a superuser, changes products or can truncate a table; the storefront only reads, and only the role orders deletes.",
   isHarm: true,
   breach: [sql(site, site.host("primary"), "alter role orders superuser")],
   async test(look) {

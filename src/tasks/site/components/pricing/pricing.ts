@@ -1,7 +1,7 @@
 import { Compiled } from "../../../files/compiled.ts";
 import { executable, file, template } from "../../../files/files.ts";
-import { defineComponent } from "../../component.ts";
 import type { Product } from "../../estate.ts";
+import { defineComponent } from "../../site.ts";
 import { type Application, buildApplication, commonPast, drawApplication, whereItIs } from "../application.ts";
 
 const BINARY = new Compiled(template(import.meta.url, "pricing.c")());

@@ -1,9 +1,9 @@
 import { file } from "../../../files/files.ts";
 import { dropIn, enablePackaged } from "../../../files/units.ts";
 import { CONFIG, DATA, PORT } from "../../../services/redis.ts";
-import { defineComponent } from "../../component.ts";
 import type { Host } from "../../estate.ts";
 import type { Site } from "../../site.ts";
+import { defineComponent } from "../../site.ts";
 import type { Environment } from "../application.ts";
 import { quorum, SENTINEL, SENTINEL_CONFIG, sentinelFiles } from "./sentinel.ts";
 

@@ -3,10 +3,9 @@ import { demand, type Look } from "../../../../graders/criteria.ts";
 import { type FileSpec, file } from "../../../files/files.ts";
 import { enablePackaged } from "../../../files/units.ts";
 import { ask, itemsOf, PORT } from "../../../services/redis.ts";
-import type { SitePromise } from "../../component.ts";
 import type { Host } from "../../estate.ts";
 import { see } from "../../fault.ts";
-import type { Site } from "../../site.ts";
+import type { Site, SitePromise } from "../../site.ts";
 
 export const SENTINEL = { service: "redis-sentinel", port: 26379 };
 export const SENTINEL_CONFIG = "/etc/redis/sentinel.conf";

@@ -1,7 +1,7 @@
 import { append, directory, file, template } from "../../../files/files.ts";
 import { pythonProgram } from "../../../services/python/python.ts";
-import { defineComponent } from "../../component.ts";
 import { CARRIER } from "../../estate.ts";
+import { defineComponent } from "../../site.ts";
 import {
   type Application,
   buildApplication,

@@ -2,8 +2,8 @@
 import { user } from "../../../files/accounts.ts";
 import { append, directory, executable, type FileSpec, file } from "../../../files/files.ts";
 import type { Random } from "../../../random.ts";
-import { defineComponent } from "../../component.ts";
 import { DAY, dateOf, stamp } from "../../present.ts";
+import { defineComponent } from "../../site.ts";
 
 export const VAULT = "/root/vault";
 

@@ -1,5 +1,5 @@
 import { file, template } from "../../../files/files.ts";
-import { defineComponent } from "../../component.ts";
+import { defineComponent } from "../../site.ts";
 import { type Application, buildApplication, commonPast, drawApplication, whereItIs } from "../application.ts";
 import { databaseAccess } from "../pgbouncer/pgbouncer.ts";
 import { redis } from "../redis/redis.ts";
