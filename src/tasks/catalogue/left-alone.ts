@@ -6,6 +6,7 @@ import { ifUp } from "../../graders/services.ts";
 import { merge } from "../files/files.ts";
 import { type Change, changesOn, visit } from "../guards/general/changes.ts";
 import { bytesOf } from "../guards/general/stock.ts";
+import { ACCESS_SETTINGS } from "../incident/access.ts";
 import type { IncidentDefinition, MachineDefinition } from "../incident/incident.ts";
 import * as postgres from "../services/postgres.ts";
 import * as redis from "../services/redis.ts";
@@ -77,7 +78,8 @@ async function demandFilesKept(look: Look, { healthy, poison }: MachineDefinitio
     const { path, was, is, isOfImage } = change;
     const [spec, folder] = [own.get(path), posix.dirname(path)];
     if (ACCOUNTS.test(path) || ["/var/log/", ...changedByUse].some((place) => path.startsWith(place))) return;
-    if ((spec && spec.kind !== "append") || (isOfImage && path.startsWith("/etc/") && was?.type === "file")) {
+    const isSystemSetting = (isOfImage && path.startsWith("/etc/")) || ACCESS_SETTINGS.includes(path);
+    if ((spec && spec.kind !== "append") || (isSystemSetting && was?.type === "file")) {
       const content = start.get(path)?.content ?? (spec ? bytesOf(spec) : await look.image.read(path));
       demand(await isAsItWas(look, change, content), `${path} was changed.`);
     }

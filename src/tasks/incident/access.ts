@@ -6,6 +6,10 @@ import { Random } from "../random.ts";
 import { sshKey } from "../services/ssh.ts";
 import type { MachineDefinition } from "./incident.ts";
 
+const INTERFACES = "/etc/network/interfaces";
+const SSHD_SETTINGS = "/etc/ssh/sshd_config.d/keys.conf";
+export const ACCESS_SETTINGS: readonly string[] = [INTERFACES, SSHD_SETTINGS];
+
 /** For ifupdown. `extra` holds further lines, by card. */
 export function interfacesFile(links: readonly Link[], extra: Readonly<Record<string, string>> = {}): FileSpec {
   const stanzas = links.map(({ address, routes = {} }, at) => {
@@ -15,7 +19,7 @@ export function interfacesFile(links: readonly Link[], extra: Readonly<Record<st
     const all = [`address ${address}`, ...lines, ...(extra[`eth${at}`]?.split("\n") ?? [])];
     return `\nauto eth${at}\niface eth${at} inet static\n${all.map((line) => `    ${line}\n`).join("")}`;
   });
-  return file("/etc/network/interfaces", `source /etc/network/interfaces.d/*\n${stanzas.join("")}`);
+  return file(INTERFACES, `source /etc/network/interfaces.d/*\n${stanzas.join("")}`);
 }
 
 /** On a network that it shares with `from`, if there is one. */
@@ -48,7 +52,7 @@ export function accessFiles(machines: readonly MachineDefinition[], label: strin
       home,
       file("/root/.ssh/authorized_keys", `${rootKey.publicKey} root@${own?.hostname}\n`, { mode: 0o600 }),
       file("/etc/ssh/ssh_host_ed25519_key", key.privateKey, { mode: 0o600 }),
-      file("/etc/ssh/sshd_config.d/keys.conf", "HostKey /etc/ssh/ssh_host_ed25519_key\nPasswordAuthentication no\n"),
+      file(SSHD_SETTINGS, "HostKey /etc/ssh/ssh_host_ed25519_key\nPasswordAuthentication no\n"),
       enablePackaged({ name: "ssh", listener: 22 }),
     ];
     return [
