@@ -3,12 +3,19 @@ import { CAN_RUN_NATIVE } from "./tests/support/privileges.ts";
 
 const ON_BOTH_SANDBOXES = ["tests/sandbox/*.test.ts"];
 const ON_BOTH_KINDS = ["tests/sandbox/{containment,probes,reboot,shell,terminal}.test.ts"];
+// Emulated, these take minutes, and tests/vm has an episode of their kind.
+const OF_SYSTEMD = process.env.TEST_INIT === "systemd" ? [] : ["tests/sandbox/{network,systemd}.test.ts"];
 const ON_VM = ["tests/vm/*.test.ts"];
 // These keep every core busy, so each runs by itself. Emulated, they would take hours.
 const SOUNDNESS = ["tests/tasks/soundness.test.ts", "tests/pressure/*.test.ts"];
 const SITES = ["tests/sites/*.test.ts"];
 // These spend minutes on installing packages.
-const PACKAGING = ["tests/package/*.test.ts", "tests/server/openenv.test.ts", "tests/setup/hosts.test.ts"];
+const PACKAGING = [
+  "tests/package/*.test.ts",
+  "tests/python/package.test.ts",
+  "tests/server/openenv.test.ts",
+  "tests/setup/hosts.test.ts",
+];
 
 // Without privileges everything runs on vm, and two emulated guests would starve each other on a small host.
 const emulated = { testTimeout: 300_000, maxWorkers: 1, maxConcurrency: 2 };
@@ -25,7 +32,7 @@ const PROJECTS = {
   systemd: { include: CAN_RUN_NATIVE ? ON_BOTH_KINDS : [], env: { TEST_INIT: "systemd" }, ...usual },
   soundness: { include: SOUNDNESS, testTimeout: 120_000, maxWorkers: 1 },
   sites: { include: CAN_RUN_NATIVE ? SITES : [], testTimeout: 300_000, maxWorkers: 1 },
-  vm: { include: [...ON_BOTH_SANDBOXES, ...ON_VM], env: { TEST_SANDBOX: "vm" }, ...emulated },
+  vm: { include: [...ON_BOTH_SANDBOXES, ...ON_VM], exclude: OF_SYSTEMD, env: { TEST_SANDBOX: "vm" }, ...emulated },
 };
 
 export default defineConfig({

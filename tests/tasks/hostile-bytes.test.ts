@@ -76,7 +76,9 @@ test("a status of runit's with an impossible pid is none", async () => {
 
 test("an environment too large to go through is the machine's fault", async () => {
   const script = "import os; os.execve('/usr/bin/sleep', ['sleep', '99'], {f'v{n}': '' for n in range(30000)})";
-  const { look, stdout } = await after(`python3 -c "${script}" & until pgrep -x sleep; do :; done`);
+  // A process has its new name before it has its new environment.
+  const started = "until grep -qs v29999= /proc/$!/environ; do :; done; echo $!";
+  const { look, stdout } = await after(`python3 -c "${script}" & ${started}`);
   await expect(environmentOf(look, Number(stdout))).rejects.toThrow("too much in a process's environment");
 });
 
