@@ -77,6 +77,16 @@ describe.runIf(CAN_RUN_NATIVE)("a real cache", () => {
     await expectRefused(cache, "tree-\\w+ is damaged: rootfs/usr/bin/ssh has 1000 bytes");
   });
 
+  test("with a damaged image for systemd is found by doctor", async () => {
+    const cache = cacheWith(image.entry(image.formForNative(usual)));
+    symlinkSync(join(usual.directory, initEntry()), join(cache.directory, initEntry()));
+    const entry = await cache.entry(image.withSystemd().entry("tree"), "a stand-in", ["sh", "-c", SMALL]);
+    truncateSync(join(entry, "tree/ssh"), 2);
+    expect(await diagnose({ cacheDir: cache.directory })).toEqual([
+      { subject: "cache", verdict: "fails", detail: expect.stringContaining(`${entry} is damaged`) },
+    ]);
+  });
+
   test("with no record works and is left as it is, and doctor says that it is unchecked", async () => {
     const { directory: cacheDir } = cacheWith(image.entry(image.formForNative(usual)));
     const entry = join(cacheDir, initEntry());

@@ -21,7 +21,11 @@ export async function diagnose(options: SandboxOptions): Promise<Finding[]> {
     const finding = await prepare()
       .then(async (sandbox): Promise<Finding> => {
         await sandbox.open([]);
-        await sandbox.close();
+        // The image of systemd machines is built on first need.
+        await sandbox
+          .prepareSystemd()
+          .catch((error: unknown) => (error instanceof NotBuilt ? undefined : Promise.reject(error)))
+          .finally(() => sandbox.close());
         return {
           subject: name,
           verdict: "works",
