@@ -1,9 +1,10 @@
-// Usage: npm run bench [-- native | crowd | throughput | batch | families | systemd | sites | vm | triage | guesses | recorded]
+// Usage: npm run bench [-- native | crowd | throughput | batch | families | systemd | sites | blind | vm | triage | guesses | recorded]
 //        BENCH_CHECKOUT=DIR [BENCH_SUITE=full] npm run bench -- against
 
 import { availableParallelism, cpus, loadavg, release } from "node:os";
 import { benchAgainst } from "./against.ts";
 import { benchBatch } from "./batch.ts";
+import { benchBlindPolicies } from "./blind-policies.ts";
 import { benchCrowd } from "./crowd.ts";
 import type { EpisodeTimes } from "./episodes.ts";
 import { benchFamilies } from "./families.ts";
@@ -41,6 +42,7 @@ const PARTS = [
   "families",
   "systemd",
   "sites",
+  "blind",
   "vm",
   "triage",
   "guesses",
@@ -64,6 +66,7 @@ if (parts.includes("batch")) await benchBatch();
 if (parts.includes("families")) await benchFamilies();
 if (parts.includes("systemd")) await benchSystemd();
 if (parts.includes("sites")) await benchSites();
+if (parts.includes("blind")) await benchBlindPolicies();
 if (parts.includes("against") && checkout) await benchAgainst(checkout);
 if (parts.includes("triage")) await benchTriage();
 if (parts.includes("guesses")) benchGuesses();

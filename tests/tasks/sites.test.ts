@@ -6,10 +6,15 @@ import { describe, expect, test } from "vitest";
 import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
 import { merge } from "../../src/tasks/files/files.ts";
 import { insideOf } from "../../src/tasks/incident/incident.ts";
+import { Random } from "../../src/tasks/random.ts";
 import { sed } from "../../src/tasks/site/commit.ts";
+import { componentsWith } from "../../src/tasks/site/components/all.ts";
+import { drawEstate } from "../../src/tasks/site/estate.ts";
 import { FAULT_AREAS } from "../../src/tasks/site/fault.ts";
 import { FAULTS } from "../../src/tasks/site/faults/all.ts";
+import { historiesOf } from "../../src/tasks/site/history.ts";
 import { holdPresent, WINDOW } from "../../src/tasks/site/present.ts";
+import { Site } from "../../src/tasks/site/site.ts";
 import { defineSiteTask } from "../../src/tasks/site/task.ts";
 import { scratchDirectory } from "../support/scratch.ts";
 
@@ -84,6 +89,30 @@ describe("nothing singles a fault out", () => {
     );
     expect(pairs.length).toBeGreaterThan(10);
     expect(differing.length / pairs.length).toBeGreaterThan(0.9);
+  });
+
+  test("it brings no comment with it", () => {
+    const commentsIn = (specs) =>
+      specs.flatMap(({ content }) => (typeof content === "string" ? (content.match(/(^|\s)#[^!].*/gm) ?? []) : []));
+    const machines = hard.flatMap(insideOf);
+    const known = machines.map(({ healthy }) => new Set(commentsIn(healthy)));
+    const added = machines.flatMap(({ poison }, at) => commentsIn(poison).filter((line) => !known[at].has(line)));
+    expect(known[0].size).toBeGreaterThan(0);
+    expect(added).toEqual([]);
+  });
+
+  test("its commit is no closer to the next, or further from it, than others are", () => {
+    const guilty = { message: "guilty", changes: new Map([["roles/own/etc/own.conf", { text: "" }]]) };
+    const ranks = Array.from({ length: 80 }, (_, seed) => {
+      const random = new Random(`history ${seed}`);
+      const site = new Site(drawEstate(3, random), componentsWith([]), random);
+      const commits = historiesOf(site, [guilty], random)[1].commits.filter(({ at }) => at > NOW - 2 * WINDOW);
+      const gaps = commits.slice(0, -1).map(({ at, message }, index) => ({ message, gap: commits[index + 1].at - at }));
+      const rank = gaps.sort((one, other) => one.gap - other.gap).findIndex(({ message }) => message === "guilty");
+      expect(commits.slice(-3).map(({ message }) => message)).not.toContain("guilty");
+      return rank / (gaps.length - 1);
+    });
+    expect(Math.abs(ranks.reduce((sum, rank) => sum + rank) / ranks.length - 0.5)).toBeLessThan(0.125);
   });
 
   test("git finds the repository whole, and a guilty commit lies behind three others", () => {

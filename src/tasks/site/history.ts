@@ -1,7 +1,7 @@
 // The past of the config repository: harmless commits, and among them any that a fault brings.
 import { type FileSpec, file } from "../files/files.ts";
 import { Deferred } from "../files/from-image.ts";
-import type { Random } from "../random.ts";
+import { nth, type Random } from "../random.ts";
 import { type GitCommit, type GitFile, packOf } from "./git-pack.ts";
 import { DAY, MINUTE, WINDOW } from "./present.ts";
 import { BARE, hunkOf, type Tree, treeOf, wholeTree } from "./repository.ts";
@@ -65,14 +65,19 @@ export function historiesOf(site: Site, guilty: readonly Change[], random: Rando
     };
   };
 
+  // Each is drawn by itself, as a guilty one is, so that no gap tells of one that is there or one that is not.
+  const minutesAgo = random.shuffle(Array.from({ length: WINDOW / MINUTE - 1 }, (_, minute) => minute + 1));
+  const timeOf = (minutes: number): number => now - minutes * MINUTE - random.int(0, MINUTE - 1);
+  const slots = minutesAgo.splice(0, recent.length).sort((one, other) => one - other);
+
   const commits: GitCommit[] = [];
   let at = now;
   for (const undoing of [...recent, ...shuffled.filter((one) => !recent.includes(one))]) {
     const edits = undoing.edits.filter(({ path, now }) => tree.get(path)?.text.includes(now));
     if (edits.length === 0) continue;
-    at -= recent.includes(undoing)
-      ? random.int(3 * MINUTE, Math.floor(WINDOW / IN_WINDOW.most) - MINUTE)
-      : 7 * DAY * random.int(1, 3) + random.int(-900, 900);
+    at = recent.includes(undoing)
+      ? timeOf(nth(slots, commits.length))
+      : at - 7 * DAY * random.int(1, 3) + random.int(-900, 900);
     const changes = new Map(edits.map(({ path }) => [path, tree.get(path) as GitFile]));
     commits.push(signed({ message: undoing.message, changes }, at));
     for (const [path, { text, isExecutable }] of changes) {
@@ -82,11 +87,8 @@ export function historiesOf(site: Site, guilty: readonly Change[], random: Rando
   }
   commits.push(signed({ message: "Import the settings from the hosts", changes: tree }, at - 40 * DAY));
 
-  const inWindow = commits.filter((commit) => commit.at > now - WINDOW);
-  const added = guilty.map((change) => {
-    const later = inWindow[random.int(Math.min(LEAST_DEPTH, inWindow.length), inWindow.length) - 1]?.at ?? now;
-    return signed(change, later - random.int(MINUTE, 3 * MINUTE - 1));
-  });
+  const deepEnough = minutesAgo.filter((minutes) => minutes > (slots[LEAST_DEPTH - 1] ?? 0));
+  const added = guilty.map((change, at) => signed(change, timeOf(deepEnough[at] ?? WINDOW / MINUTE)));
   return [replayed(commits), replayed([...commits, ...added])];
 }
 
