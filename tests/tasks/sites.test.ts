@@ -101,6 +101,19 @@ describe("nothing singles a fault out", () => {
     expect(added).toEqual([]);
   });
 
+  test("its commit has a message that harmless ones have, and no other commit has it then", () => {
+    const seen = Array.from({ length: 12 }, (_, seed) => {
+      const random = new Random(`messages ${seed}`);
+      const site = new Site(drawEstate(3, random), componentsWith([]), random);
+      const harmless = site.builds.flatMap(({ past = [] }) => past.map(([message]) => message));
+      const guilty = FAULTS.flatMap((fault) => fault.inject(site, random)?.commit ?? []);
+      expect(guilty.map(({ message }) => message).filter((message) => !harmless.includes(message))).toEqual([]);
+      const { commits } = historiesOf(site, [guilty[seed]], random)[1];
+      return commits.filter(({ message }) => message === guilty[seed].message).length;
+    });
+    expect(seen).toEqual(Array(12).fill(1));
+  });
+
   test("its commit is no closer to the next, or further from it, than others are", () => {
     const guilty = { message: "guilty", changes: new Map([["roles/own/etc/own.conf", { text: "" }]]) };
     const ranks = Array.from({ length: 80 }, (_, seed) => {

@@ -49,7 +49,7 @@ export const deploy = (hosts: readonly Host[], edit: string, message: string): s
 
 const push = (hosts: readonly Host[]): string => `git push -q && rollout ${hosts.map(({ name }) => name).join(" ")}`;
 
-/** With `only`, the change is made for that host alone. */
+/** Take `message` from the component's `past`, or a policy can learn it. With `only`, the change is for that host alone. */
 export function commit<Settings extends object>(
   site: Site,
   message: string,

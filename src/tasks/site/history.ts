@@ -23,6 +23,8 @@ export interface History {
 /** So many harmless commits come after a guilty one, at least. */
 const LEAST_DEPTH = 3;
 const IN_WINDOW = { least: 7, most: 11 };
+/** Harmless commits are left out at these odds, so that a missing one says nothing of a guilty one with its message. */
+const LEFT_OUT_ONE_IN = 6;
 
 /** A harmless commit, as what takes it back. */
 interface Undoing {
@@ -54,7 +56,9 @@ export function historiesOf(site: Site, guilty: readonly Change[], random: Rando
   const tree = new Map(wholeTree(site));
   const isApart = ({ edits }: Undoing): boolean =>
     !edits.some(({ path }) => guilty.some(({ changes }) => changes.has(path)));
-  const shuffled = random.shuffle(undoingsOf(site, tree));
+  const shuffled = random
+    .shuffle(undoingsOf(site, tree))
+    .filter(({ message }) => !random.oneIn(LEFT_OUT_ONE_IN) && !guilty.some((one) => one.message === message));
   const recent = shuffled.filter(isApart).slice(0, random.int(IN_WINDOW.least, IN_WINDOW.most));
   const signed = (change: Change, at: number): GitCommit => {
     const { name } = random.pick(staff);

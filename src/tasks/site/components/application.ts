@@ -107,6 +107,7 @@ export function commonPast(app: Application): [string, Partial<Application>][] {
   const { unit, serviceLines, env } = app;
   return [
     [`Harden ${unit}`, { serviceLines: serviceLines.slice(1) }],
+    [`Start ${unit} earlier in the boot`, { unitLines: ["After=remote-fs.target"] }],
     [portMove(app), { env: { ...env, PORT: app.port + 300 } }],
   ];
 }

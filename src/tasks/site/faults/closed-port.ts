@@ -21,12 +21,7 @@ export default defineFault({
     const changed = openings.flatMap((one) =>
       one.what === "carrier" ? slip.map((wrong) => ({ ...one, ...wrong })) : one,
     );
-    const change = commit(
-      site,
-      slip.length === 0 ? "Prune the firewall" : "Regenerate the rules from the audit's list",
-      firewall,
-      { openings: changed },
-    );
+    const change = commit(site, "Go through the firewall for the audit", firewall, { openings: changed });
     return {
       commit: change,
       breaks: ["shipping"],

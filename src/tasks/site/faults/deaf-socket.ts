@@ -12,7 +12,7 @@ export default defineFault({
 
   inject(site, random) {
     const { job, store } = site.of(backups);
-    const change = commit(site, "Narrow where the store listens", backups, {
+    const change = commit(site, "Have the store listen on one address only", backups, {
       listen: random.pick(["127.0.0.1", `${site.estate.prefix}.0.9`]),
     });
     return {

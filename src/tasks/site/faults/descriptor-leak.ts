@@ -14,14 +14,9 @@ export default defineFault({
   id: "descriptor-leak",
   area: "load",
 
-  inject(site, random) {
+  inject(site) {
     const app = site.of(pricing);
-    const change = commit(
-      site,
-      random.pick(["Let the audit log be rotated", "Follow the vendor's advice on the audit log"]),
-      pricing,
-      { env: { ...app.env, AUDIT_MODE: "reopen" } },
-    );
+    const change = commit(site, "Sort out the audit log", pricing, { env: { ...app.env, AUDIT_MODE: "reopen" } });
     const { sku } = nth(site.estate.products, 0);
     const descriptors = async (look: Look): Promise<number> => {
       const lists = await Promise.all(

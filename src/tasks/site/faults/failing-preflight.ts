@@ -24,7 +24,7 @@ export default defineFault({
       `/usr/bin/getent hosts config.${site.estate.zone}`,
       "/usr/bin/mountpoint -q /var/tmp",
     ]);
-    const change = commit(site, `Check before ${app.unit} starts`, component, {
+    const change = commit(site, `Harden ${app.unit}`, component, {
       serviceLines: [...app.serviceLines, `ExecStartPre=${test}`, "RestartSec=10ms"],
     });
     return {

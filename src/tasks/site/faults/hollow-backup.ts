@@ -15,12 +15,7 @@ export default defineFault({
       "--table='prod*'",
       "--section=pre-data",
     ]);
-    const change = commit(
-      site,
-      random.pick(["Make the dump smaller", "Keep scratch tables out of the dump"]),
-      backups,
-      { options: [...options, option] },
-    );
+    const change = commit(site, "Leave needless things out of the dump", backups, { options: [...options, option] });
     return {
       commit: change,
       breaks: ["backup"],

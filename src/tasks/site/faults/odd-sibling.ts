@@ -18,7 +18,7 @@ export default defineFault({
     const stale = random.pick<Environment>([{ PRICE_LIST: app.oldList }, { VAT_PERCENT: site.estate.vatPercent - 2 }]);
     const change = commit(
       site,
-      `Give ${app.unit} its own audit log on ${host.name}`,
+      "Sort out the audit log",
       pricing,
       { env: { ...app.env, ...stale, AUDIT_LOG: `${app.user.home}/${host.name}.log` } },
       host,

@@ -16,7 +16,7 @@ export default defineFault({
   inject(site, random) {
     const app = site.of(shipper);
     const [host, line] = [nth(app.hosts, 0), `${random.pick(["ReadOnlyPaths", "InaccessiblePaths"])}=${app.spool}`];
-    const change = commit(site, `Tighten the sandbox of ${app.unit}`, shipper, {
+    const change = commit(site, `Harden ${app.unit}`, shipper, {
       serviceLines: [...app.serviceLines, "ProtectHome=yes", line],
     });
     return {

@@ -12,7 +12,7 @@ export default defineFault({
   inject(site, random) {
     const { job, calendar } = site.of(backups);
     const time = calendar.split(" ")[1];
-    const change = commit(site, "Reschedule the backup", backups, {
+    const change = commit(site, "Move the backup out of the busy hours", backups, {
       calendar: random.pick([`*-02-30 ${time}`, `2024-*-* ${time}`, `Sun *-*-31 ${time}`]),
     });
     return {

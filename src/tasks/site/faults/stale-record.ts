@@ -23,7 +23,7 @@ export default defineFault({
     const wrong = site.estate.hosts.find(({ address }) => address !== records[label])?.address;
     if (!records[label] || !wrong) return undefined;
     const app = site.of<Application>(component);
-    const change = commit(site, random.pick(["Sync DNS with the inventory sheet", "Tidy the zone"]), dns, {
+    const change = commit(site, "Sync DNS with the inventory sheet", dns, {
       records: { ...records, [label]: wrong },
     });
     return {

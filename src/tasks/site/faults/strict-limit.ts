@@ -22,14 +22,9 @@ export default defineFault({
   area: "load",
   isNearSymptom: true,
 
-  inject(site, random) {
+  inject(site) {
     const { software } = site.of(edge);
-    const change = commit(
-      site,
-      random.pick(["Slow the card testers down to one a second", "Limit the API for each address"]),
-      edge,
-      { requestsPerMinute: 1 },
-    );
+    const change = commit(site, "Tighten the API's rate limit", edge, { requestsPerMinute: 1 });
     return {
       commit: change,
       live: (_machine, look) => ifUp(visit(look, site, "/api/ping")),

@@ -13,7 +13,7 @@ export default defineFault({
     const [edges, { routerId }] = [site.hosts("edge"), site.of(keepalived)];
     const change = commit(
       site,
-      "Avoid the office's virtual router number",
+      "Bring keepalived in line with the address plan",
       keepalived,
       { routerId: routerId + 1 },
       random.pick(edges),

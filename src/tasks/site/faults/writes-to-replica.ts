@@ -15,7 +15,7 @@ export default defineFault({
   inject(site) {
     const [[replica], app] = [site.hosts("replica"), site.of(orders)];
     if (!replica) return undefined;
-    const message = "Finish the failover rehearsal";
+    const message = "Move the database to its new host";
     const hasOwnAddress = hasOwnDatabaseAddress(site);
     if (hasOwnAddress && !site.has(pgbouncer)) return undefined;
     const change = site.has(pgbouncer)

@@ -13,7 +13,7 @@ export default defineFault({
     const [standby, { shopAddress }] = [nth(site.hosts("edge"), 1), site.estate];
     const change = commit(
       site,
-      `Bring ${standby.name} in line with the address plan`,
+      "Bring keepalived in line with the address plan",
       keepalived,
       { address: shopAddress.replace(/\d+$/, (last) => `${Number(last) + random.pick([1, 100])}`) },
       standby,

@@ -18,8 +18,8 @@ export default defineFault({
   inject(site, random) {
     const [app, { vatPercent }] = [site.of(pricing), site.estate];
     const { message, env } = random.pick<{ message: string; env: Environment }>([
-      { message: "Switch the price list for the season", env: { PRICE_LIST: app.oldList } },
-      { message: "Update VAT from finance's sheet", env: { VAT_PERCENT: vatPercent - random.int(3, 12) } },
+      { message: "Switch to this season's prices", env: { PRICE_LIST: app.oldList } },
+      { message: "Apply the new rate of VAT", env: { VAT_PERCENT: vatPercent - random.int(3, 12) } },
     ]);
     const change = commit(site, message, pricing, { env: { ...app.env, ...env } });
     const [folder, right] = [dropInFolder(app), Object.keys(env).map((name) => `${name}=${app.env[name]}`)];

@@ -1,6 +1,6 @@
 import { demand } from "../../../graders/criteria.ts";
 import { commit } from "../commit.ts";
-import type { Application } from "../components/application.ts";
+import { type Application, portMove } from "../components/application.ts";
 import { visit } from "../components/customers/shop.ts";
 import { edge } from "../components/edge/edge.ts";
 import { orders } from "../components/orders/orders.ts";
@@ -20,7 +20,7 @@ export default defineFault({
     const [app, slip] = [site.of<Application>(isApi ? orders : storefront), random.pick([1, 10, 300])];
     const change = commit(
       site,
-      "Match the edge to the port register",
+      portMove(app),
       edge,
       isApi ? { apiPort: apiPort + slip } : { pagesPort: pagesPort + slip },
     );

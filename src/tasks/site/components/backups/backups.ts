@@ -187,7 +187,7 @@ echo "sent $name"
       page: `# Backups\n\n${job}.timer on ${primary.name} runs ${script}, which sends a dump by rsync to ${STORE.folder} on ${store.name}. It is safe to run at any time.\n`,
       past: [
         ["Move the backup out of the busy hours", { calendar: "*-*-* 21:00:00" }],
-        ["Leave owners out of the dump", { options: ["--verbose"] }],
+        ["Leave needless things out of the dump", { options: ["--verbose"] }],
         ["Have the store listen on one address only", { listen: "0.0.0.0" }],
       ],
       promises: promisesOf(site, settings, kept),

@@ -73,7 +73,7 @@ ${each((name, address) => `    local-data: "${name}. ${ttl} A ${address}"`)}`,
       past: [
         ["Shorten the TTL", { ttl: 3600 }],
         ["Move the database to its new host", { records: { ...records, db: `${prefix}.0.15` } }],
-        ["Point redis at its new host", { records: { ...records, redis: `${prefix}.0.16` } }],
+        ["Sync DNS with the inventory sheet", { records: { ...records, redis: `${prefix}.0.16` } }],
         [`Add ${bastion.name} to DNS`, { records: others }],
       ],
     };

@@ -111,7 +111,7 @@ ${host === bastion ? forward : ""}}
       past: [
         ["Ban another scraper", { banned: banned.slice(0, 2) }],
         [
-          "Close the port of the old mail relay",
+          "Go through the firewall for the audit",
           { openings: [...openings, { what: "mail", address: `${estate.prefix}.0.25`, port: 25 }] },
         ],
       ],

@@ -94,7 +94,7 @@ ${edges.map((peer) => (peer === host ? "" : `        ${peer.address}\n`)).join("
       page: `# The shop's address\n\nkeepalived keeps ${address} on ${nth(edges, 0).name}, and moves it to ${nth(edges, 1).name} when that is lost.\n`,
       past: [
         ["Fail over sooner", { interval: 1 }],
-        ["Renumber the virtual router", { routerId: routerId + 100 }],
+        ["Bring keepalived in line with the address plan", { routerId: routerId + 100 }],
       ],
       start: (_machine, look) =>
         until(look, "the shop's address", async () => (await holdersOf(look, site)).includes(nth(edges, 0))),

@@ -62,6 +62,7 @@ Its two price lists take turns by season. The one in force must agree with the c
       past: [
         ...commonPast(app),
         ["Switch to this season's prices", { env: { ...env, PRICE_LIST: oldList } }],
+        ["Sort out the audit log", { env: { ...env, AUDIT_LOG: "/var/tmp/audit.log" } }],
         ["Apply the new rate of VAT", { env: { ...env, VAT_PERCENT: Number(env.VAT_PERCENT) - 2 } }],
         ...[3, 17].map((at) => [`Reprice ${products[at]?.name.toLowerCase()}`, { products: repriced(at) }] as const),
       ],
