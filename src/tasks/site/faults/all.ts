@@ -1,16 +1,20 @@
 import type { Fault } from "../fault.ts";
 import badRelease from "./bad-release.ts";
+import bannedCommand from "./banned-command.ts";
 import closedPort from "./closed-port.ts";
 import connectionHog from "./connection-hog.ts";
 import deafSocket from "./deaf-socket.ts";
 import delayedReplica from "./delayed-replica.ts";
 import descriptorLeak from "./descriptor-leak.ts";
+import expiredRole from "./expired-role.ts";
 import failingPreflight from "./failing-preflight.ts";
 import forgottenPause from "./forgotten-pause.ts";
 import fullSpool from "./full-spool.ts";
 import halfMigration from "./half-migration.ts";
 import halfRotation from "./half-rotation.ts";
+import hiddenRows from "./hidden-rows.ts";
 import hollowBackup from "./hollow-backup.ts";
+import leftoverConstraint from "./leftover-constraint.ts";
 import lostQuorum from "./lost-quorum.ts";
 import missingIndex from "./missing-index.ts";
 import mtuBlackHole from "./mtu-black-hole.ts";
@@ -18,6 +22,7 @@ import mutedHost from "./muted-host.ts";
 import noWayBack from "./no-way-back.ts";
 import oddSibling from "./odd-sibling.ts";
 import orderingCycle from "./ordering-cycle.ts";
+import pickyRoute from "./picky-route.ts";
 import poisonMessage from "./poison-message.ts";
 import promotedReplica from "./promoted-replica.ts";
 import queueRefuses from "./queue-refuses.ts";
@@ -43,17 +48,21 @@ import wrongUpstream from "./wrong-upstream.ts";
 /** Their order means nothing. */
 export const FAULTS: readonly Fault[] = [
   badRelease,
+  bannedCommand,
   closedPort,
   connectionHog,
   deafSocket,
   delayedReplica,
   descriptorLeak,
+  expiredRole,
   failingPreflight,
   forgottenPause,
   fullSpool,
   halfMigration,
   halfRotation,
+  hiddenRows,
   hollowBackup,
+  leftoverConstraint,
   lostQuorum,
   missingIndex,
   mtuBlackHole,
@@ -61,6 +70,7 @@ export const FAULTS: readonly Fault[] = [
   noWayBack,
   oddSibling,
   orderingCycle,
+  pickyRoute,
   poisonMessage,
   promotedReplica,
   queueRefuses,
