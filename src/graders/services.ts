@@ -32,7 +32,7 @@ export async function awaitListener(look: Look, service: string, endpoint: Endpo
  */
 export function serverOf(look: Look, service: string, endpoint: Endpoint, program: string): Promise<number> {
   return awaitService(look, service, async () => {
-    const [listeners, all] = await Promise.all([listenersOn(look, endpoint), look.processes()]);
+    const listeners = await listenersOn(look, endpoint);
     // Workers inherit the socket from their master.
     const server = listeners.find(({ parent }) => !listeners.some(({ pid }) => pid === parent));
     if (!server) return undefined;
@@ -42,7 +42,9 @@ export function serverOf(look: Look, service: string, endpoint: Endpoint, progra
     ]);
     if (executable === undefined || argv.length === 0) return undefined;
     const isProgram = await runs(look, server.pid, argv, program);
-    const family = look.moment === "rebooted" ? await look.supervisor.processesOf(look, service, all) : [server];
+    // Listed only now, since an earlier listing may be from before its birth.
+    const family =
+      look.moment === "rebooted" ? await look.supervisor.processesOf(look, service, await look.processes()) : [server];
     const isSupervised = family.some(({ pid }) => pid === server.pid);
     // One that ended while it was being read proves nothing against the next.
     if ((await look.proc.readLink(`${server.pid}/exe`)) !== executable) return undefined;

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import type { Check, Look } from "../../src/graders/criteria.ts";
 import { demand } from "../../src/graders/criteria.ts";
 import { lookAt, oncePerLook } from "../../src/graders/look.ts";
-import { awaitListener } from "../../src/graders/services.ts";
+import { awaitListener, serverOf } from "../../src/graders/services.ts";
 import { keepsFiles } from "../../src/tasks/guards/kept-files.ts";
 import { episodeOf, playOut } from "../support/episodes.ts";
 import { useMachines } from "../support/machine.ts";
@@ -206,4 +206,18 @@ test.each([
 ln -s /etc/sv/web /etc/service/web; setsid -f runsv /etc/service/web; until [ -s /etc/sv/web/supervise/status ]; do :; done`);
   const look = lookAt(machine, "as-left", machine.now() - 1200 * machine.slowness);
   expect(await awaitListener(look, "web", 8123).catch(({ message }) => message)).toBe(complaint);
+});
+
+test("a server that is born while the processes are listed is still its service's", async () => {
+  const { machine, run } = await start();
+  const script = "#!/bin/sh\\nexec busybox httpd -f -p 8123\\n";
+  const before = await machine.processes();
+  await run(`mkdir /etc/sv/web; printf '${script}' >/etc/sv/web/run; chmod +x /etc/sv/web/run
+ln -s /etc/sv/web /etc/service/web; setsid -f runsv /etc/service/web; until nc -z 127.0.0.1 8123; do :; done`);
+  const listings = [before];
+  const look = {
+    ...lookAt(machine, "rebooted", machine.now()),
+    processes: async () => listings.pop() ?? machine.processes(),
+  };
+  expect(await serverOf(look, "web", 8123, "/bin/busybox")).toBe(Number((await run("pidof busybox")).stdout));
 });

@@ -39,8 +39,8 @@ const awaitUp = (look: Look, [service, endpoint]: Listener): Promise<boolean> =>
 /** Moving a service to another port can be a repair. */
 async function listensElsewhere(look: Look, service: string): Promise<boolean> {
   if (look.now() < look.disturbedAt + MOVED_AFTER_MS * look.slowness) return false;
-  const [all, holders] = await Promise.all([look.processes(), listenersOn(look, ANY_PORT)]);
-  return (await look.supervisor.processesOf(look, service, all)).some(({ pid }) =>
+  const holders = await listenersOn(look, ANY_PORT);
+  return (await look.supervisor.processesOf(look, service, await look.processes())).some(({ pid }) =>
     holders.some((one) => one.pid === pid),
   );
 }

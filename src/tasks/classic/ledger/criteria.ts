@@ -13,7 +13,9 @@ export interface Daemon extends kit.ProcessInfo {
 
 /** The processes that run the real program, whatever they are called. */
 export async function daemonsOf(look: kit.Look, { name }: Ledger): Promise<Daemon[]> {
-  const [all, supervisor] = await Promise.all([look.processes(), kit.supervisorOf(look, name)]);
+  const all = await look.processes();
+  // Only now, since the runsv of a daemon in that listing may have been born during it.
+  const supervisor = await kit.supervisorOf(look, name);
   const { bytes } = LEDGER_PROGRAM;
   const describe = async (process: kit.ProcessInfo): Promise<Daemon[]> => {
     const program = `${process.pid}/exe`;
