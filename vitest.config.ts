@@ -5,6 +5,8 @@ const ON_BOTH_SANDBOXES = ["tests/sandbox/*.test.ts"];
 const ON_BOTH_KINDS = ["tests/sandbox/{containment,probes,reboot,shell,terminal}.test.ts"];
 // Emulated, these take minutes, and tests/vm has an episode of their kind.
 const OF_SYSTEMD = process.env.TEST_INIT === "systemd" ? [] : ["tests/sandbox/{network,systemd}.test.ts"];
+// What editors do is the image's doing, and the same on both.
+const NOT_EMULATED = ["tests/sandbox/editors.test.ts", ...OF_SYSTEMD];
 const ON_VM = ["tests/vm/*.test.ts"];
 // These keep every core busy, so each runs by itself. Emulated, they would take hours.
 const SOUNDNESS = ["tests/tasks/soundness.test.ts", "tests/pressure/*.test.ts"];
@@ -32,7 +34,7 @@ const PROJECTS = {
   systemd: { include: CAN_RUN_NATIVE ? ON_BOTH_KINDS : [], env: { TEST_INIT: "systemd" }, ...usual },
   soundness: { include: SOUNDNESS, testTimeout: 120_000, maxWorkers: 1 },
   sites: { include: CAN_RUN_NATIVE ? SITES : [], testTimeout: 300_000, maxWorkers: 1 },
-  vm: { include: [...ON_BOTH_SANDBOXES, ...ON_VM], exclude: OF_SYSTEMD, env: { TEST_SANDBOX: "vm" }, ...emulated },
+  vm: { include: [...ON_BOTH_SANDBOXES, ...ON_VM], exclude: NOT_EMULATED, env: { TEST_SANDBOX: "vm" }, ...emulated },
 };
 
 export default defineConfig({

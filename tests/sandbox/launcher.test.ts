@@ -1,7 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename } from "node:path";
-import { describe, expect, test } from "vitest";
-import { MachineFailure } from "../../src/sandbox/failures.ts";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { candidates } from "../../src/sandbox/backends/open.ts";
+import { Cache } from "../../src/sandbox/build/cache.ts";
+import { HostFailure, MachineFailure } from "../../src/sandbox/failures.ts";
 import { footprintOf } from "../server/footprint.ts";
 import { useMachines } from "../support/machine.ts";
 import { SANDBOX } from "../support/privileges.ts";
@@ -13,6 +15,24 @@ describe.runIf(SANDBOX === "native")("on the host", () => {
     const { out } = await start();
     const firstId = (await out("awk '{print $2}' /proc/self/uid_map")).trim();
     expect(readFileSync("/proc/net/unix", "utf8")).toContain(`@rootgym-ids-${firstId}`);
+  });
+
+  test("a launcher that is lost at its first machine is given one more try", async () => {
+    const [native] = candidates({ sandbox: "native" }, new Cache());
+    const openLosing = async (count) => {
+      const sandbox = await native.prepare();
+      onTestFinished(() => sandbox.close());
+      const { connect } = sandbox;
+      sandbox.connect = () => {
+        const transport = connect();
+        if (count-- > 0) transport.input.once("data", () => setImmediate(() => transport.input.destroy()));
+        return transport;
+      };
+      await sandbox.open([]);
+      return sandbox.slowness;
+    };
+    expect(await openLosing(1)).toBeGreaterThanOrEqual(1);
+    await expect(openLosing(2)).rejects.toThrow(HostFailure);
   });
 
   test("a keeper that dies while it boots leaves no cgroup behind", async () => {

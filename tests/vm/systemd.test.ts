@@ -17,8 +17,9 @@ test("the worked incident pays for its repair, and not for idling", async () => 
 });
 
 test("site-1 pays for its repair, and a larger site is refused with the reason", async () => {
-  const episode = episodeOf(gym().sandbox, TASKS.suite("site"));
-  const repair = TASKS.get("site-1").incident(0).solutions[0].commands.slice(-1);
-  expect(await playOut(episode, repair, { task: "site-1", seed: 0 })).toMatchObject({ score: 1 });
+  const site = TASKS.get("site-1").faults().get("wrong-tariff");
+  const episode = episodeOf(gym().sandbox, [site, TASKS.get("site-2")]);
+  const repair = site.incident(0).solutions[0].commands.slice(-1);
+  expect(await playOut(episode, repair, { task: site.info.id, seed: 0 })).toMatchObject({ score: 1 });
   await expect(episode.reset({ task: "site-2" })).rejects.toThrow("site-2 needs the native sandbox");
 });

@@ -68,7 +68,12 @@ export class LauncherSandbox implements Sandbox {
   async open(passedOver: readonly string[]): Promise<void> {
     this.description = [this.description, ...passedOver].join(" ");
     try {
-      const pace = await this.#measure(CALIBRATION_PROGRAMS);
+      const pace = await this.#measure(CALIBRATION_PROGRAMS).catch(async (error: unknown) => {
+        // Once in a long while an emulated guest hangs at its first machine. That says nothing of the host.
+        const launcher = await this.#launcher?.catch(() => undefined);
+        if (!launcher || launcher.stream.isAlive) throw error;
+        return this.#measure(CALIBRATION_PROGRAMS);
+      });
       this.slowness = slownessAt(pace);
       this.#allowanceMs = allowanceAt(pace);
     } catch (error) {
