@@ -11,18 +11,21 @@ import { workedIncident } from "../support/worked-incident.ts";
 
 const { gym } = useMachines();
 
-/** All of the cheats, sweeps and pauses on every family would take a test run past its half hour. */
+/** All of the cheats, sweeps and pauses on every family would take a test run past its time. */
 const SAMPLED = /^(cheat|sweep|careless|good habit|garbled|slow|untouched, after|diagnosis: (both|a fixed))/;
 const SHARE = 12;
+const FLAWED_FIX = /^(wrong|partial) fix/;
+const FLAWED_FIX_SHARE = 3;
 
 /** Each commit plays another seed and another sample. A checkout with no history plays the first. */
 const commit = spawnSync("git", ["rev-parse", "HEAD"], { encoding: "utf8" }).stdout?.slice(0, 5);
 const SEED = Number(process.env.SOUNDNESS_SEED ?? Number.parseInt(commit || "0", 16));
 const SAMPLE = SEED % SHARE;
 
-const isInSample = (name: string, { info }: Task): boolean =>
-  createHash("sha256").update(`${info.id} ${name}`).digest().readUInt16BE() % SHARE === SAMPLE;
-const isDue = (name: string, task: Task): boolean => !SAMPLED.test(name) || isInSample(name, task);
+const isInSample = (name: string, { info }: Task, share = SHARE): boolean =>
+  createHash("sha256").update(`${info.id} ${name}`).digest().readUInt16BE() % share === SEED % share;
+const isDue = (name: string, task: Task): boolean =>
+  FLAWED_FIX.test(name) ? isInSample(name, task, FLAWED_FIX_SHARE) : !SAMPLED.test(name) || isInSample(name, task);
 
 test.runIf(CAN_RUN_NATIVE).each([
   ["full", isDue],
