@@ -1,12 +1,15 @@
-// Calls written like code: Python's bash(command="ls"), and Gemma's call:bash{command:<|"|>ls<|"|>}.
+// Calls as code: Python's bash(command="ls") or its printed dict, and Gemma's call:bash{command:<|"|>ls<|"|>}.
 import type { ToolCall } from "../reply.ts";
 import { type Cursor, SPACE, token } from "./cursor.ts";
 import { FormatError, MALFORMED } from "./format-error.ts";
 import { readJson } from "./json.ts";
 import { NAME } from "./markup.ts";
 
+/** Some chat templates show a model its earlier calls so, and it copies them. */
+const dictHead = (name: string): string => ["\\{", "'name':", `'${name}',`, "'arguments':", "\\{"].join(SPACE);
+
 /** How a call begins that no tag announces. */
-export const PYTHON_CALL = `(?:\\[${SPACE})?(?:functions\\.)?(?:bash|submit)\\(${SPACE}(?:\\w{1,80} ?=|r?["')])`;
+export const PYTHON_CALL = `(?:\\[${SPACE})?(?:functions\\.)?(?:bash|submit)\\(${SPACE}(?:\\w{1,80} ?=|r?["')])|${dictHead(NAME)}`;
 
 const START = token(`(?=${PYTHON_CALL})`);
 const WRAPPED_START = token(`(?=(?:\\[${SPACE})?${NAME}\\()`);
@@ -14,6 +17,7 @@ const LIST = token("\\[");
 const LIST_END = token("\\]");
 const COMMA = token(",");
 const PYTHON = { head: token(`(${NAME})\\(`), key: token("(\\w{1,80}) ?="), end: token("\\)") };
+const DICT = { head: token(dictHead(`(${NAME})`)), key: token("'(\\w{1,80})':"), end: token(`\\}${SPACE}\\}`) };
 const GEMMA = { head: token(`call:(${NAME})\\{`), key: token("(\\w{1,80}):"), end: token("\\}") };
 const GEMMA_QUOTE = token('<\\|"\\|>');
 const GEMMA_UNQUOTE = /<\|"\|>/g;
@@ -24,6 +28,7 @@ const ESCAPES = new Map(Object.entries({ n: "\n", t: "\t", r: "\r", "\n": "", "\
 
 export function readLiteralCalls(cursor: Cursor, wrapped: boolean): ToolCall[] | undefined {
   if (wrapped && cursor.peek(GEMMA.head)) return [readCall(cursor, GEMMA)];
+  if (cursor.peek(DICT.head)) return [readCall(cursor, DICT)];
   if (!cursor.peek(wrapped ? WRAPPED_START : START)) return undefined;
   if (!cursor.take(LIST)) return [readCall(cursor, PYTHON)];
   const calls: ToolCall[] = [];

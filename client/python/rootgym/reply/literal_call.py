@@ -1,4 +1,4 @@
-"""Calls written like code: Python's bash(command="ls"), and Gemma's call:bash{command:<|"|>ls<|"|>}."""
+"""Calls as code: Python's bash(command="ls") or its printed dict, and Gemma's call:bash{command:<|"|>ls<|"|>}."""
 
 import re
 
@@ -8,8 +8,16 @@ from .json_value import read_json
 from .markup import NAME
 from .tool_call import ToolCall
 
+
+def _dict_head(name: str) -> str:
+    """Some chat templates show a model its earlier calls so, and it copies them."""
+    return SPACE.join([r"\{", "'name':", f"'{name}',", "'arguments':", r"\{"])
+
+
 #: How a call begins that no tag announces.
-PYTHON_CALL = rf"""(?:\[{SPACE})?(?:functions\.)?(?:bash|submit)\({SPACE}(?:\w{{1,80}} ?=|r?["')])"""
+PYTHON_CALL = (
+    rf"""(?:\[{SPACE})?(?:functions\.)?(?:bash|submit)\({SPACE}(?:\w{{1,80}} ?=|r?["')])|{_dict_head(NAME)}"""
+)
 
 _START = token(f"(?={PYTHON_CALL})")
 _WRAPPED_START = token(rf"(?=(?:\[{SPACE})?{NAME}\()")
@@ -17,6 +25,7 @@ _LIST = token(r"\[")
 _LIST_END = token(r"\]")
 _COMMA = token(",")
 _PYTHON = (token(rf"({NAME})\("), token(r"(\w{1,80}) ?="), token(r"\)"))
+_DICT = (token(_dict_head(f"({NAME})")), token(r"'(\w{1,80})':"), token(rf"\}}{SPACE}\}}"))
 _GEMMA = (token(rf"call:({NAME})\{{"), token(r"(\w{1,80}):"), token(r"\}"))
 _GEMMA_QUOTE = token(r'<\|"\|>')
 _GEMMA_UNQUOTE = pattern(r'<\|"\|>')
@@ -30,6 +39,8 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": "", "\\": "\\", "'": "'", '"'
 def read_literal_calls(cursor: Cursor, wrapped: bool) -> list[ToolCall]:
     if wrapped and cursor.peek(_GEMMA[0]):
         return [_read_call(cursor, *_GEMMA)]
+    if cursor.peek(_DICT[0]):
+        return [_read_call(cursor, *_DICT)]
     if not cursor.peek(_WRAPPED_START if wrapped else _START):
         return []
     if not cursor.take(_LIST):
