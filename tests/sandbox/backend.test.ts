@@ -5,17 +5,18 @@ import { Timeout } from "../../src/sandbox/failures.ts";
 import { assertNotStarved, isStarved, measurePace, slownessAt } from "../../src/sandbox/launcher/pace.ts";
 import { episodeOf, playOut } from "../support/episodes.ts";
 import { childrenNamed } from "../support/host-processes.ts";
-import { useMachines } from "../support/machine.ts";
+import { INIT, useMachines } from "../support/machine.ts";
 import { SANDBOX } from "../support/privileges.ts";
 import { toyTask } from "../support/toy-task.ts";
 
 const { gym, start } = useMachines();
 const REPAIR = ["touch /srv/{a,b,c}"];
 
-function launcher(): number {
-  const [pid, ...others] = childrenNamed(process.pid, gym().sandbox.kind === "vm" ? "qemu" : "rootgym-init");
-  if (pid === undefined || others.length > 0) throw new Error("Expected exactly one launcher.");
-  return pid;
+/** Each kind of machine has its own. */
+function launchers(): number[] {
+  const pids = childrenNamed(process.pid, gym().sandbox.kind === "vm" ? "qemu" : "rootgym-init");
+  expect(pids).toHaveLength(INIT === "systemd" ? 2 : 1);
+  return pids;
 }
 
 test.each(["SIGKILL", "SIGSTOP"] as const)(
@@ -24,12 +25,14 @@ test.each(["SIGKILL", "SIGSTOP"] as const)(
     const [graded, running] = [episodeOf(gym().sandbox, [toyTask()]), episodeOf(gym().sandbox, [toyTask()])];
     await Promise.all([graded.reset(), running.reset()]);
     await graded.step({ command: REPAIR[0] });
-    process.kill(launcher(), signal);
+    for (const pid of launchers()) process.kill(pid, signal);
     const steps = [graded.step({ command: "submit" }), running.step({ command: "true", timeout_s: 1 })];
     for (const outcome of await Promise.allSettled(steps)) {
       expect(outcome).toMatchObject({ status: "rejected", reason: { code: "EPISODE_LOST", retryable: true } });
     }
     expect(await playOut(graded, REPAIR)).toMatchObject({ score: 1 });
+    // A stopped launcher is noticed only when it is asked for something.
+    await start().catch(() => start());
   },
 );
 
