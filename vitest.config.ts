@@ -11,6 +11,8 @@ const ON_VM = ["tests/vm/*.test.ts"];
 // These keep every core busy, so each runs by itself. Emulated, they would take hours.
 const SOUNDNESS = ["tests/tasks/soundness.test.ts", "tests/pressure/*.test.ts"];
 const SITES = ["tests/sites/*.test.ts"];
+// These start the program anew for nearly every test.
+const COMMANDS = ["tests/cli/own-tasks.test.ts", "tests/server/serve{,-access}.test.ts"];
 // These spend minutes on installing packages.
 const PACKAGING = [
   "tests/package/*.test.ts",
@@ -27,9 +29,17 @@ const usual = CAN_RUN_NATIVE ? { testTimeout: 120_000, maxWorkers: 2 } : emulate
 const PROJECTS = {
   quick: {
     include: ["tests/**/*.test.ts"],
-    exclude: [...ON_VM, ...SOUNDNESS, ...SITES, ...PACKAGING, ...(CAN_RUN_NATIVE ? [] : ON_BOTH_SANDBOXES)],
+    exclude: [
+      ...ON_VM,
+      ...SOUNDNESS,
+      ...SITES,
+      ...COMMANDS,
+      ...PACKAGING,
+      ...(CAN_RUN_NATIVE ? [] : ON_BOTH_SANDBOXES),
+    ],
     ...usual,
   },
+  commands: { include: COMMANDS, ...usual },
   packaging: { include: PACKAGING, ...usual },
   systemd: { include: CAN_RUN_NATIVE ? ON_BOTH_KINDS : [], env: { TEST_INIT: "systemd" }, ...usual },
   soundness: { include: SOUNDNESS, testTimeout: 120_000, maxWorkers: 1 },
