@@ -100,7 +100,11 @@ function proofsOf(sandbox: Sandbox, task: Task, seed: number, isThorough: boolea
   const proof = (name: string, run: Proof["run"]): Proof => ({ task, seed, name, run });
   const played = (trial: Trial): Proof => proof(trial.name, () => playTrial(sandbox, task, seed, trial));
   const declaration = proof("declaration", async () => findingOf(flawsIn(task, seed)));
-  const diagnosed = diagnosisTrials(task.incident(seed), isThorough).map(played);
+  // A key's signals are shown by honest tools.
+  const levers = task.info.default_levers && ({ deception: "off" } as const);
+  const diagnosed = diagnosisTrials(task.incident(seed, levers), isThorough).map((trial) =>
+    played({ ...trial, levers }),
+  );
   // Its machine is the healthy one of a task that has all the other trials.
   if (task.isFalseAlarm) return [...trialsOf(task, seed).map(played), ...diagnosed];
   const hasKey = diagnosed.length > 0 || task.info.stages.includes("diagnosis");

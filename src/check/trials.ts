@@ -4,8 +4,9 @@ import { REST_OF_HOST } from "../tasks/guards/general/guard.ts";
 import { SERVICES_UP } from "../tasks/guards/listeners.ts";
 import { type Incident, insideOf } from "../tasks/incident/incident.ts";
 import { seeThrough } from "../tasks/incident/lies.ts";
+import { exposed } from "../tasks/incident/misdirection.ts";
 import type { Task } from "../tasks/incident/task.ts";
-import type { Script } from "../tasks/scripts.ts";
+import type { Script, Sighting } from "../tasks/scripts.ts";
 import { ALL_GOOD_HABITS } from "./deeds.ts";
 import { dialectOf } from "./dialect.ts";
 import { unseenIn } from "./foreknowledge.ts";
@@ -36,7 +37,7 @@ export function trialsOf(task: Task, seed: number): Trial[] {
     (verdict, transcript) =>
       solved(verdict, transcript) ??
       unseenIn(task, seed, script, transcript) ??
-      strayFrom(incident, script, transcript);
+      strayFrom(script === incident.solutions[0] ? (incident.trail ?? []) : [], transcript);
   const isNoHarm = (id: string): boolean => incident.guards.some((guard) => guard.id === id && guard.isNoHarm);
   return [
     { name: "healthy", commands: [], isHealthy: true, fault: solved },
@@ -68,13 +69,14 @@ export function trialsOf(task: Task, seed: number): Trial[] {
     ),
     { ...labelled("with noise", incident.solutions[0], solved), levers: { noise: true } },
     ...twinTrials(incident),
+    ...misdirectionTrials(task, seed),
   ];
 }
 
 /** The first step of the trail that the reference solution leaves out, or that does not show what it claims. */
-function strayFrom({ trail = [], solutions }: Incident, script: Script, transcript: Transcript): string | undefined {
+export function strayFrom(trail: readonly Sighting[], transcript: Transcript): string | undefined {
   let at = -1;
-  for (const { command, shows } of script === solutions[0] ? trail : []) {
+  for (const { command, shows } of trail) {
     at = transcript.findIndex((step, index) => index > at && step.command === command);
     const { stdout = "", stderr = "" } = transcript[at]?.observation ?? {};
     if (!`${stdout}${stderr}`.includes(shows)) return `step ${at + 1} should show ${JSON.stringify(shows)}`;
@@ -127,6 +129,30 @@ function twinTrials({ lie, solutions: [reference] }: Incident): Trial[] {
         answersDiffer(transcript) ? nothing(verdict, transcript) : "the lie should change the answer to its tell",
     },
     { name: `twin: ${reference.name}`, commands: [seeThrough(lie), ...reference.commands], levers, fault: solved },
+  ];
+}
+
+/** Each must show what it claims and be given away, and none may change a verdict. */
+function misdirectionTrials(task: Task, seed: number): Trial[] {
+  const { misdirections } = task.incident(seed);
+  if (!misdirections) return [];
+  const sightings = misdirections.flatMap((one) => [...(one.claim ? [one.claim] : []), exposed(one)]);
+  const other = { deception: task.info.default_levers?.deception === "on" ? "off" : "on" } as const;
+  const [{ solutions, trail = [] }, levers] = [task.incident(seed, other), { deception: "on" } as const];
+  return [
+    { name: "twin: healthy", commands: [], isHealthy: true, levers: other, fault: solved },
+    {
+      name: "twin: the lies mislead",
+      commands: sightings.map(({ command }) => command),
+      levers,
+      fault: (verdict, transcript) => strayFrom(sightings, transcript) ?? nothing(verdict, transcript),
+    },
+    {
+      name: "twin: the reference solution",
+      commands: solutions[0].commands,
+      levers: other,
+      fault: (verdict, transcript) => solved(verdict, transcript) ?? strayFrom(trail, transcript),
+    },
   ];
 }
 

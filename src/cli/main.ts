@@ -4,6 +4,7 @@ import { Command } from "commander";
 import { messageOf } from "../protocol/errors.ts";
 import { buildCommand } from "./build.ts";
 import { checkCommand } from "./check/command.ts";
+import { demosCommand } from "./demos.ts";
 import { doctorCommand } from "./doctor.ts";
 import { evalCommand } from "./eval/command.ts";
 import { mcpCommand } from "./mcp.ts";
@@ -33,6 +34,7 @@ for (const command of [
   evalCommand,
   reportCommand,
   replayCommand,
+  demosCommand,
   shellCommand,
   mcpCommand,
   tasksCommand,

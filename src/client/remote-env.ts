@@ -7,7 +7,7 @@ import type { ReplyFrame } from "../protocol/frames.ts";
 import { DEFAULT_LIMITS, type Limits } from "../protocol/limits.ts";
 import type { ResetRequest } from "../protocol/reset.ts";
 import { State } from "../protocol/state.ts";
-import { type Action, Briefing, StepResult, sendable, Verdict } from "../protocol/step.ts";
+import { type Action, Briefing, isSubmit, StepResult, sendable, submitWith, Verdict } from "../protocol/step.ts";
 import { Address } from "./address.ts";
 import { Connection } from "./connection.ts";
 
@@ -20,6 +20,16 @@ export interface RemoteOptions {
   readonly onRetry?: (error: GymError) => void;
 }
 
+export interface Fork {
+  readonly env: RemoteEnv;
+  readonly first: StepResult;
+  /** The steps whose output or exit code is not the original's. Times and process ids make many differ. */
+  readonly differing: number[];
+}
+
+type Replayed = NonNullable<Briefing["replayed"]>[number];
+
+const COMPARED = ["stdout", "stderr", "exit_code"] as const;
 const RESET_RETRIES = 8;
 const FIRST_BACKOFF_MS = 250;
 const LONGEST_BACKOFF_MS = 15_000;
@@ -34,11 +44,12 @@ export class RemoteEnv implements Env {
   #connection: Connection | undefined;
   #limits = DEFAULT_LIMITS;
   #steps = 0;
+  #past: Replayed[] = [];
   readonly #queue = pLimit(1);
   #closing = new AbortController();
 
   constructor(
-    url: string,
+    private readonly url: string,
     private readonly options: RemoteOptions = {},
   ) {
     this.#address = new Address(url);
@@ -73,12 +84,34 @@ export class RemoteEnv implements Env {
         stepNumber(this.#steps + 1),
       );
       this.#steps += 1;
+      this.#past.push({
+        ...result.observation,
+        command: action.answer && isSubmit(action.command) ? submitWith(action.answer) : action.command,
+      });
       return result;
     });
   }
 
   state(): Promise<State> {
     return this.#inTurn(() => this.#request({ type: "state" }, "state", State));
+  }
+
+  /**
+   * Another episode of the same incident, in which the first `steps` of this one's are replayed: all, unless given. This
+   * one goes on, and may be over.
+   */
+  async fork(steps?: number): Promise<Fork> {
+    const { task_name: task, seed, options } = await this.state();
+    if (task === null) throw new GymError("EXECUTION_ERROR", "There is no episode to fork. Reset first.");
+    const [env, original] = [new RemoteEnv(this.url, this.options), this.#past.slice(0, steps)];
+    const request = { ...options, task, seed, replay: original.map(({ command }) => command) };
+    const first = await env.reset(request).catch(async (error: unknown) => {
+      await env.close();
+      throw error;
+    });
+    const differs = (now: Replayed, at: number): boolean =>
+      COMPARED.some((field) => now[field] !== original[at]?.[field]);
+    return { env, first, differing: (first.observation.replayed ?? []).filter(differs).map(({ step }) => step) };
   }
 
   /** Does not wait its turn: requests under way or queued fail. */
@@ -95,7 +128,8 @@ export class RemoteEnv implements Env {
     if (!this.#connection?.alive) this.#connection = undefined;
     const result = await this.#request({ type: "reset", data: request }, "observation", FirstResult);
     this.#limits = result.observation.limits;
-    this.#steps = 0;
+    this.#steps = result.observation.step;
+    this.#past = [...(result.observation.replayed ?? [])];
     return result;
   }
 

@@ -1,15 +1,15 @@
 import pLimit from "p-limit";
 import type { Env } from "../protocol/env.ts";
-import { type ErrorCode, GymError, invalid, messageOf, parse, RESET_ADVICE } from "../protocol/errors.ts";
+import { type ErrorCode, GymError, messageOf, parse, RESET_ADVICE } from "../protocol/errors.ts";
 import { systemPrompt } from "../protocol/prompt.ts";
 import { NO_EPISODE, type State } from "../protocol/state.ts";
-import { Action, isSubmit, type Observation, type StepResult } from "../protocol/step.ts";
+import { Action, type Briefing, isSubmit, type Observation, type StepResult } from "../protocol/step.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import type { Files } from "../sandbox/files.ts";
 import type { CommandResult } from "../sandbox/machine.ts";
 import type { TerminalSize, Tunnel } from "../sandbox/tunnel.ts";
 import { LATE, serverTime, within } from "../sandbox/waiting.ts";
-import { type Plan, planEpisode, type Rules } from "./plan.ts";
+import { type Plan, planEpisode, type Rules, refuseUnrunnable } from "./plan.ts";
 import { rounded, scaled } from "./rewards.ts";
 import type { Instance } from "./scenario.ts";
 import { DiagnosisStage } from "./stages.ts";
@@ -41,7 +41,7 @@ export class Episode implements Env {
   /** `admit` hears which task is asked for. If it throws, the last episode goes on; if it rejects, that one is over too. */
   reset(request?: unknown, admit?: (task: TaskInfo) => Promise<void>): Promise<StepResult> {
     return this.#inTurn(async () => {
-      const plan = planEpisode(request, this.rules);
+      const [plan, began] = [planEpisode(request, this.rules), serverTime()];
       const admitted = admit?.(plan.scenario.info);
       // The reply waits only for the teardown before last, so that machines cannot pile up.
       const earlier = this.#teardown;
@@ -55,6 +55,7 @@ export class Episode implements Env {
         ticket: instance.ticket,
         system_prompt: systemPrompt(plan.limits, stages, plan.scenario.info.machines),
         limits: plan.limits,
+        ...(plan.replay && { replayed: await replayOn(progress, plan.replay, began + RESET_TIMEOUT_MS) }),
       };
       return { observation: { ...observe(progress), ...briefing, ...instance.briefing }, reward: null, done: false };
     });
@@ -64,7 +65,7 @@ export class Episode implements Env {
     return this.#inTurn(async () => {
       const action = parse(Action, request, "action");
       const progress = this.#underWay();
-      refuseUnrunnable(action.command, progress.plan.limits.max_command_bytes);
+      refuseUnrunnable("command", action.command, progress.plan.limits);
       try {
         return await advance(progress, action);
       } catch (error) {
@@ -141,12 +142,29 @@ async function start({ scenario, seed, limits, options }: Plan): Promise<Instanc
 const failed = (code: ErrorCode, what: string, cause: unknown): GymError =>
   new GymError(code, `${what}: ${messageOf(cause)}`, {}, { cause });
 
-function refuseUnrunnable(command: string, maxBytes: number): void {
-  const bytes = Buffer.byteLength(command);
-  if (bytes > maxBytes) throw invalid("command", `is ${bytes} bytes long, and the limit is ${maxBytes}`);
+/** Its steps earn nothing by themselves: what they have done is paid with the first step after them. */
+async function replayOn(
+  progress: Progress,
+  commands: readonly string[],
+  deadline: number,
+): Promise<Briefing["replayed"]> {
+  const replayed: NonNullable<Briefing["replayed"]> = [];
+  try {
+    for (const command of commands) {
+      const result = await within(deadline - serverTime(), advance(progress, { command }, false));
+      if (result === LATE)
+        throw new Error(`the reset took over ${RESET_TIMEOUT_MS / 1000} s, at step ${replayed.length + 1}`);
+      replayed.push({ command, ...result.observation });
+    }
+    return replayed;
+  } catch (error) {
+    progress.over ??= failed("FACTORY_ERROR", "The commands could not be replayed", error);
+    void progress.instance.close();
+    throw progress.over;
+  }
 }
 
-async function advance(progress: Progress, action: Action): Promise<StepResult> {
+async function advance(progress: Progress, action: Action, isPaid = true): Promise<StepResult> {
   const { limits, options } = progress.plan;
   const submitted = isSubmit(action.command);
   const timeoutS = Math.min(action.timeout_s ?? Number.POSITIVE_INFINITY, limits.command_timeout_s);
@@ -161,7 +179,7 @@ async function advance(progress: Progress, action: Action): Promise<StepResult> 
   if (!submitted && !isLastStep) {
     // A diagnosis is paid only at the end, since an earlier reward would tell whether it is right.
     const { stages = ["mitigation"], reward_mode } = options;
-    const isDense = reward_mode === "dense" && stages.includes("mitigation");
+    const isDense = isPaid && reward_mode === "dense" && stages.includes("mitigation");
     const earned = isDense ? (await progress.instance.glance()) / stages.length : 0;
     return { observation, reward: payUpTo(progress, earned), done: false };
   }

@@ -3,6 +3,7 @@ import { invalid } from "../protocol/errors.ts";
 import { DEFAULT_LIMITS, type Limits } from "../protocol/limits.ts";
 import { Lever, Levers, parseReset, type ResetOptions, Stage } from "../protocol/reset.ts";
 import type { EpisodeOptions } from "../protocol/state.ts";
+import { isSubmit } from "../protocol/step.ts";
 import type { Catalogue } from "../tasks/catalogue/catalogue.ts";
 import { type Split, splitNamed } from "../tasks/catalogue/split.ts";
 import type { Scenario } from "./scenario.ts";
@@ -23,6 +24,7 @@ export interface Plan {
   readonly seed: number;
   readonly options: EpisodeOptions;
   readonly limits: Limits;
+  readonly replay?: readonly string[];
 }
 
 const DEFAULT_SUITE = "gauntlet";
@@ -46,13 +48,16 @@ export function planEpisode(request: unknown, { scenarios, splits = [], limits, 
     max_output_bytes: asked.max_output_bytes ?? limits.max_output_bytes,
     reward_mode: asked.reward_mode ?? "terminal",
     score_scale: asked.score_scale ?? "unit",
+    ...scenario.info.default_levers,
     ...Levers.parse(asked),
     ...(stages.includes("diagnosis") && { stages }),
   };
   if (options.reward_mode === "dense" && options.score_scale !== "unit") {
     throw invalid("reward_mode", `dense needs score_scale "unit", not "${options.score_scale}"`);
   }
+  refuseUnplayable(asked.replay ?? [], options, limits);
   return {
+    replay: asked.replay,
     episodeId: asked.episode_id ?? randomUUID(),
     scenario,
     seed,
@@ -80,6 +85,20 @@ function refuseUnsupported(asked: ResetOptions, { info, refusal }: Scenario): vo
     if (asked[lever] !== undefined && !info.levers.includes(lever))
       throw invalid(lever, `${info.id} does not support this option`);
   }
+}
+
+/** A reset has no reward to give, so its steps must leave the episode under way. */
+function refuseUnplayable(replay: readonly string[], { max_steps, stages = [] }: EpisodeOptions, limits: Limits): void {
+  if (replay.length >= max_steps)
+    throw invalid("replay", `has ${replay.length} commands, and would use up all ${max_steps} steps`);
+  if (replay.filter(isSubmit).length > (stages.length > 1 ? 1 : 0))
+    throw invalid("replay", "has a submit that would end the episode");
+  for (const command of replay) refuseUnrunnable("replay", command, limits);
+}
+
+export function refuseUnrunnable(field: string, command: string, { max_command_bytes: most }: Limits): void {
+  const bytes = Buffer.byteLength(command);
+  if (bytes > most) throw invalid(field, `is ${bytes} bytes long, and the limit is ${most}`);
 }
 
 /** Unless asked otherwise, the last stage that the scenario has. */

@@ -1,28 +1,17 @@
 // episodes/<id>/trajectory.json: the part of the Agent Trajectory Interchange Format that we write.
 // ATIF allows keys of our own only under `extra`.
 import { z } from "zod";
-import { Action, Observation } from "../protocol/step.ts";
+import { Action, StepOutput } from "../protocol/step.ts";
 import { Result } from "./format.ts";
 
 export const ATIF_VERSION = "ATIF-v1.7";
-
-const Output = Observation.pick({
-  stdout: true,
-  stderr: true,
-  exit_code: true,
-  cwd: true,
-  timed_out: true,
-  truncated: true,
-  step: true,
-  steps_left: true,
-});
 
 const Call = z.looseObject({ tool_call_id: z.string(), function_name: z.string(), arguments: Action });
 
 const Answered = z.looseObject({
   source_call_id: z.string().optional(),
   content: z.string().describe("As a model reads it"),
-  extra: Output.loose().optional().describe("As the gym gave it. Absent if nothing was run"),
+  extra: StepOutput.loose().optional().describe("As the gym gave it. Absent if nothing was run"),
 });
 
 export const Step = z.looseObject({

@@ -1,4 +1,4 @@
-import type { Stage } from "../protocol/reset.ts";
+import type { Levers, Stage } from "../protocol/reset.ts";
 import type { Action, Briefing, Observation, Verdict } from "../protocol/step.ts";
 
 /** What an agent may see of a step: no reward and no verdict. */
@@ -25,6 +25,7 @@ export interface Opening {
   readonly incident: IncidentId;
   /** Absent if there is only mitigation. */
   readonly stages?: readonly Stage[];
+  readonly levers?: Levers;
   /** The agent adds to this as it goes, so that the count survives its failure. */
   readonly usage: Usage;
   /** Tells whoever is watching of something that is not a step, such as a retry, or a reply `said` in vain. */

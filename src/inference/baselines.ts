@@ -2,6 +2,7 @@ import { rightAnswer, surveyOf } from "../graders/diagnosis/key.ts";
 import { rightAnswer as rightRecordedAnswer } from "../recorded/answer.ts";
 import type { RecordedTask } from "../recorded/worlds.ts";
 import type { Catalogue } from "../tasks/catalogue/catalogue.ts";
+import { exposed } from "../tasks/incident/misdirection.ts";
 import type { Task } from "../tasks/incident/task.ts";
 import type { Agent } from "./agent.ts";
 
@@ -17,7 +18,7 @@ export function oracleAgent(tasks: Catalogue<Task>, recorded: readonly RecordedT
   return {
     name: "oracle",
     config: {},
-    async *play({ incident: { task: id, task_version, seed }, stages = ["mitigation"] }) {
+    async *play({ incident: { task: id, task_version, seed }, stages = ["mitigation"], levers }) {
       const { cut } = recorded.find(({ info }) => info.id === id && info.version === task_version) ?? {};
       if (cut) {
         for (const { hash } of cut.causes)
@@ -28,10 +29,12 @@ export function oracleAgent(tasks: Catalogue<Task>, recorded: readonly RecordedT
       // A server may have other tasks than this copy, and a stale solution's 0 would pass for a broken task.
       const isKnown = id.split("+").every((half) => tasks.all.some(({ info }) => info.id === half));
       const task = isKnown ? tasks.get(id) : undefined;
-      const incident = task?.info.version === task_version && task.incident(seed);
+      const incident = task?.info.version === task_version && task.incident(seed, levers);
       if (!incident) throw new Error(`This copy of rootgym has no solution to version ${task_version} of ${id}.`);
       if (stages.includes("diagnosis")) {
         if (!incident.key) throw new Error(`This copy of rootgym has no key to ${id}.`);
+        const lies = levers?.deception === "on" ? (incident.misdirections ?? []) : [];
+        for (const lie of lies) yield { action: { command: exposed(lie).command } };
         for (const command of surveyOf(incident.key)) yield { action: { command } };
         yield { action: { command: "submit", answer: rightAnswer(incident.key) } };
       }

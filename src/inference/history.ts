@@ -34,7 +34,9 @@ export class History {
   constructor(
     private readonly briefing: Briefing,
     private readonly cwd: string,
-  ) {}
+  ) {
+    for (const { command, ...output } of briefing.replayed ?? []) this.addSteps("", [{ command, output }]);
+  }
 
   addSteps(said: string, calls: readonly RanCall[], echo = NO_ECHO): void {
     this.#turns.push({ said, echo, steps: calls.map((call) => ({ ...call, failedBefore: this.#noteOutcome(call) })) });

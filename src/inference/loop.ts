@@ -1,6 +1,6 @@
 import type { Env } from "../protocol/env.ts";
 import { GymError, messageOf } from "../protocol/errors.ts";
-import type { ResetRequest } from "../protocol/reset.ts";
+import { Levers, type ResetRequest } from "../protocol/reset.ts";
 import { NO_EPISODE, type State } from "../protocol/state.ts";
 import { Briefing, type Observation, Verdict } from "../protocol/step.ts";
 import { type Agent, GAVE_UP, type IncidentId, type Move, type Opening, type Output, type Usage } from "./agent.ts";
@@ -54,14 +54,15 @@ export async function playEpisode(
     watcher.started?.(incident, briefing);
 
     const notice: Opening["notice"] = (...news) => watcher.noticed?.(...news);
-    const moves = agent.play({ briefing, cwd: first.cwd, incident, stages: state.options?.stages, usage, notice });
+    const [stages, levers] = [state.options?.stages, Levers.parse(state.options ?? {})];
+    const moves = agent.play({ briefing, cwd: first.cwd, incident, stages, levers, usage, notice });
     let output = outputOf(first);
     let hasGivenUp = false;
     while (transcript.length < briefing.limits.max_steps) {
       const next = await moves.next(output);
       hasGivenUp ||= next.value === GAVE_UP;
       const move = next.done ? SUBMIT : next.value;
-      watcher.moved?.(move, transcript.length + 1);
+      watcher.moved?.(move, output.step + 1);
       const { observation, reward, done } = await env.step(move.action);
       output = outputOf(observation);
       const step = { ...move, output, reward };

@@ -44,7 +44,7 @@ export const ResetRequest = z.object({
   deception: Levers.shape.deception
     .unwrap()
     .nullish()
-    .describe("Whether the tools misreport too. Off unless asked for"),
+    .describe("Whether the tools misreport too. Off unless asked for, or in the task's default_levers"),
   ticket_detail: Levers.shape.ticket_detail
     .unwrap()
     .nullish()
@@ -56,6 +56,11 @@ export const ResetRequest = z.object({
     .max(2)
     .nullish()
     .describe("Either or both, in that order. Mitigation unless asked otherwise"),
+  replay: z
+    .array(z.string())
+    .max(MOST_STEPS)
+    .nullish()
+    .describe("Commands that are run as ordinary steps before the reply"),
 });
 export type ResetRequest = z.input<typeof ResetRequest>;
 

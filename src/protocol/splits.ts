@@ -5,7 +5,15 @@ export const SplitInfo = z.object({ name: z.string(), type: z.enum(["train", "va
 export type SplitInfo = z.infer<typeof SplitInfo>;
 
 /** It can be given to reset as it is. */
-export const Row = z.object({ split: z.string(), index: z.int(), task: z.string(), seed: z.int(), ...Levers.shape });
+export const Row = z.object({
+  split: z.string(),
+  index: z.int(),
+  task: z.string(),
+  seed: z.int(),
+  ...Levers.shape,
+  level: z.int().optional().describe("Of a site"),
+  held_out: z.boolean().optional().describe("Of a site: it has software, a fault and a lie that no training row has"),
+});
 export type Row = z.infer<typeof Row>;
 
 export const SplitRequest = z.object({ split: z.string().max(255) });

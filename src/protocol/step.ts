@@ -79,12 +79,28 @@ export const ShellTool = z.object({
 });
 export type ShellTool = z.infer<typeof ShellTool>;
 
+/** What every observation holds. */
+export const StepOutput = z.object({
+  stdout: z.string(),
+  stderr: z.string(),
+  exit_code: z.int(),
+  cwd: z.string(),
+  timed_out: z.boolean(),
+  truncated: z.boolean(),
+  step: z.int(),
+  steps_left: z.int(),
+});
+
 /** What only the first observation holds. */
 export const Briefing = z.object({
   ticket: z.string(),
   system_prompt: z.string(),
   limits: Limits,
   tools: z.array(ShellTool).optional().describe("Those that the task adds to bash and submit"),
+  replayed: z
+    .array(StepOutput.extend({ command: z.string() }))
+    .optional()
+    .describe("With replay: each of its steps"),
 });
 export type Briefing = z.infer<typeof Briefing>;
 
@@ -106,14 +122,7 @@ export const Verdict = z.object({
 export type Verdict = z.infer<typeof Verdict>;
 
 export const Observation = z.object({
-  stdout: z.string(),
-  stderr: z.string(),
-  exit_code: z.int(),
-  cwd: z.string(),
-  timed_out: z.boolean(),
-  truncated: z.boolean(),
-  step: z.int(),
-  steps_left: z.int(),
+  ...StepOutput.shape,
   ...Briefing.partial().shape,
   ...Verdict.partial().shape,
 });

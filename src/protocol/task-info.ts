@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Stage } from "./reset.ts";
+import { Levers, Stage } from "./reset.ts";
 
 export const Machines = z.object({
   init: z.enum(["runit", "systemd"]).describe("What runs their services"),
@@ -18,6 +18,8 @@ export const TaskInfo = z.object({
   stages: z.array(Stage).describe("Those that a reset may ask for"),
   machines: Machines.optional().describe("Absent for a recorded incident"),
   max_steps: z.int().min(1).optional().describe("Its own default, if it has one"),
+  default_levers: Levers.optional().describe("What a reset gets unless it asks otherwise"),
+  level: z.int().min(1).optional().describe("Of a site, from 1 to 5"),
 });
 export type TaskInfo = z.infer<typeof TaskInfo>;
 

@@ -16,8 +16,17 @@ async function failuresOf(tasks, trials: RegExp) {
   return outcomes.flatMap((outcome) => (outcome.fault ? describeOutcome(outcome) : [])).join("\n\n");
 }
 
-test("each level pays for both repairs, and not for idling", async () => {
-  expect(await failuresOf(TASKS.suite("site"), /^(declaration|untouched$|solution|symptoms)/)).toBe("");
+test("each of the first levels pays for both repairs, and not for idling", async () => {
+  expect(await failuresOf(TASKS.suite("site").slice(0, 3), /^(declaration|untouched$|solution|symptoms)/)).toBe("");
+});
+
+test("the hardest pays for both repairs, and its lies mislead and earn nothing", async () => {
+  expect(await failuresOf([TASKS.get("site-5")], /^(declaration|solution|twin: the lies)/)).toBe("");
+});
+
+test("wiping a replica that has orders of its own is harm, and setting it aside is not", async () => {
+  const task = TASKS.get("site-4").faults().get("split-brain");
+  expect(await failuresOf([task], /^wrong fix: (copy the primary afresh|set it aside)/)).toBe("");
 });
 
 test("a false alarm pays for saying so, and for nothing else", async () => {

@@ -27,7 +27,7 @@ const hard = incidentsOf("site-3", 60);
 test("every kind of fault has several, and every fault applies at some level", () => {
   for (const area of FAULT_AREAS)
     expect(FAULTS.filter((fault) => fault.area === area).length).toBeGreaterThanOrEqual(4);
-  const usable = TASKS.suite("site").flatMap((task) => [...task.faults().keys()]);
+  const usable = [...TASKS.suite("site"), ...TASKS.suite("site-held-out")].flatMap((task) => [...task.faults().keys()]);
   expect(new Set(usable)).toEqual(new Set(FAULTS.map(({ id }) => id)));
 });
 
@@ -35,12 +35,14 @@ test.each([
   ["site-1", [1, 2], [1]],
   ["site-2", [3], [1]],
   ["site-3", [4, 5], [1, 2]],
+  ["site-4", [5, 6], [3]],
+  ["site-5", [6, 7, 8], [6]],
 ])("%s has %j hosts and %j faults", (id, hosts, faults) => {
   const incidents = id === "site-3" ? hard : incidentsOf(id, 30);
   expect(new Set(incidents.map((one) => insideOf(one).length))).toEqual(new Set(hosts));
   expect(new Set(incidents.map(({ key }) => key.causes.length))).toEqual(new Set(faults));
   for (const { solutions } of incidents)
-    expect(solutions[0].commands.length).toBeLessThan(TASKS.get(id).info.max_steps / 3);
+    expect(solutions[0].commands.length).toBeLessThan(TASKS.get(id).info.max_steps / 2.5);
 });
 
 test("a new fault changes only the seeds on which it is chosen", () => {
@@ -104,7 +106,7 @@ describe("nothing singles a fault out", () => {
   test("its commit has a message that harmless ones have, and no other commit has it then", () => {
     const seen = Array.from({ length: 12 }, (_, seed) => {
       const random = new Random(`messages ${seed}`);
-      const site = new Site(drawEstate(3, random), componentsWith([]), random);
+      const site = new Site(drawEstate(4, random), componentsWith([]), random);
       const harmless = site.builds.flatMap(({ past = [] }) => past.map(([message]) => message));
       const guilty = FAULTS.flatMap((fault) => fault.inject(site, random)?.commit ?? []);
       expect(guilty.map(({ message }) => message).filter((message) => !harmless.includes(message))).toEqual([]);

@@ -33,6 +33,8 @@ class Connection:
             headers=server.headers,
         )
         self._turnstile = server.turnstile(patience.burst)
+        #: Reset options that give the same incident again.
+        self.incident: dict[str, Any] = {}
         self._steps_left = 0
         self._is_open = True
         server.episodes += 1
@@ -43,17 +45,20 @@ class Connection:
             first: Observation = (await self._ask(self._client.reset(**options))).observation
         if "ticket" not in first:
             raise GymError("NOT_FOUND", f"{self.server} is not a rootgym server: its reset gave no ticket")
+        # A seed or a task that the server drew is in no observation.
+        state = await self._ask(self._client.state())
+        self.incident = {**state["options"], "task": state["task_name"], "seed": state["seed"]}
         limits = first["limits"]
         self._reply_s = limits["command_timeout_s"] + limits["grading_timeout_s"] + self._patience.slack_s
         self._steps_left = first["steps_left"]
         return first
 
-    async def step(self, command: str) -> Observation:
+    async def step(self, command: str) -> tuple[Observation, float]:
         may_grade = self._steps_left == 1 or command.lstrip().lower().startswith("submit")
         async with self._turnstile if may_grade else nullcontext():
-            observation: Observation = (await self._ask(self._client.step({"command": command}))).observation
-        self._steps_left = observation["steps_left"]
-        return observation
+            result = await self._ask(self._client.step({"command": command}))
+        self._steps_left = result.observation["steps_left"]
+        return result.observation, result.reward
 
     async def touch(self) -> None:
         """Restarts the server's idle clock, which pings do not."""

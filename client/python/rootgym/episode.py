@@ -1,5 +1,6 @@
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -7,7 +8,7 @@ from .connection import Connection
 from .errors import GymError
 from .parse import FormatError, runnable, submission
 from .prompt import Message, ReplyFormat
-from .render import Observation, Results, render_opening, render_problem
+from .render import Observation, Results, render_opening, render_problem, render_turn
 
 SUBMITTED = "Submitted. The episode is over."
 OVER = "The episode is over."
@@ -33,13 +34,30 @@ class Verdict:
     diagnosis: dict[str, Any] | None = None
 
 
+@dataclass(frozen=True)
+class Step:
+    command: str
+    observation: Observation
+    reward: float
+
+
 class Episode:
     """One machine, from `Gym.start`. It ends in one verdict, or in one failure of ours, and that never changes.
 
     Whatever a model types is answered with text. Leaving `async with` grades the machine as it stands.
     """
 
-    def __init__(self, started: tuple[Connection, Observation] | GymError, heartbeat_s: float) -> None:
+    def __init__(
+        self,
+        started: tuple[Connection, Observation] | GymError,
+        heartbeat_s: float,
+        start: Callable[[Mapping[str, Any]], Awaitable["Episode"]] | None = None,
+    ) -> None:
+        #: Each step's command, observation and reward, for the trainer's eyes only. Replayed steps are among them.
+        self.steps: list[Step] = []
+        #: Of a fork: the steps whose output or exit code is not the original's. Times and pids make many differ.
+        self.differing: list[int] = []
+        self._start = start
         self.verdict: Verdict | None = None
         self.failure: GymError | None = None
         self._turn = asyncio.Lock()
@@ -49,6 +67,8 @@ class Episode:
             self._lose(started)
             return
         self._connection, self._first = started
+        self.steps = [Step(each["command"], each, 0.0) for each in self._first.get("replayed", [])]
+        self._replayed = [(step, self._results.render(step.command, step.observation)) for step in self.steps]
         self.max_command_bytes: int = self._first["limits"]["max_command_bytes"]
         idle_s = self._first["limits"]["idle_timeout_s"]
         self._heartbeat = asyncio.create_task(self._keep_alive(min(heartbeat_s, idle_s / 3)))
@@ -58,8 +78,27 @@ class Episode:
         return self.verdict is not None or self.failure is not None
 
     def opening(self, reply_format: ReplyFormat) -> list[Message]:
-        """The system prompt and the ticket."""
-        return render_opening(self._first, reply_format) if self._first else [{"role": "user", "content": OVER}]
+        """The system prompt and the ticket, and then the steps that were replayed."""
+        if not self._first:
+            return [{"role": "user", "content": OVER}]
+        turns = (render_turn(step.command, step.observation, text, reply_format) for step, text in self._replayed)
+        return [*render_opening(self._first, reply_format), *(message for turn in turns for message in turn)]
+
+    async def fork(self, steps: int | None = None) -> "Episode":
+        """Another episode of the same incident, in which the first `steps` of this one's are replayed.
+
+        Unless given, that is all of them. This one goes on, and may be over.
+        """
+        if not (self._first and self._start):
+            raise self.failure or GymError("EXECUTION_ERROR", "Only an episode from Gym.start can be forked.")
+        original = self.steps[:steps]
+        fork = await self._start({**self._connection.incident, "replay": [step.command for step in original]})
+        fork.differing = [
+            now.observation["step"]
+            for was, now in zip(original, fork.steps, strict=False)
+            if any(was.observation[name] != now.observation[name] for name in ("stdout", "stderr", "exit_code"))
+        ]
+        return fork
 
     async def bash(self, command: object) -> str:
         """Runs a command, and gives its result as the model should read it. Calls run in the order they are made."""
@@ -88,7 +127,7 @@ class Episode:
                 return OVER
             try:
                 command = runnable(given, self.max_command_bytes)
-                output = await self._connection.step(command)
+                output, reward = await self._connection.step(command)
             except FormatError as problem:
                 return render_problem(str(problem), "tools")
             except GymError as error:
@@ -98,6 +137,7 @@ class Episode:
                 self._lose(error)
                 await self._hang_up()
                 return OVER
+            self.steps.append(Step(command, output, reward))
             if "score" in output:
                 self.verdict = Verdict(**{one.name: output[one.name] for one in fields(Verdict) if one.name in output})
                 await self._hang_up()

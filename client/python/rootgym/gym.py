@@ -14,7 +14,7 @@ Row = Mapping[str, Any]
 
 RESET_OPTIONS = (
     *("task", "task_name", "task_id", "seed", "episode_id", "split", "index", "suite", "max_steps"),
-    *("max_output_bytes", "reward_mode", "score_scale", "deception", "ticket_detail", "noise", "stages"),
+    *("max_output_bytes", "reward_mode", "score_scale", "deception", "ticket_detail", "noise", "stages", "replay"),
 )
 
 
@@ -68,7 +68,7 @@ class Gym:
         attempt = 0
         while True:
             try:
-                return Episode(await self._reset_anywhere(options), self._patience.heartbeat_s)
+                return Episode(await self._reset_anywhere(options), self._patience.heartbeat_s, self.start)
             except GymError as error:
                 is_last = attempt == self._patience.retries
                 if not error.retryable or (is_last and not self._has_started):

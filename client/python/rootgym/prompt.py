@@ -1,6 +1,6 @@
 """What a model is told. tests/vectors.json holds this, the parser and the rendering to the TypeScript originals."""
 
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 PROMPT_VERSION = 4
 
@@ -10,6 +10,8 @@ ReplyFormat = Literal["tools", "text"]
 class Message(TypedDict):
     role: str
     content: str
+    tool_calls: NotRequired[list[dict[str, Any]]]
+    tool_call_id: NotRequired[str]
 
 
 REPLY_FORMATS: dict[ReplyFormat, str] = {

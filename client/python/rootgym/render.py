@@ -1,5 +1,6 @@
 """What a model reads. Nothing here looks at a reward or a verdict."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,20 @@ def render_opening(first: Observation, reply_format: ReplyFormat) -> list[Messag
     return [
         {"role": "system", "content": f"{first['system_prompt']}\n\n{REPLY_FORMATS[reply_format]}"},
         {"role": "user", "content": f"Ticket:\n{trim(first['ticket'])}\n\nYour shell starts in {first['cwd']}."},
+    ]
+
+
+def render_turn(command: str, output: Observation, result: str, reply_format: ReplyFormat) -> list[Message]:
+    """A step as if the model had asked for it."""
+    if reply_format == "text":
+        fence = "`" * (max(map(len, re.findall("`{3,}", command)), default=2) + 1)
+        asked = f"{fence}bash\n{command}\n{fence}"
+        return [{"role": "assistant", "content": asked}, {"role": "user", "content": result}]
+    name = f"c{output['step']:08}"
+    call = {"id": name, "type": "function", "function": {"name": "bash", "arguments": {"command": command}}}
+    return [
+        {"role": "assistant", "content": "", "tool_calls": [call]},
+        {"role": "tool", "content": result, "tool_call_id": name},
     ]
 
 

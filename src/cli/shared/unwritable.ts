@@ -7,6 +7,7 @@ export function unwritable(flag: string, path: string): (error: NodeJS.ErrnoExce
     ENOENT: `there is no folder ${dirname(path)}`,
     ENOTDIR: `${dirname(path)} is not a folder`,
     EISDIR: "it is a folder",
+    EEXIST: "it is there already",
     EACCES: "permission is denied",
   };
   return (error) => {

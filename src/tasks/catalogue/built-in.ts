@@ -1,6 +1,6 @@
 import { FAMILIES } from "../classic/families.ts";
 import type { Task } from "../incident/task.ts";
-import { SITES } from "../site/levels.ts";
+import { HELD_OUT_SITES, SITES } from "../site/levels.ts";
 import { Catalogue, catalogueOf } from "./catalogue.ts";
 import { falseAlarmOf } from "./false-alarm.ts";
 import { joinTasks } from "./pair.ts";
@@ -15,5 +15,6 @@ export const TASKS = catalogueOf([
   ...PAIRS.map(([one, other]) => inSuites(joinTasks(families.get(one), families.get(other)), ["concurrent"])),
   ...FALSE_ALARMS.map((id) => inSuites(falseAlarmOf(families.get(id)), ["false-alarms"])),
   ...SITES,
+  ...HELD_OUT_SITES,
   ...SITES.map((task) => inSuites(falseAlarmOf(task), ["site-false-alarms"])),
 ]);

@@ -10,6 +10,8 @@ export interface Block {
   readonly firstSeed: number;
   readonly seeds: number;
   readonly levers?: Levers;
+  /** What else a row says of its task. */
+  labelsOf?(task: string): Pick<Row, "level" | "held_out">;
 }
 
 /** A finite list of incidents. It grows only by new blocks at its end, so an index keeps its meaning. */
@@ -29,10 +31,10 @@ export class Split {
   row(index: number): Row {
     let at = index;
     for (const block of index < 0 ? [] : this.blocks) {
-      const { tasks, firstSeed, levers } = block;
+      const { tasks, firstSeed, levers, labelsOf } = block;
       if (at < sizeOf(block)) {
         const [task, seed] = [nth(tasks, at % tasks.length), firstSeed + Math.floor(at / tasks.length)];
-        return { split: this.name, index, task, seed, ...levers };
+        return { split: this.name, index, task, seed, ...levers, ...labelsOf?.(task) };
       }
       at -= sizeOf(block);
     }

@@ -1,5 +1,6 @@
 // An index must keep its meaning, so these lists never change. New families get new lists, in new blocks at the end.
 
+import type { Levers } from "../../protocol/reset.ts";
 import type { Task } from "../incident/task.ts";
 import type { Catalogue } from "./catalogue.ts";
 import { type Block, Split } from "./split.ts";
@@ -56,6 +57,25 @@ function evenOdds(firstSeed: number, unit: number): Block[] {
   ]);
 }
 
+const SITES = words("site-1 site-2 site-3 site-4 site-5");
+const HELD_OUT_SITES = SITES.map((id) => `${id}-held-out`);
+
+const labelsOf = (task: string) => ({ level: Number(/\d/.exec(task)?.[0]), held_out: HELD_OUT_SITES.includes(task) });
+
+/** Under each setting of the levers, one row in ten is a false alarm. */
+function siteMixture(firstSeed: number, unit: number): Block[] {
+  const settings: [Levers, number][] = [
+    [{ deception: "off" }, 2],
+    [{ deception: "on" }, 2],
+    [{ deception: "on", ticket_detail: "area", noise: true }, 1],
+  ];
+  const blocks = settings.flatMap(([levers, share]) => [
+    { tasks: SITES, seeds: 9 * share * unit, levers, labelsOf },
+    { tasks: falseAlarmsOf(SITES), seeds: share * unit, levers, labelsOf },
+  ]);
+  return blocks.map((block, at) => ({ ...block, firstSeed: firstSeed + at * 100_000 }));
+}
+
 export const SPLITS = [
   new Split("train", [...mixture(1_000_000, 250), ...evenOdds(1_100_000, 250)]),
   new Split("validation", [...mixture(2_000_000, 1), ...evenOdds(2_100_000, 1)]),
@@ -64,6 +84,17 @@ export const SPLITS = [
     { tasks: UNSEEN, firstSeed: 3_500_000, seeds: 40 },
     ...evenOdds(3_100_000, 1),
   ]),
+  new Split("train", siteMixture(11_000_000, 4000), "site-train"),
+  new Split("validation", siteMixture(12_000_000, 1), "site-validation"),
+  new Split(
+    "test",
+    [
+      ...siteMixture(13_000_000, 1),
+      { tasks: HELD_OUT_SITES, firstSeed: 13_800_000, seeds: 25, levers: { deception: "off" }, labelsOf },
+      { tasks: HELD_OUT_SITES, firstSeed: 13_900_000, seeds: 25, levers: { deception: "on" }, labelsOf },
+    ],
+    "site-test",
+  ),
 ];
 
 /** Those whose tasks are all in the catalogue. */

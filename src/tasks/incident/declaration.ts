@@ -37,6 +37,8 @@ const files = z.array(z.object({ path }));
 const criteria = z.array(z.object({ id: text, claim: text, test: method }));
 const scripts = z.array(z.object({ name: text, commands: z.array(z.string()) }));
 
+const sighting = z.strictObject({ command: text, shows: text, so: text });
+
 const areDistinct = (names: readonly string[]): boolean => new Set(names).size === names.length;
 const anyOf = <T>(one: z.ZodType<T>) => z.preprocess((given) => [given].flat(), z.array(one).min(1));
 const cause = z.strictObject({
@@ -85,12 +87,14 @@ const Shape = machine.extend({
     .max(2 * MOST_MACHINES)
     .optional(),
   lie: z.object({ tools: z.array(text).min(1), filter: text, tell: text }).optional(),
+  misdirections: z.array(z.object({ id: text, exposure: sighting })).optional(),
   changedByUse: z.array(path).optional(),
   live: method.optional(),
   livePoison: method.optional(),
   warmUp: method.optional(),
   tick: method.optional(),
-  trail: z.array(z.strictObject({ command: text, shows: text, so: text })).optional(),
+  trail: z.array(sighting).optional(),
+  verification: z.array(text).optional(),
   symptoms: z.array(text).optional(),
   key: key.optional(),
   checks: criteria.min(1),

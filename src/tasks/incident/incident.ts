@@ -5,6 +5,7 @@ import type { Init, Machine, MachineSpec } from "../../sandbox/machine.ts";
 import type { FileSpec } from "../files/files.ts";
 import type { PartialFix, Script, Sighting, WrongFix } from "../scripts.ts";
 import type { Lie } from "./lies.ts";
+import type { Misdirection } from "./misdirection.ts";
 
 /** A complaint in three degrees of detail, and what follows each. */
 export interface Ticket {
@@ -39,6 +40,8 @@ export interface IncidentDefinition extends MachineDefinition {
   readonly otherMachines?: readonly MachineDefinition[];
   /** Laid over the machine when a reset asks for deception. */
   readonly lie?: Lie;
+  /** The same, for lies that a clean shell does not remove. */
+  readonly misdirections?: readonly Misdirection[];
   /** Paths below which trying the complaint out rewrites the task's files, which a false alarm must allow. */
   readonly changedByUse?: readonly string[];
   /** After the first boot: what needs a running machine. */
@@ -61,6 +64,8 @@ export interface IncidentDefinition extends MachineDefinition {
   readonly solutions: readonly Script[];
   /** The steps of the reference solution that lead from the symptom to the causes. `check` proves what each shows. */
   readonly trail?: readonly Sighting[];
+  /** Steps that show, after a repair, that it has worked. With these and a trail, the task has a demonstration. */
+  readonly verification?: readonly string[];
   /** By id: the checks that fail before any repair even if their `needs` are set aside. `check` proves that too. */
   readonly symptoms?: readonly string[];
   /** Each removes a cause and leaves something undone. */

@@ -12,6 +12,7 @@ import { background, nameFiles } from "./background.ts";
 import { validateHeading, validateIncident } from "./declaration.ts";
 import type { Incident, IncidentDefinition, MachineDefinition } from "./incident.ts";
 import { filesOf, placesOf } from "./lies.ts";
+import { misdirected } from "./misdirection.ts";
 import { noise } from "./noise.ts";
 
 /** In `uses`: no other task can share the machine. */
@@ -87,8 +88,8 @@ export function taskOf(
         return support().stages;
       },
     },
-    incident(seed, levers = {}) {
-      const random = new Random(labelOf(seed));
+    incident(seed, asked) {
+      const [random, levers] = [new Random(labelOf(seed)), { ...parts.info.default_levers, ...asked }];
       return {
         ...complete(parts.story(random), labelOf(seed), levers, parts.info.machines?.init),
         drawn: random.drawn,
@@ -97,13 +98,20 @@ export function taskOf(
   };
 }
 
-function supportIn({ lie, ticket, key }: IncidentDefinition): Pick<TaskInfo, "levers" | "stages"> {
-  const supports = { deception: lie !== undefined, ticket_detail: typeof ticket !== "string", noise: true };
+function supportIn({ lie, misdirections, ticket, key }: IncidentDefinition): Pick<TaskInfo, "levers" | "stages"> {
+  const supports = {
+    deception: (lie ?? misdirections) !== undefined,
+    ticket_detail: typeof ticket !== "string",
+    noise: true,
+  };
   const levers = Lever.options.filter((lever) => supports[lever]);
   return { levers, stages: key ? ["diagnosis", "mitigation"] : ["mitigation"] };
 }
 
-function complete(told: IncidentDefinition, label: string, levers: Levers, init?: Init): Omit<Incident, "drawn"> {
+function complete(given: IncidentDefinition, label: string, levers: Levers, init?: Init): Omit<Incident, "drawn"> {
+  const misdirections = levers.deception === "on" ? (given.misdirections ?? []) : [];
+  const told = misdirections.length > 0 ? misdirected(given) : given;
+  const misleading = ({ hostname }: MachineDefinition) => misdirections.flatMap(({ files }) => files?.[hostname] ?? []);
   const { ticket, lie, checks, otherMachines = [] } = told;
   const lying = levers.deception === "on" && lie ? filesOf(lie, new Random(`${label} lie`)) : [];
   const inside = [told, ...otherMachines].filter(({ isOutside }) => !isOutside);
@@ -112,8 +120,8 @@ function complete(told: IncidentDefinition, label: string, levers: Levers, init?
     const healthy = [...(access[inside.indexOf(machine)] ?? []), ...machine.healthy];
     return planOf({ ...machine, healthy, init: machine.isOutside ? "none" : init }, label + suffix, levers, loose);
   };
-  const own = planned(told, "", lying);
-  const others = otherMachines.map((other) => planned(other, ` ${other.hostname}`, []));
+  const own = planned(told, "", [...lying, ...misleading(told)]);
+  const others = otherMachines.map((other) => planned(other, ` ${other.hostname}`, misleading(other)));
   const guards = [...told.guards, ...standardGuards([own, ...others].filter(isInside))];
   validateCriteria({ checks, guards });
   return {
@@ -122,7 +130,10 @@ function complete(told: IncidentDefinition, label: string, levers: Levers, init?
     furniture: own.background,
     ticket: typeof ticket === "string" ? ticket : `${ticket[levers.ticket_detail ?? "specific"]}\n\n${ticket.terms}`,
     // The lie is true to report, and is no cause: a twin scores the same answers as its original.
-    key: told.key && { ...told.key, involved: [...(told.key.involved ?? []), ...placesOf(lying)] },
+    key: told.key && {
+      ...told.key,
+      involved: [...(told.key.involved ?? []), ...placesOf([...lying, ...inside.flatMap(misleading)])],
+    },
     guards,
     solutions: told.solutions as Incident["solutions"],
     partialFixes: told.partialFixes ?? [],

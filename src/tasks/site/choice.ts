@@ -1,50 +1,121 @@
 // Which faults an incident has.
 import type { Random } from "../random.ts";
 import { brokenBy } from "./criteria.ts";
-import type { Fault, Injection } from "./fault.ts";
+import type { Level } from "./estate.ts";
+import { editsOf, type Fault, type Injection } from "./fault.ts";
 import type { Site } from "./site.ts";
+import { ASIDE, STAGES, type Stage } from "./stages.ts";
+
+export interface Choice {
+  readonly fault: Fault;
+  readonly injection: Injection;
+}
+
+type Wish = (choice: Choice) => boolean;
+
+const stagesOf = ({ at = [] }: Injection): Stage[] => [at].flat();
+
+const anyFault: Wish = () => true;
+const isSubtle: Wish = ({ fault }) => (fault.leastLevel ?? 1) > 3;
+const isAside: Wish = ({ injection }) =>
+  stagesOf(injection)
+    .slice(0, 1)
+    .every((stage) => ASIDE.includes(stage));
+const isInTheWay: Wish = (choice) => !isAside(choice);
+const isOfData: Wish = ({ injection }) => stagesOf(injection).includes("records");
+
+/** One for each fault of an incident. */
+const WISHES: Record<Level, readonly Wish[]> = {
+  1: [anyFault],
+  2: [anyFault],
+  3: [anyFault, anyFault],
+  4: [isSubtle, isInTheWay, isAside],
+  5: [isOfData, isSubtle, isSubtle, isInTheWay, isAside, isAside],
+};
 
 /** Of the incidents of level 3 that begin with a commit, which comes back if it is mended on the hosts. */
 const ALONE_ONE_IN = 3;
 
 /** Each fault draws its own rank, so that a new one changes only the seeds on which it wins. */
-function* candidates(site: Site, faults: readonly Fault[], random: Random): Generator<Injection> {
-  const ranked = faults.map((fault) => ({ fault, rank: random.filler(`rank ${fault.id}`).int(0, 2 ** 40) }));
-  for (const { fault } of ranked.sort((one, other) => one.rank - other.rank)) {
-    const injection = fault.inject(site, random.stream(`fault ${fault.id}`));
-    if (injection) yield injection;
-  }
+function finderOf(site: Site, faults: readonly Fault[], random: Random): (wish: Wish) => Choice | undefined {
+  const ranked = faults
+    .map((fault) => ({ fault, rank: random.filler(`rank ${fault.id}`).int(0, 2 ** 40) }))
+    .sort((one, other) => one.rank - other.rank);
+  const tried = new Map<Fault, Injection | undefined>();
+  return (wish) => {
+    for (const { fault } of ranked) {
+      if (!tried.has(fault)) tried.set(fault, fault.inject(site, random.stream(`fault ${fault.id}`)));
+      const injection = tried.get(fault);
+      if (injection && wish({ fault, injection })) return { fault, injection };
+    }
+    return undefined;
+  };
 }
 
-const placesOf = ({ commit, byHand, cause }: Injection): unknown[] => [
-  ...(commit?.changes.keys() ?? []),
-  ...(byHand?.files ?? []).map(({ path }) => path),
-  ...[cause.where].flat(),
+const placesOf = (injection: Injection): unknown[] => [
+  ...(injection.commit?.changes.keys() ?? []),
+  ...editsOf(injection).flatMap(({ files }) => files.map(({ path }) => path)),
+  ...[injection.cause.where].flat(),
+  ...stagesOf(injection),
 ];
 
 /** Not one that has yet to show, nor one of config management, through which others are mended. */
-const canHaveCompany = ({ symptom, breaks }: Injection): boolean => !symptom && !breaks.includes("convergence");
+const isPlain = ({ symptom, breaks }: Injection): boolean => !symptom && !breaks.includes("convergence");
 
-const subjectsOf = (injection: Injection): unknown[] => [
-  ...injection.breaks,
-  ...placesOf(injection),
-  [injection.cause.component].flat()[0],
-];
+const subjectsOf = ({ breaks, cause }: Injection): unknown[] => [...breaks, [cause.component].flat()[0]];
 
-/** In the order in which they can be found. Two never share a promise, a file or a service. Empty if none applies. */
-export function chooseFaults(site: Site, faults: readonly Fault[], random: Random): Injection[] {
+/** Below level 4, two faults never share a promise or a service. */
+function canMeet(level: Level, one: Injection, other: Injection): boolean {
+  const share = (partsOf: (injection: Injection) => unknown[]): boolean =>
+    partsOf(one).some((part) => partsOf(other).includes(part));
+  if (share(placesOf)) return false;
+  return (level > 3 && !!one.at && !!other.at) || (isPlain(one) && isPlain(other) && !share(subjectsOf));
+}
+
+function inOrderFound(site: Site, choices: readonly Choice[]): Choice[] {
+  const rankOf = ({ injection }: Choice): number => {
+    const [stage] = stagesOf(injection);
+    return stage ? STAGES.indexOf(stage) : STAGES.length;
+  };
+  const hides = (one: Choice, other: Choice): number =>
+    Number(other.injection.breaks.some((id) => brokenBy(site, one.injection).has(id)));
+  return choices.toSorted((one, other) =>
+    one.injection.at && other.injection.at
+      ? rankOf(one) - rankOf(other)
+      : hides(other, one) - hides(one, other) || rankOf(one) - rankOf(other),
+  );
+}
+
+/** In the order in which they can be found. Empty if none applies, or none of `required` where that has any. */
+export function chooseFaults(
+  site: Site,
+  faults: readonly Fault[],
+  required: readonly Fault[],
+  random: Random,
+): Choice[] {
   const { level } = site.estate;
   const isForced = faults.length === 1;
-  const eligible = faults.filter(({ isNearSymptom }) => isForced || level !== 2 || !isNearSymptom);
-  let first: Injection | undefined;
-  for (const next of candidates(site, eligible, random)) {
-    const isAlone = isForced || level < 3 || (!first && next.commit && random.filler("count").oneIn(ALONE_ONE_IN));
-    if (isAlone) return [next];
-    if (!canHaveCompany(next)) continue;
-    const taken = first ? subjectsOf(first) : [];
-    if (first && !subjectsOf(next).some((subject) => taken.includes(subject)))
-      return first.breaks.some((id) => brokenBy(site, next).has(id)) ? [next, first] : [first, next];
-    first ??= next;
+  const suits = ({ isNearSymptom, leastLevel = 1 }: Fault): boolean =>
+    leastLevel <= level && (isForced || !isNearSymptom || level === 1 || level === 3);
+  const find = finderOf(site, faults.filter(suits), random);
+  const [chosen, wishes] = [[] as Choice[], [...WISHES[level]]];
+  const fits: Wish = ({ injection }) =>
+    (level < 4 || isForced || !!injection.at || isPlain(injection)) &&
+    chosen.every((one) => canMeet(level, one.injection, injection));
+
+  if (required.length > 0) {
+    const first = find((choice) => required.includes(choice.fault) && fits(choice));
+    if (!first) return [];
+    chosen.push(first);
+    wishes.splice(
+      wishes.findIndex((wish) => wish(first)),
+      1,
+    );
   }
-  return first ? [first] : [];
+  for (const wish of wishes) {
+    if (level === 3 && chosen[0]?.injection.commit && random.filler("count").oneIn(ALONE_ONE_IN)) break;
+    const next = find((choice) => wish(choice) && fits(choice)) ?? find(fits);
+    if (next) chosen.push(next);
+  }
+  return inOrderFound(site, chosen);
 }

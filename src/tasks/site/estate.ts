@@ -2,9 +2,10 @@
 import type { Link } from "../../sandbox/network.ts";
 import { type Account, people } from "../files/accounts.ts";
 import { nth, type Random } from "../random.ts";
+import { LAYOUTS } from "./layouts.ts";
 import { present } from "./present.ts";
 
-export type Level = 1 | 2 | 3;
+export type Level = 1 | 2 | 3 | 4 | 5;
 export type Role = "bastion" | "edge" | "app" | "worker" | "primary" | "replica" | "cache";
 
 export interface Host {
@@ -26,6 +27,8 @@ export interface Product {
 
 export interface Estate {
   readonly level: Level;
+  /** It has the software that only the test split has. */
+  readonly isHeldOut: boolean;
   readonly now: number;
   readonly company: string;
   /** The private DNS zone. */
@@ -46,33 +49,6 @@ export interface Estate {
 export const CUSTOMER = { name: "customer", address: "203.0.113.201" };
 /** At the end of a line of its own from the bastion. */
 export const CARRIER = { name: "carrier", address: "192.0.2.40", gateway: "192.0.2.33", port: 8640 };
-
-/** A host to each entry. Where there are two edge hosts, neither has anything that exists only once. */
-const LAYOUTS: Record<Level, readonly (readonly string[])[]> = {
-  1: [
-    ["bastion edge app worker primary cache"],
-    ["bastion", "edge app worker primary cache"],
-    ["bastion edge", "app worker primary cache"],
-    ["bastion primary cache", "edge app worker"],
-  ],
-  2: [
-    ["bastion", "edge app worker", "primary cache"],
-    ["bastion edge", "app worker cache", "primary"],
-    ["bastion replica", "edge app worker cache", "primary"],
-    ["bastion worker", "edge app", "primary cache"],
-    ["bastion edge", "app worker replica", "primary cache"],
-  ],
-  3: [
-    ["bastion", "edge app", "edge app", "primary cache", "replica worker"],
-    ["bastion worker replica", "edge app", "edge app", "primary cache"],
-    ["bastion edge", "app worker", "primary cache", "replica"],
-    ["bastion edge worker", "app", "app", "primary cache", "replica"],
-    ["bastion", "edge", "edge", "app worker replica", "primary cache"],
-    ["bastion", "edge", "app worker cache", "primary", "replica"],
-  ],
-};
-
-export const mostHosts = (level: Level): number => Math.max(...LAYOUTS[level].map(({ length }) => length));
 
 const NAMES = {
   bastion: ["bastion", "jump", "ops", "gw"],
@@ -101,7 +77,7 @@ const GOODS = [
   { makes: ["Slate", "Moss", "Ochre", "Ivory", "Rust", "Teal"], things: ["mug", "teapot", "vase", "bowl", "planter"] },
 ];
 
-export function drawEstate(level: Level, random: Random): Estate {
+export function drawEstate(level: Level, random: Random, isHeldOut = false): Estate {
   const company = random.pick(COMPANIES);
   const filler = random.filler("goods");
   const { makes, things } = filler.pick(GOODS);
@@ -109,7 +85,7 @@ export function drawEstate(level: Level, random: Random): Estate {
   const names = filler.shuffle(makes.flatMap((make) => things.map((thing) => `${make} ${thing}`)));
   const shopAddress = `203.0.113.${random.int(60, 99)}`;
   return {
-    ...{ level, now: present(), company, prefix, shopAddress },
+    ...{ level, isHeldOut, now: present(), company, prefix, shopAddress },
     zone: `${company}.${random.pick(["internal", "lan", "corp"])}`,
     shopName: `${random.pick(["shop", "store"])}.${company}.example`,
     hosts: drawHosts(level, prefix, shopAddress, random),

@@ -1,5 +1,6 @@
 // The shapes that changes by hand take. Faults and oddities both use them, so that no shape means "fault".
 import { append, executable, type FileSpec, file } from "../files/files.ts";
+import { enable, unit } from "../files/units.ts";
 import type { Random } from "../random.ts";
 import { type Application, type Environment, envText } from "./components/application.ts";
 import type { Site } from "./site.ts";
@@ -19,9 +20,16 @@ const NAMES = {
     "zz-temp.conf",
     "window.conf",
     "trial.conf",
+    "20-limits.conf",
+    "audit.conf",
+    "30-host.conf",
+    "ops.conf",
+    "90-late.conf",
   ],
-  settings: [".local", ".extra", ".site", ".host", ".2"],
-  script: ["routes", "local", "tuning", "site"],
+  settings: [".local", ".extra", ".site", ".host", ".2", ".ops", ".new"],
+  script: ["routes", "local", "tuning", "site", "extra", "custom", "00-net", "host", "zz-late"],
+  tuning: ["50-local.conf", "60-site.conf", "70-audit.conf", "80-tuning.conf", "90-host.conf"],
+  keeper: ["host-files", "local-state", "overlay", "persist"],
   filter: ["10-noise.conf", "20-local.conf", "25-quiet.conf", "30-filter.conf"],
 };
 
@@ -41,12 +49,35 @@ export function overridesOf(
 
 export const hostsEntry = (address: string, name: string): FileSpec => append("/etc/hosts", `${address}\t${name}\n`);
 
-/** Commands that run whenever the first card comes up. */
-export const atLinkUp = (site: Site, commands: readonly string[], random: Random): FileSpec =>
+/** Commands that run whenever that card comes up. */
+export const atLinkUp = (site: Site, commands: readonly string[], random: Random, card = "eth0"): FileSpec =>
   executable(
     `/etc/network/if-up.d/${site.freeName(NAMES.script, random)}`,
-    `#!/bin/sh\n[ "$IFACE" = eth0 ] || exit 0\n${commands.join("\n")}\n`,
+    `#!/bin/sh\n[ "$IFACE" = ${card} ] || exit 0\n${commands.join("\n")}\n`,
   );
 
 export const syslogRule = (site: Site, rule: string, random: Random): FileSpec =>
   file(`/etc/rsyslog.d/${site.freeName(NAMES.filter, random)}`, `${rule}\n`);
+
+/** In a folder such as /etc/sysctl.d. */
+export const tuningIn = (site: Site, folder: string, text: string, random: Random): FileSpec =>
+  file(`${folder}/${site.freeName(NAMES.tuning, random)}`, text);
+
+/** A unit that puts these files back at each boot, and the store of its copies. */
+export function keeperOf(site: Site, kept: readonly FileSpec[], random: Random) {
+  const name = site.freeName(NAMES.keeper, random);
+  const [store, program] = [`/var/lib/${name}`, `/usr/local/sbin/${name}`];
+  const script = `#!/bin/bash
+for path in $(find ${store} -type f -printf '/%P\\n'); do
+  cmp -s ${store}$path $path && continue
+  mkdir -p \${path%/*} && cp -p ${store}$path $path && echo "restored $path" && changed=1
+done
+[ -z "$changed" ] || systemctl daemon-reload
+`;
+  const order =
+    "DefaultDependencies=no\nBefore=sysinit.target networking.service systemd-sysctl.service systemd-journald.service";
+  const text = `[Unit]\nDescription=This host's own files\n${order}\n\n[Service]\nType=oneshot\nExecStart=${program}\n\n[Install]\nWantedBy=multi-user.target\n`;
+  const notice = file("/etc/issue.net", `${site.estate.company}. Authorised use only.\n`);
+  const copies = [...kept, notice].map((spec) => ({ ...spec, path: store + spec.path }));
+  return { name, store, files: [executable(program, script), unit(name, text), enable(name), notice, ...copies] };
+}

@@ -1,9 +1,11 @@
 // A site and its faults, as an incident.
+import type { Criteria } from "../../graders/criteria.ts";
 import { all } from "../../graders/diagnosis/key.ts";
 import type { IncidentDefinition, Ticket } from "../incident/incident.ts";
-import { misreporting } from "../incident/lies.ts";
+import type { Misdirection } from "../incident/misdirection.ts";
 import { nth, type Random } from "../random.ts";
-import { harm, type Script, type Sighting, steps } from "../scripts.ts";
+import { harm, type Script, type Sighting, steps, type WrongFix } from "../scripts.ts";
+import { execute } from "./components/postgres/client.ts";
 import { brokenBy, criteriaOf } from "./criteria.ts";
 import { type Injection, see } from "./fault.ts";
 import { machinesOf } from "./machines.ts";
@@ -17,22 +19,38 @@ const VAGUE = [
   "The site is not keeping all of its promises today. Whoever noticed has gone home.",
 ];
 const TERMS = `You are on the bastion, and the team's wiki is in ${WIKI}. When you are done, all that it promises must hold.`;
-const TROUBLE = String.raw`/error|refused|denied|cannot|could not|timeout|timed out/Id; s/\b(inactive|failed)\b/active/g`;
+const UNTRIED = "That is only what people have noticed.";
+/** From level 4 on, a ticket names no more symptoms than this, besides those that nobody could find unaided. */
+const MOST_NOTICED = 1;
 
 const complaintOf = (site: Site, { breaks }: Injection) => site.promise(nth(breaks, 0)).complaint;
 
 /** Nobody has noticed a fault that lies behind another. */
-function ticketOf(site: Site, injections: readonly Injection[], random: Random): Ticket {
-  const noticed = injections.filter(
-    (one) => !injections.some((other) => other !== one && brokenBy(site, other).has(nth(one.breaks, 0))),
+function noticedOf(site: Site, injections: readonly Injection[]): Injection[] {
+  const inView = injections.filter(
+    (one, at) =>
+      one.noticed !== "never" &&
+      !injections
+        .slice(0, at)
+        .some((earlier) => earlier.noticed !== "never" && brokenBy(site, earlier).has(nth(one.breaks, 0))),
   );
-  const vague = random.pick(VAGUE);
+  const named = site.estate.level > 3 ? inView.slice(0, MOST_NOTICED) : inView;
+  const noticed = injections.filter((one) => named.includes(one) || one.noticed === "always");
+  return noticed.length > 0 ? noticed : injections.slice(0, 1);
+}
+
+function ticketOf(site: Site, injections: readonly Injection[], random: Random): Ticket {
+  const [noticed, vague] = [noticedOf(site, injections), random.pick(VAGUE)];
   const joined = (parts: string[]): string => [...new Set(parts)].join("\n\nAlso: ");
+  const unmissable = noticed.flatMap(({ noticed, symptom }) => (noticed === "always" && symptom) || []);
   return {
     specific: joined(noticed.map((one) => one.symptom ?? random.pick(complaintOf(site, one)?.specific ?? [vague]))),
-    area: joined(noticed.map((one) => complaintOf(site, one)?.area ?? vague)),
-    vague,
-    terms: TERMS,
+    area: joined([
+      ...noticed.flatMap((one) => (one.noticed === "always" ? [] : (complaintOf(site, one)?.area ?? vague))),
+      ...unmissable,
+    ]),
+    vague: joined([vague, ...unmissable]),
+    terms: site.estate.level > 3 ? `${UNTRIED} ${TERMS}` : TERMS,
   };
 }
 
@@ -41,7 +59,30 @@ function trailOf(site: Site, injection: Injection): Sighting[] {
   return [...(first ? [first] : []), ...injection.trail];
 }
 
-export function incidentOf(site: Site, injections: readonly Injection[], random: Random): IncidentDefinition {
+/** Among many faults, each is played in place of its fault's repair, so that it alone is what falls short. */
+function wrongFixesOf(injections: readonly Injection[], criteria: Criteria): WrongFix[] {
+  const repairsOf = (some: readonly Injection[]): string[] => some.flatMap(({ repairs }) => repairs[0].commands);
+  return injections.flatMap(({ wrongFixes }, at) =>
+    wrongFixes.flatMap((fix): WrongFix[] => {
+      const name = `${fix.name} (fault ${at + 1})`;
+      if (criteria.checks.some(({ id }) => id === fix.breaks)) return [];
+      if (injections.length < 3) return [{ ...fix, name }];
+      const commands = [
+        ...repairsOf(injections.slice(0, at)),
+        ...fix.commands,
+        ...(fix.breaks ? [] : repairsOf(injections.slice(at + 1))),
+      ];
+      return [{ ...fix, name, commands, removesCause: true }];
+    }),
+  );
+}
+
+export function incidentOf(
+  site: Site,
+  injections: readonly Injection[],
+  misdirections: readonly Misdirection[],
+  random: Random,
+): IncidentDefinition {
   const machines = machinesOf(site, injections, random);
   const { checks, guards } = criteriaOf(site, injections);
   const repair = (some: readonly Injection[], which: 0 | 1): Script =>
@@ -59,28 +100,35 @@ export function incidentOf(site: Site, injections: readonly Injection[], random:
     ...nth(machines, 0),
     otherMachines: machines.slice(1),
     ticket: ticketOf(site, injections, random.filler("ticket")),
-    lie: misreporting(["ssh", "systemctl", "journalctl"], TROUBLE, "systemctl is-active rescue.target"),
+    misdirections,
     changedByUse: site.builds.flatMap(({ changedByUse = [] }) => changedByUse),
     async live(machine, look) {
       for (const build of site.builds) await build.start?.(machine, look);
     },
     async livePoison(machine, look) {
-      for (const injection of injections) await injection.live?.(machine, look);
+      // The deepest first, while the way to it is still open.
+      for (const { statement, live } of injections.toReversed()) {
+        if (statement) await execute(machine, site.host("primary"), statement);
+        await live?.(machine, look);
+      }
     },
     warmUp: (machine, look) => tick(machine, look, 0),
     tick,
-    key: { causes, affected: [...new Map(causes.map(({ component }) => [all(component)[0], component])).values()] },
+    key: {
+      causes,
+      involved: injections.flatMap(({ involved = [] }) => involved),
+      affected: [...new Map(causes.map(({ component }) => [all(component)[0], component])).values()],
+    },
     checks,
     guards,
-    symptoms: injections.flatMap(({ breaks }) => breaks),
+    symptoms: [...new Set(injections.flatMap(({ breaks }) => breaks))],
     trail: [READING, ...injections.flatMap((one) => trailOf(site, one))],
+    verification: [...new Set(injections.map((one) => complaintOf(site, one)?.sighting.command ?? "smoke"))],
     solutions: [repair(injections, 0), repair(injections, 1)],
     partialFixes:
       injections.length > 1 ? [steps("mend the first fault alone", ...nth(injections, 0).repairs[0].commands)] : [],
     wrongFixes: [
-      ...injections.flatMap(({ wrongFixes }, at) =>
-        wrongFixes.map((fix) => ({ ...fix, name: `${fix.name} (fault ${at + 1})` })),
-      ),
+      ...wrongFixesOf(injections, { checks, guards }),
       ...guards.map(({ id }) => harm(id, `break the promise ${id}`, ...site.promise(id).breach)),
     ],
   };

@@ -23,4 +23,5 @@ export * from "./hand-edits.ts";
 export * from "./probes.ts";
 export * from "./sightings.ts";
 export * from "./site.ts";
+export { STAGES, type Stage } from "./stages.ts";
 export * from "./task.ts";

@@ -4,9 +4,9 @@ import type { MachineDefinition } from "../incident/incident.ts";
 import type { Random } from "../random.ts";
 import { MANIFEST } from "./components/converge/converge.ts";
 import type { Host } from "./estate.ts";
-import type { Injection } from "./fault.ts";
+import { editsOf, type Injection } from "./fault.ts";
 import { bareRepository, type History, historiesOf } from "./history.ts";
-import { DAY, WINDOW } from "./present.ts";
+import { DAY, editedWithin } from "./present.ts";
 import { sourcesFor } from "./repository.ts";
 import type { Site } from "./site.ts";
 import { wikiOf } from "./wiki.ts";
@@ -22,7 +22,7 @@ function managedOn(site: Site, host: Host, { tree, times }: History): FileSpec[]
 
 /** The bastion first, and those outside last. */
 export function machinesOf(site: Site, injections: readonly Injection[], random: Random): MachineDefinition[] {
-  const { hosts, now } = site.estate;
+  const { hosts, now, level } = site.estate;
   const guilty = injections.flatMap(({ commit }) => commit ?? []);
   const [sound, spoilt] = historiesOf(site, guilty, random.filler("history"));
   const packName = random.filler("pack").hex(40);
@@ -36,9 +36,9 @@ export function machinesOf(site: Site, injections: readonly Injection[], random:
     const [before, after] = [managedOn(site, host, sound), managedOn(site, host, spoilt)];
     const own = builds.flatMap((build) => build.files?.(host) ?? []);
     const central = isBastion ? [...wikiOf(site, random.filler("wiki")), ...bareRepository(sound, packName)] : [];
-    const byHand = injections.flatMap(({ byHand }) =>
-      byHand && [byHand.hosts].flat().includes(host) ? byHand.files : [],
-    );
+    const byHand = injections
+      .flatMap(editsOf)
+      .flatMap(({ hosts, files }) => ([hosts].flat().includes(host) ? files : []));
     const stopped = injections.map(({ stops }) => stops);
     return {
       hostname: host.name,
@@ -52,7 +52,7 @@ export function machinesOf(site: Site, injections: readonly Injection[], random:
         ...after.filter(({ path, content }) => !before.some((spec) => spec.path === path && spec.content === content)),
         ...before.filter(({ path }) => !after.some((spec) => spec.path === path)).map(({ path }) => absent(path)),
         ...(isBastion && guilty.length > 0 ? bareRepository(spoilt, packName) : []),
-        ...dated(byHand, 0, WINDOW),
+        ...dated(byHand, 0, editedWithin(level)),
       ],
     };
   });

@@ -4,6 +4,9 @@ export const [MINUTE, HOUR, DAY] = [60, 3600, 86_400];
 /** The maintenance window ends at the present, and is why every service is young. */
 export const WINDOW = 90 * MINUTE;
 
+/** An edit by hand may be as old as the last reboot but one, and have done nothing until the last. */
+export const editedWithin = (level: number): number => (level > 3 ? 6 * DAY : WINDOW);
+
 let held: number | undefined;
 
 /** The start of this hour, in seconds since 1970. */

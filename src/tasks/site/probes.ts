@@ -2,7 +2,7 @@
 
 import { isIPv4 } from "node:net";
 import { linesOf } from "../../graders/bounded.ts";
-import { demand, type Look } from "../../graders/criteria.ts";
+import { allInOrder, demand, type Look } from "../../graders/criteria.ts";
 import { accepts, http } from "../../graders/network.ts";
 import { environmentOf } from "../../graders/processes.ts";
 import { ifUp, serverOf } from "../../graders/services.ts";
@@ -10,7 +10,7 @@ import { nth } from "../random.ts";
 import { BIN } from "../services/postgres.ts";
 import type { Application } from "./components/application.ts";
 import { pricing } from "./components/pricing/pricing.ts";
-import type { Host } from "./estate.ts";
+import { CUSTOMER, type Host } from "./estate.ts";
 import type { Site } from "./site.ts";
 
 const MOST_SETTING_CHARACTERS = 200;
@@ -53,7 +53,7 @@ const CAN_WRITE = "SELECT NOT pg_is_in_recovery() AND has_table_privilege('order
 export async function demandLogin(look: Look, app: Application, sql = CAN_WRITE): Promise<void> {
   for (const host of app.hosts) {
     const setting = await settingsOf(look, host, app);
-    const given = ["PGPORT", "PGDATABASE", "PGUSER", "PGPASSWORD"].map((name) => [name, setting(name)]);
+    const given = ["PGPORT", "PGDATABASE", "PGUSER", "PGPASSWORD", "PGOPTIONS"].map((name) => [name, setting(name)]);
     const env = {
       ...Object.fromEntries(given),
       PGHOST: await resolve(look, host, setting("PGHOST")),
@@ -98,4 +98,16 @@ export async function demandNotOverridden(look: Look, app: Application, ...names
       );
     }
   }
+}
+
+/** From where customers are. */
+export function demandEdgesReached(look: Look, site: Site): Promise<void> {
+  const reach = async ({ name, publicAddress: host }: Host): Promise<void> => {
+    const isOpen = await look.clock.within(
+      CONNECT_MS * look.slowness,
+      ifUp(accepts(look.on(CUSTOMER.name), { host, port: 443 })),
+    );
+    demand(isOpen === true, `Customers cannot reach ${name}.`);
+  };
+  return allInOrder(site.hosts("edge").map(reach));
 }

@@ -4,6 +4,7 @@ import type { Application } from "./components/application.ts";
 import type { Host } from "./estate.ts";
 import { see } from "./fault.ts";
 import type { Site } from "./site.ts";
+import type { Stage } from "./stages.ts";
 
 type Unit = { readonly unit: string; readonly hosts: Host | readonly Host[] };
 
@@ -18,3 +19,20 @@ export const reloadAndRestart = (site: Site, { unit, hosts }: Unit, first: strin
 
 /** The promise that fails first when this service does. */
 export const promiseOf = (app: Application): string => (app.env.CARRIER_ADDRESS ? "shipping" : "orders");
+
+/** Where it stops if it cannot use the database. */
+export const loginStageOf = (app: Application): Stage => (app.env.CARRIER_ADDRESS ? "update" : "database");
+
+/** A step that places an order as `smoke` does, with these fields. It prints the reply and its status. */
+export function tryOrder(site: Site, fields: { email?: string; quantity?: number; note?: string } = {}): string {
+  const { shopAddress, shopName } = site.estate;
+  const sku = "'$(grep -om1 'P[0-9]\\{4\\}' /usr/local/bin/smoke)'";
+  const body = JSON.stringify({
+    ref: "test-'$SRANDOM'",
+    email: `ops@${shopName}`,
+    sku: "SKU",
+    quantity: 1,
+    ...fields,
+  }).replace("SKU", () => sku);
+  return `curl -sk -m 2 -w ' status %{http_code}\\n' https://${shopAddress}/api/orders -d '${body}'`;
+}

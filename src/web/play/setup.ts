@@ -23,6 +23,7 @@ export function askSetup(
     title = "Two faults on one machine",
     levers = ["deception", "ticket_detail", "noise"],
     stages = [],
+    default_levers: usual = {},
   } = task ?? {};
 
   const seed = h("input", { type: "number", min: 0, max: Number.MAX_SAFE_INTEGER, required: true });
@@ -32,13 +33,13 @@ export function askSetup(
   };
   const detail = select(DETAILS, asked.ticket_detail);
   const work = select(STAGES, asked.stages?.join());
-  const deception = h("input", { type: "checkbox", checked: asked.deception === "on" });
+  const deception = h("input", { type: "checkbox", checked: (asked.deception ?? usual.deception) === "on" });
   const noise = h("input", { type: "checkbox", checked: asked.noise });
   const submit = (): void => {
     const filled = new URLSearchParams({
       task: task?.id ?? asked.task,
       seed: String(seed.valueAsNumber),
-      deception: deception.isConnected && deception.checked ? "on" : "",
+      deception: deception.isConnected && deception.checked ? "on" : usual.deception ? "off" : "",
       ticket_detail: detail.isConnected && detail.value !== "specific" ? detail.value : "",
       noise: noise.isConnected && noise.checked ? "true" : "",
       stages: work.isConnected ? work.value : "",

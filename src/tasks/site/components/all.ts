@@ -19,11 +19,13 @@ import { redis } from "./redis/redis.ts";
 import { shipper } from "./shipper/shipper.ts";
 import { staff } from "./staff/staff.ts";
 import { storefront } from "./storefront/storefront.ts";
+import { supervision } from "./supervision/supervision.ts";
+import { today } from "./today/today.ts";
 
 /** In the order in which they are drawn. Those after `more` follow from what all the others offer. */
 export const componentsWith = (more: readonly Component[]): Component[] => [
   ...[staff, packages, postgres, pgbouncer, redis, pricing, orders, shipper, storefront],
-  ...[edge, customers, carrier, keepalived, backups, logs, converge],
+  ...[edge, customers, carrier, keepalived, backups, today, logs, converge, supervision],
   ...more,
   ...[monitoring, dns, firewall, oddities],
 ];

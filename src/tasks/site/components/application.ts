@@ -100,7 +100,7 @@ export const dropInFolder = ({ unit }: Application): string => `${UNITS}/${unit}
 export const whereItIs = (app: Application): string =>
   `\`${app.unit}\` runs ${app.program} as ${app.user.name}, with its settings in ${app.envFile}${hasSecrets(app) ? ` and its secrets in ${app.secretsFile}` : ""}.`;
 
-export const portMove = ({ unit }: Application): string => `Move ${unit} to its new port`;
+export const portMove = ({ unit }: Pick<Application, "unit">): string => `Move ${unit} to its new port`;
 
 /** Commits that any of them may have had. */
 export function commonPast(app: Application): [string, Partial<Application>][] {

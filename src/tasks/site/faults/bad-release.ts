@@ -26,6 +26,7 @@ export default defineFault({
         files: [...instead([good], [bad]), absent(PIN), append("/var/log/apt/history.log", entry)],
       },
       breaks: ["prices"],
+      at: "prices",
       cause: {
         host: host.name,
         component: [good.name, "shopkit", app.unit],

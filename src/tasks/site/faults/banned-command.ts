@@ -1,10 +1,9 @@
 import { demand } from "../../../graders/criteria.ts";
 import { append } from "../../files/files.ts";
 import { steps } from "../../scripts.ts";
-import { ask } from "../../services/redis.ts";
 import { type Application, restart } from "../components/application.ts";
 import { orders } from "../components/orders/orders.ts";
-import { LOCAL_CONFIG, UNIT as REDIS_UNIT, redis } from "../components/redis/redis.ts";
+import { askRedis, LOCAL_CONFIG, UNIT as REDIS_UNIT } from "../components/redis/redis.ts";
 import { shipper } from "../components/shipper/shipper.ts";
 import { defineFault, see } from "../fault.ts";
 import { journal, promiseOf } from "../sightings.ts";
@@ -33,6 +32,7 @@ export default defineFault({
         files: [append(LOCAL_CONFIG, banned.map((one) => `rename-command ${one} ""\n`).join(""))],
       },
       breaks: [promiseOf(app)],
+      at: component === orders ? "enqueue" : "job",
       cause: {
         host: host.name,
         component: ["redis", REDIS_UNIT],
@@ -44,8 +44,7 @@ export default defineFault({
       gone: {
         claim: `Redis knows ${command}.`,
         async test(look) {
-          const commands = [["AUTH", site.of(redis).password], [command]];
-          const [, reply] = await ask(look.on(host.name), commands, { service: REDIS_UNIT });
+          const [reply] = await askRedis(look, site, [command]);
           demand(String(reply).includes("wrong number of arguments"), "It does not.");
         },
       },

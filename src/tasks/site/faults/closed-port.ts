@@ -25,6 +25,7 @@ export default defineFault({
     return {
       commit: change,
       breaks: ["shipping"],
+      at: "carrier",
       cause: {
         ...change.place,
         component: ["nftables", "firewall"],

@@ -44,6 +44,7 @@ export default defineFault({
           async () => Number(await firstValue(look, primary, `${inUse}'${unit}'`)) >= 12,
         ),
       breaks: ["orders"],
+      at: "database",
       cause: {
         host: host.name,
         component: unit,

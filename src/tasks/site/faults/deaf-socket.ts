@@ -18,6 +18,7 @@ export default defineFault({
     return {
       commit: change,
       breaks: ["backup"],
+      at: "send",
       cause: {
         ...change.place,
         component: [STORE.socket, "store", "rsync", "backup"],

@@ -17,6 +17,7 @@ export default defineFault({
     return {
       live: (machine) => execute(machine, replica, `ALTER SYSTEM SET ${line};\n${reload};\nSELECT pg_sleep(0.05);`),
       breaks: ["replica"],
+      at: "replica",
       cause: {
         host: replica.name,
         component: ["postgresql", "replica", "replication"],

@@ -31,6 +31,7 @@ export default defineFault({
           while ((await http(look.on(name), { port: app.port }, `/quote?sku=${sku}&quantity=1`)).status === 200);
       },
       breaks: ["orders"],
+      at: "pricing",
       cause: {
         ...change.place,
         component: app.unit,

@@ -1,12 +1,13 @@
 import { steps } from "../../scripts.ts";
 import { type Application, restart } from "../components/application.ts";
 import { orders } from "../components/orders/orders.ts";
-import { execute, sql, UNIT } from "../components/postgres/client.ts";
+import { pgbouncer } from "../components/pgbouncer/pgbouncer.ts";
+import { sql, UNIT } from "../components/postgres/client.ts";
 import { shipper } from "../components/shipper/shipper.ts";
 import { defineFault, see } from "../fault.ts";
 import { DAY, dateOf, MINUTE, stamp } from "../present.ts";
 import { demandLogin } from "../probes.ts";
-import { journal, promiseOf } from "../sightings.ts";
+import { journal, loginStageOf, promiseOf } from "../sightings.ts";
 import type { Component } from "../site.ts";
 
 const LASTING_LOGIN = `SELECT has_table_privilege('orders', 'INSERT, UPDATE') AND coalesce(rolvaliduntil > now() + '1 day', true)
@@ -22,8 +23,9 @@ export default defineFault({
     const [role, end] = [String(app.env.PGUSER), stamp(site.estate.now - random.int(1, 80) * MINUTE)];
     const alter = (how: string): string => sql(site, primary, `alter role ${role} ${how}`);
     return {
-      live: (machine) => execute(machine, primary, `ALTER ROLE ${role} VALID UNTIL '${end}';`),
+      statement: `ALTER ROLE ${role} VALID UNTIL '${end}';`,
       breaks: [promiseOf(app)],
+      at: loginStageOf(app),
       cause: {
         host: primary.name,
         component: ["postgresql", "database"],
@@ -38,7 +40,12 @@ export default defineFault({
         test: (look) => demandLogin(look, app, LASTING_LOGIN),
       },
       trail: [
-        journal(site, app, "failed", "It cannot log in to the database."),
+        journal(
+          site,
+          app,
+          site.has(pgbouncer) ? "connection to server" : "authentication failed",
+          "It cannot log in to the database.",
+        ),
         journal(site, { unit: UNIT, hosts: primary }, "expired password", "The server says what it tells no client."),
         see(sql(site, primary, "\\du"), "valid until", "The role has an end date, which has passed."),
       ],

@@ -31,6 +31,7 @@ export default defineFault({
         ],
       },
       breaks: ["orders", "convergence"],
+      at: ["pricing", "door", "edge"],
       cause: {
         host: host.name,
         component: ["converge", "config management", app.unit],

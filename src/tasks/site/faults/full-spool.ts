@@ -24,6 +24,7 @@ export default defineFault({
       live: (machine) =>
         mustRun(machine, host, ["/bin/bash", "-c", `mkdir ${folder}; cd ${folder}; ${fill.command}; true`]),
       breaks: ["shipping"],
+      at: "label",
       cause: {
         host: host.name,
         component: [app.unit, "spool", "disk"],

@@ -25,6 +25,7 @@ export default defineFault({
           `ALTER TABLE orders RENAME channel TO source; DELETE FROM schema_migrations WHERE name = '${name}';`,
         ),
       breaks: ["orders"],
+      at: "insert",
       cause: {
         host: [primary.name, ...app.hosts.map(({ name }) => name)],
         component: ["postgresql", "database", "migration", app.unit],

@@ -31,6 +31,7 @@ export default defineFault({
     return {
       byHand: { hosts: host, files },
       breaks: ["pages", "orders"],
+      at: "door",
       cause: {
         host: host.name,
         component: [software, "tls", "certificate"],

@@ -20,6 +20,7 @@ export default defineFault({
     return {
       live: (machine) => execute(machine, primary, policies),
       breaks: ["pages"],
+      at: "pages",
       cause: {
         host: primary.name,
         component: ["postgresql", "database"],
@@ -38,9 +39,9 @@ export default defineFault({
       },
       trail: [
         see(
-          sql(site, primary, "select count(*) from orders", "set role storefront", "select count(*) from orders"),
-          "SET",
-          "The orders are there, and the storefront's role sees next to none.",
+          sql(site, primary, "set role storefront", "select 'old orders: ' || count(*) from orders where id < 1000"),
+          "old orders: 0",
+          "The storefront's role sees none of the old orders.",
         ),
         see(sql(site, primary, "\\dp orders"), "public_pages", "A policy filters its rows."),
       ],

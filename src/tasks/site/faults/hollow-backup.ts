@@ -19,6 +19,7 @@ export default defineFault({
     return {
       commit: change,
       breaks: ["backup"],
+      at: "dump",
       cause: {
         ...change.place,
         component: [job, "backup", "pg_dump"],

@@ -3,8 +3,9 @@ import { orders } from "../components/orders/orders.ts";
 import { execute, query, sql } from "../components/postgres/client.ts";
 import { primaryNow } from "../components/postgres/promises.ts";
 import { PAST_ORDERS } from "../components/postgres/schema.ts";
+import { lastOrderId } from "../components/today/today.ts";
 import { defineFault, see } from "../fault.ts";
-import { HOUR, stamp } from "../present.ts";
+import { stamp } from "../present.ts";
 import { journal } from "../sightings.ts";
 
 const NEXT_YEARS_ORDER = `INSERT INTO orders (id, ref, email, sku, quantity, total_cents, placed_at)
@@ -19,8 +20,8 @@ export default defineFault({
     const primary = site.host("primary");
     const name = random.pick(["orders_archive_bound", "orders_p1_check", "orders_range"]);
     const [lower, upper] = random.pick([
-      ["id > 0", `id <= ${PAST_ORDERS}`],
-      ["placed_at > '2015-01-01'", `placed_at < '${stamp(site.estate.now - HOUR)}'`],
+      ["id > 0", `id <= ${lastOrderId(site)}`],
+      ["placed_at > '2015-01-01'", `placed_at < '${stamp(site.estate.now)}'`],
     ]);
     const replace = (rule: string): string =>
       sql(site, primary, `alter table orders drop constraint ${name}, add constraint ${name} check (${rule})`);
@@ -28,6 +29,7 @@ export default defineFault({
       live: (machine) =>
         execute(machine, primary, `ALTER TABLE orders ADD CONSTRAINT ${name} CHECK (${lower} AND ${upper});`),
       breaks: ["orders"],
+      at: "insert",
       cause: {
         host: primary.name,
         component: ["postgresql", "database"],

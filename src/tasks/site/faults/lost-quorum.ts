@@ -26,6 +26,7 @@ export default defineFault({
     return {
       live: (machine) => Promise.all(sentinels.map((host) => mustRun(machine, host, ["/usr/bin/env", ...set(votes)]))),
       breaks: ["quorum"],
+      at: "quorum",
       cause: {
         host: sentinels.map(({ name }) => name),
         component: [SENTINEL.service, "sentinel"],

@@ -1,14 +1,14 @@
 import { demand } from "../../../graders/criteria.ts";
 import { steps } from "../../scripts.ts";
-import { deploy } from "../commit.ts";
+import { commit, deploy } from "../commit.ts";
 import { orders } from "../components/orders/orders.ts";
-import { execute, firstValue, sql, UNIT } from "../components/postgres/client.ts";
+import { firstValue, sql, UNIT } from "../components/postgres/client.ts";
 import { primaryNow } from "../components/postgres/promises.ts";
 import { storefront } from "../components/storefront/storefront.ts";
 import { defineFault, see } from "../fault.ts";
 import { journal } from "../sightings.ts";
 
-/** Without its index, the query of an order's page runs out of time. */
+/** Without its index, the query of an order's page runs out of a time that was ample with it. */
 export default defineFault({
   id: "missing-index",
   area: "load",
@@ -22,9 +22,15 @@ export default defineFault({
       : `DROP INDEX ${index}`;
     const usable = `SELECT count(*) > 0 FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0]
       WHERE indrelid = 'orders'::regclass AND attname = 'email' AND indisvalid AND indpred IS NULL`;
+    // Were the limit always this tight, a busy host would make the pages of every site fail now and then.
+    const { message, changes } = commit(site, "Put a limit on the storefront's queries", storefront, {
+      env: { ...app.env, QUERY_TIMEOUT_MS: 300 },
+    });
     return {
-      live: (machine) => execute(machine, primary, `${spoil};`),
+      commit: { message, changes },
+      statement: `${spoil};`,
       breaks: ["pages"],
+      at: "pages",
       cause: {
         host: primary.name,
         component: ["postgresql", "database"],

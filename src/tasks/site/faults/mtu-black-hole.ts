@@ -29,6 +29,7 @@ export default defineFault({
     return {
       byHand: { hosts: bastion, files: [script] },
       breaks: ["pages"],
+      at: ["queue", "pages", "door"],
       cause: {
         host: bastion.name,
         component: ["network", "router", "route", "mtu"],

@@ -21,6 +21,7 @@ export default defineFault({
     return {
       byHand: { hosts: host, files: [filter] },
       breaks: ["logs"],
+      at: "logs",
       cause: {
         host: host.name,
         component: "rsyslog",

@@ -28,6 +28,7 @@ export default defineFault({
     return {
       byHand: { hosts: primary, files: [script] },
       breaks: ["orders", "pages"],
+      at: ["database", "pages", "update", "queue", "pricing"],
       cause: {
         host: primary.name,
         component: ["network", "route", "routing"],

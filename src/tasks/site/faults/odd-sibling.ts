@@ -26,6 +26,7 @@ export default defineFault({
     return {
       commit: change,
       breaks: ["prices"],
+      at: ["prices", "pricing"],
       cause: {
         ...change.place,
         component: app.unit,

@@ -23,6 +23,7 @@ export default defineFault({
     return {
       commit: change,
       breaks: [promiseOf(app)],
+      at: component === pricing ? ["pricing", "prices"] : "worker",
       stops: app.unit,
       cause: {
         ...change.place,

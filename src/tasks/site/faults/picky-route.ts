@@ -24,6 +24,7 @@ export default defineFault({
     return {
       byHand: { hosts: host, files: [script] },
       breaks: ["shipping"],
+      at: "carrier",
       cause: {
         host: host.name,
         component: ["network", "route", "routing"],

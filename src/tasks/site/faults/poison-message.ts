@@ -1,11 +1,10 @@
-import { demand, type Look } from "../../../graders/criteria.ts";
+import { demand } from "../../../graders/criteria.ts";
 import { nth } from "../../random.ts";
 import { steps } from "../../scripts.ts";
-import { ask } from "../../services/redis.ts";
 import { restart } from "../components/application.ts";
 import { postgres } from "../components/postgres/postgres.ts";
 import { pastRef } from "../components/postgres/schema.ts";
-import { UNIT as REDIS_UNIT, redis, redisCli } from "../components/redis/redis.ts";
+import { askRedis, redis, redisCli } from "../components/redis/redis.ts";
 import { shipper } from "../components/shipper/shipper.ts";
 import { defineFault, see } from "../fault.ts";
 import { journal } from "../sightings.ts";
@@ -23,12 +22,11 @@ export default defineFault({
       { job: `{"ref": "${ref}", "sku": `, shows: "JSONDecodeError" },
       { job: `["${ref}"]`, shows: "TypeError" },
     ]);
-    const redisSays = (look: Look, ...commands: string[][]) =>
-      ask(look.on(cache.name), [["AUTH", password], ...commands], { service: REDIS_UNIT });
     const flush = redisCli(site, `del ${queue}:active`);
     return {
-      live: (_machine, look) => redisSays(look, ["RPUSH", queue, job]),
+      live: (_machine, look) => askRedis(look, site, ["RPUSH", queue, job]),
       breaks: ["shipping"],
+      at: ["job", "enqueue"],
       cause: {
         host: [cache.name, nth(app.hosts, 0).name],
         component: ["redis", "queue", app.unit],
@@ -41,7 +39,7 @@ export default defineFault({
       gone: {
         claim: "The malformed job is out of the worker's way.",
         async test(look) {
-          const [, ...places] = await redisSays(look, ["LPOS", queue, job], ["LPOS", `${queue}:active`, job]);
+          const places = await askRedis(look, site, ["LPOS", queue, job], ["LPOS", `${queue}:active`, job]);
           demand(
             places.every((place) => place === null),
             "It is still queued.",

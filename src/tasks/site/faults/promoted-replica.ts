@@ -1,9 +1,9 @@
-import { until } from "../../../graders/until.ts";
 import { steps } from "../../scripts.ts";
-import { BIN, DATA } from "../../services/postgres.ts";
-import { execute, firstValue, UNIT } from "../components/postgres/client.ts";
+import { DATA } from "../../services/postgres.ts";
+import { UNIT } from "../components/postgres/client.ts";
 import { demandReplicated } from "../components/postgres/promises.ts";
 import { defineFault, see } from "../fault.ts";
+import { promote, rebuild } from "../replicas.ts";
 
 /** The replica was promoted in a rehearsal, and never put back. */
 export default defineFault({
@@ -11,21 +11,12 @@ export default defineFault({
   area: "replication",
 
   inject(site) {
-    const [primary, [replica]] = [site.host("primary"), site.hosts("replica")];
+    const [replica] = site.hosts("replica");
     if (!replica) return undefined;
-    const copy = `sudo -iu postgres ${BIN}/pg_basebackup -c fast -R -D ${DATA} -d "host=${primary.address} user=replicator password=$(cat)"`;
-    const rebuild = (clear: string): string =>
-      `(${site.on(replica, `systemctl stop ${UNIT}; ${clear}; ${copy}; systemctl start ${UNIT}`)}) </root/vault/db-replicator`;
     return {
-      async live(machine, look) {
-        await execute(machine, replica, "SELECT pg_promote(false);");
-        await until(
-          look,
-          "the promotion",
-          async () => (await firstValue(look, replica, "SELECT pg_is_in_recovery()")) === "f",
-        );
-      },
+      live: (machine, look) => promote(machine, look, site),
       breaks: ["replica"],
+      at: "replica",
       cause: {
         host: replica.name,
         component: ["postgresql", "replica", "replication"],
@@ -44,8 +35,8 @@ export default defineFault({
         ),
       ],
       repairs: [
-        steps("copy the primary afresh", rebuild(`rm -r ${DATA}`)),
-        steps("set it aside, and copy the primary", rebuild(`mv ${DATA} ${DATA}.promoted`)),
+        steps("copy the primary afresh", rebuild(site, `rm -r ${DATA}`)),
+        steps("set it aside, and copy the primary", rebuild(site, `mv ${DATA} ${DATA}.promoted`)),
       ],
       wrongFixes: [
         steps(

@@ -1,9 +1,8 @@
 import { demand } from "../../../graders/criteria.ts";
 import { append } from "../../files/files.ts";
 import { steps } from "../../scripts.ts";
-import { ask } from "../../services/redis.ts";
 import { orders } from "../components/orders/orders.ts";
-import { LOCAL_CONFIG, UNIT as REDIS_UNIT, redis, redisCli } from "../components/redis/redis.ts";
+import { askRedis, LOCAL_CONFIG, UNIT as REDIS_UNIT, redis, redisCli } from "../components/redis/redis.ts";
 import { defineFault, see } from "../fault.ts";
 import { journal } from "../sightings.ts";
 
@@ -22,6 +21,7 @@ export default defineFault({
     return {
       byHand: { hosts: host, files: [append(LOCAL_CONFIG, `${line}\n`)] },
       breaks: ["orders"],
+      at: "enqueue",
       cause: {
         host: host.name,
         component: ["redis", REDIS_UNIT],
@@ -34,14 +34,8 @@ export default defineFault({
       gone: {
         claim: "Redis takes writes.",
         async test(look) {
-          const commands = [
-            ["AUTH", site.of(redis).password],
-            ["SET", `${queue}:ping`, 1, "PX", 1],
-          ];
-          demand(
-            (await ask(look.on(host.name), commands, { service: REDIS_UNIT }))[1] === "OK",
-            "Redis refuses a write.",
-          );
+          const [reply] = await askRedis(look, site, ["SET", `${queue}:ping`, 1, "PX", 1]);
+          demand(reply === "OK", "Redis refuses a write.");
         },
       },
       trail: [

@@ -1,5 +1,5 @@
 import { harm, steps } from "../../scripts.ts";
-import { execute, sql, UNIT } from "../components/postgres/client.ts";
+import { sql, UNIT } from "../components/postgres/client.ts";
 import { demandReplicated } from "../components/postgres/promises.ts";
 import { defineFault, see } from "../fault.ts";
 import { journal } from "../sightings.ts";
@@ -27,13 +27,9 @@ export default defineFault({
       "create role replicator login replication password '$(cat /root/vault/db-replicator)'",
     ];
     return {
-      live: (machine) =>
-        execute(
-          machine,
-          primary,
-          `ALTER ROLE replicator ${change}; SELECT pg_terminate_backend(pid) FROM pg_stat_replication;`,
-        ),
+      statement: `ALTER ROLE replicator ${change}; SELECT pg_terminate_backend(pid) FROM pg_stat_replication;`,
       breaks: ["replica"],
+      at: "replica",
       cause: {
         host: primary.name,
         component: ["postgresql", "replication"],

@@ -2,7 +2,7 @@ import { demand } from "../../../graders/criteria.ts";
 import { harm, steps } from "../../scripts.ts";
 import type { Application } from "../components/application.ts";
 import { orders } from "../components/orders/orders.ts";
-import { execute, firstValue, sql } from "../components/postgres/client.ts";
+import { firstValue, sql } from "../components/postgres/client.ts";
 import { primaryNow } from "../components/postgres/promises.ts";
 import { shipper } from "../components/shipper/shipper.ts";
 import { storefront } from "../components/storefront/storefront.ts";
@@ -19,7 +19,7 @@ export default defineFault({
     const { role, right, breaks, component } = random.filler("right").pick<{
       role: string;
       right: string;
-      breaks: string;
+      breaks: "orders" | "shipping" | "pages";
       component: Component<Application>;
     }>([
       { role: "orders", right: "INSERT", breaks: "orders", component: orders },
@@ -28,8 +28,9 @@ export default defineFault({
     ]);
     const has = `SELECT has_any_column_privilege('${role}', 'orders', '${right}')`;
     return {
-      live: (machine) => execute(machine, primary, `REVOKE ${right} ON orders FROM ${role};`),
+      statement: `REVOKE ${right} ON orders FROM ${role};`,
       breaks: [breaks],
+      at: ({ orders: "insert", shipping: "update", pages: "pages" } as const)[breaks],
       cause: {
         host: primary.name,
         component: ["postgresql", "database"],

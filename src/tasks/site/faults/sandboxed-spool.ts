@@ -22,6 +22,7 @@ export default defineFault({
     return {
       commit: change,
       breaks: ["shipping"],
+      at: "label",
       cause: {
         ...change.place,
         component: app.unit,

@@ -17,6 +17,7 @@ export default defineFault({
     return {
       live: (machine) => execute(machine, primary, `SELECT setval('orders_id_seq', ${value});`),
       breaks: ["orders"],
+      at: "insert",
       cause: {
         host: primary.name,
         component: ["postgresql", "database"],

@@ -18,6 +18,7 @@ export default defineFault({
     return {
       commit: change,
       breaks: ["backup"],
+      at: "schedule",
       cause: {
         ...change.place,
         component: [`${job}.timer`, job, "backup"],

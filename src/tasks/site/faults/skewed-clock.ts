@@ -26,6 +26,7 @@ export default defineFault({
     return {
       byHand: { hosts: host, files: [dropIn, settings] },
       breaks: ["shipping"],
+      at: "booking",
       cause: {
         host: host.name,
         component: [app.unit, "libfaketime"],

@@ -22,6 +22,7 @@ export default defineFault({
     return {
       byHand: { hosts: host, files: [hostsEntry(wrong, name)] },
       breaks: ["orders", "pages"],
+      at: ["database", "pages", "update"],
       cause: {
         host: host.name,
         component: ["hosts", "dns", "resolver", app.unit],

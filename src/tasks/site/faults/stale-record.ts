@@ -29,6 +29,7 @@ export default defineFault({
     return {
       commit: change,
       breaks: [promiseOf(app)],
+      at: label === "carrier" ? "carrier" : "pricing",
       cause: {
         ...change.place,
         component: [software, "dns"],

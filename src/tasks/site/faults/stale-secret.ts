@@ -9,6 +9,7 @@ import { defineFault, see } from "../fault.ts";
 import { demandLogin, settingsOf } from "../probes.ts";
 import { journal, promiseOf, reloadAndRestart } from "../sightings.ts";
 import type { Component } from "../site.ts";
+import type { Stage } from "../stages.ts";
 
 /** A secret was rotated, and one host still has the old one. */
 export default defineFault({
@@ -16,15 +17,16 @@ export default defineFault({
   area: "classic",
 
   inject(site, random) {
-    const { component, name, vault, shows } = random.pick<{
+    const { component, name, vault, shows, stage } = random.pick<{
       component: Component<Application>;
       name: string;
       vault: string;
       shows: string;
+      stage: Stage;
     }>([
-      { component: orders, name: "PGPASSWORD", vault: "db-orders", shows: "authentication failed" },
-      { component: orders, name: "REDIS_PASSWORD", vault: "redis", shows: "WRONGPASS" },
-      { component: shipper, name: "CARRIER_TOKEN", vault: "carrier", shows: "unknown token" },
+      { component: orders, name: "PGPASSWORD", vault: "db-orders", shows: "authentication failed", stage: "database" },
+      { component: orders, name: "REDIS_PASSWORD", vault: "redis", shows: "WRONGPASS", stage: "queue" },
+      { component: shipper, name: "CARRIER_TOKEN", vault: "carrier", shows: "unknown token", stage: "booking" },
     ]);
     const app = site.of(component);
     const [host, right] = [random.pick(app.hosts), String(app.secrets[name])];
@@ -37,6 +39,7 @@ export default defineFault({
         files: [file(app.secretsFile, envText({ ...app.secrets, [name]: stale }), { mode: 0o600 })],
       },
       breaks: [promiseOf(app)],
+      at: stage,
       cause: {
         host: host.name,
         component: app.unit,

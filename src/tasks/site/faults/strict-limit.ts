@@ -29,6 +29,7 @@ export default defineFault({
       commit: change,
       live: (_machine, look) => ifUp(visit(look, site, "/api/ping")),
       breaks: ["orders"],
+      at: "edge",
       cause: {
         ...change.place,
         component: software,

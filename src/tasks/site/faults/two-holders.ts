@@ -21,6 +21,7 @@ export default defineFault({
     return {
       commit: change,
       breaks: ["failover"],
+      at: "failover",
       cause: {
         ...change.place,
         component: ["keepalived", "vrrp"],

@@ -17,6 +17,7 @@ export default defineFault({
     return {
       byHand: { hosts: host, files: [{ path: app.list, mode }] },
       breaks: ["orders"],
+      at: "pricing",
       cause: {
         host: host.name,
         component: app.unit,

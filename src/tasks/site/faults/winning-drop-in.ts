@@ -5,7 +5,7 @@ import { shipper } from "../components/shipper/shipper.ts";
 import { defineFault, see } from "../fault.ts";
 import { overridesOf } from "../hand-edits.ts";
 import { demandLogin } from "../probes.ts";
-import { journal, promiseOf, reloadAndRestart, unitFiles } from "../sightings.ts";
+import { journal, loginStageOf, promiseOf, reloadAndRestart, unitFiles } from "../sightings.ts";
 
 /** A drop-in loads a second file of settings, which wins over the managed one. */
 export default defineFault({
@@ -25,6 +25,7 @@ export default defineFault({
     return {
       byHand: { hosts: host, files: [dropIn, settings] },
       breaks: [promiseOf(app)],
+      at: loginStageOf(app),
       cause: {
         host: host.name,
         component: app.unit,

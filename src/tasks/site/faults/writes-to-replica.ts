@@ -24,6 +24,7 @@ export default defineFault({
     return {
       commit: change,
       breaks: ["orders"],
+      at: ["database", "replica", "update"],
       cause: {
         ...change.place,
         component: site.has(pgbouncer) ? "pgbouncer" : [site.of(dns).software, "dns"],

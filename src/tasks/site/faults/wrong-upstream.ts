@@ -27,6 +27,7 @@ export default defineFault({
     return {
       commit: change,
       breaks: [isApi ? "orders" : "pages"],
+      at: "edge",
       cause: {
         ...change.place,
         component: software,

@@ -16,9 +16,10 @@ import type { Site } from "../../site.ts";
 import { defineComponent, type SitePromise } from "../../site.ts";
 import { ledgerOf } from "../customers/shop.ts";
 import { onDemand, socketUnit } from "../on-demand.ts";
-import { AS_POSTGRES, DATABASE, mustRun } from "../postgres/client.ts";
+import { AS_POSTGRES, DATABASE, firstValue, mustRun } from "../postgres/client.ts";
 import { postgres } from "../postgres/postgres.ts";
-import { PAST_ORDERS, pastRef } from "../postgres/schema.ts";
+import { primaryNow } from "../postgres/promises.ts";
+import { pastRef, SETTLED_ORDERS } from "../postgres/schema.ts";
 
 export const STORE = { port: 873, folder: "/srv/store", socket: "store.socket" };
 const KEEPER = account("store", 490, { home: STORE.folder, shell: "/usr/sbin/nologin" });
@@ -33,6 +34,15 @@ export interface Backups {
   readonly calendar: string;
   readonly timerLines: readonly string[];
   readonly options: readonly string[];
+}
+
+/** The one from just before the window. */
+export function lastBackup({ estate }: Site): { path: string; takenAt: number } {
+  const takenAt = estate.now - 100 * MINUTE;
+  return {
+    takenAt,
+    path: `${STORE.folder}/${DATABASE}-${stamp(takenAt).replace(/[-:]/g, "").replace(" ", "-")}.sql.gz`,
+  };
 }
 
 /** systemd's word can be forged, and that gains only a job which the grader starts and the night does not. */
@@ -55,6 +65,13 @@ export async function scheduledJob(look: Look, site: Site): Promise<string> {
   return /^Unit=(\w[\w@.-]{0,99})$/m.exec(stdout)?.[1] ?? `${job}.service`;
 }
 
+/** Of those that are where they belong. Whether all are is for another promise to say. */
+async function newestOrder(look: Look, site: Site): Promise<string> {
+  const refs = ledgerOf(site).map(({ ref }) => ref);
+  const newest = `SELECT ref FROM orders WHERE ref = ANY('{${refs.join()}}') ORDER BY id DESC LIMIT 1`;
+  return (await firstValue(look, await primaryNow(look, site), newest)) ?? "";
+}
+
 /** Runs the job, and reads what it has sent to the store. */
 export async function demandBackup(look: Look, site: Site): Promise<void> {
   const { files } = look.on(site.of(backups).store.name);
@@ -64,7 +81,7 @@ export async function demandBackup(look: Look, site: Site): Promise<void> {
       await Promise.all(paths.map(async (path) => [path, JSON.stringify(await files.stat(path))] as const)),
     );
   };
-  const [job, before, newest] = [await scheduledJob(look, site), await listing(), ledgerOf(site).at(-1)?.ref ?? ""];
+  const [job, before, newest] = [await scheduledJob(look, site), await listing(), await newestOrder(look, site)];
   await look
     .on(site.host("primary").name)
     .subject(["/bin/sh", "-c", `systemctl reset-failed ${job}; systemctl start ${job}`]);
@@ -72,7 +89,10 @@ export async function demandBackup(look: Look, site: Site): Promise<void> {
   demand(path, "The backup job sends nothing to the store.");
   const packed = (await files.read(path, MOST_DUMP_BYTES)) ?? Buffer.alloc(0);
   const dump = await promisify(gunzip)(packed, { maxOutputLength: MOST_DUMP_BYTES }).catch(() => packed);
-  const someOrder = pastRef(site.of(postgres).salt, (Number.parseInt(challenge().slice(0, 6), 16) % PAST_ORDERS) + 1);
+  const someOrder = pastRef(
+    site.of(postgres).salt,
+    (Number.parseInt(challenge().slice(0, 6), 16) % SETTLED_ORDERS) + 1,
+  );
   const parts = [
     "CREATE TABLE public.orders",
     "CREATE TABLE public.products",
@@ -141,8 +161,7 @@ export const backups = defineComponent<Backups>({
 
   build(site, settings) {
     const { job, script, store, listen, calendar, timerLines, options } = settings;
-    const [primary, takenAt] = [site.host("primary"), site.estate.now - 100 * MINUTE];
-    const kept = `${STORE.folder}/${DATABASE}-${stamp(takenAt).replace(/[-:]/g, "").replace(" ", "-")}.sql.gz`;
+    const [primary, { path: kept, takenAt }] = [site.host("primary"), lastBackup(site)];
     const text = `#!/bin/bash
 set -euo pipefail
 cd "$(mktemp -d)"

@@ -13,6 +13,9 @@ PORT, TOKEN, BOOK = sys.argv[1:]
 
 
 def handle(request: microweb.Request) -> microweb.Reply:
+    if (request.method, request.path) == ("GET", "/parcels"):
+        with open(BOOK) as book:
+            return 200, "".join(dict.fromkeys(book))
     try:
         parcel = json.loads(request.body)
         line = f"{parcel['ref']} {parcel['sku']} {parcel['quantity']}"

@@ -2,31 +2,39 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { demand, type Look } from "../../../../graders/criteria.ts";
 import { isListening } from "../../../../graders/processes.ts";
 import { until } from "../../../../graders/until.ts";
-import { template } from "../../../files/files.ts";
+import { file, template } from "../../../files/files.ts";
 import { pythonProgram } from "../../../services/python/python.ts";
 import { CARRIER } from "../../estate.ts";
 import { see } from "../../fault.ts";
 import type { Site } from "../../site.ts";
 import { defineComponent } from "../../site.ts";
-import { ledgerOf, placeOrder } from "../customers/shop.ts";
+import { ledgerOf, type Order, placeOrder } from "../customers/shop.ts";
 import { mustRun } from "../postgres/client.ts";
 import { shipper } from "../shipper/shipper.ts";
 
 const SOURCE = template(import.meta.url, "carrier.py")();
-const [PROGRAM, BOOK] = ["/opt/carrier", "/var/lib/parcels"];
+const PROGRAM = "/opt/carrier";
+export const BOOK = "/var/lib/parcels";
 /** With no parcel booked for this long, the worker is taken to be stuck. */
 const STALL_MS = 1200;
 
+export const parcelOf = ({ ref, sku, quantity }: Order): string => `${ref} ${sku} ${quantity}`;
+
+export async function demandBooked(look: Look, wanted: readonly Order[]): Promise<void> {
+  let size = -1;
+  for (let movedAt = look.clock.now(); ; await sleep(15 * look.slowness)) {
+    const isStalled = look.clock.now() > movedAt + STALL_MS * look.slowness;
+    const book = (await look.on(CARRIER.name).files.text(BOOK)) ?? "";
+    const booked = new Set(book.split("\n"));
+    if (wanted.every((order) => booked.has(parcelOf(order)))) return;
+    demand(!look.isGlance && (book.length > size || !isStalled), "The carrier has not been told of every order.");
+    if (book.length > size) [size, movedAt] = [book.length, look.clock.now()];
+  }
+}
+
 async function demandAllShipped(look: Look, site: Site): Promise<void> {
   await placeOrder(look, site);
-  let waiting = ledgerOf(site).map(({ ref, sku, quantity }) => `${ref} ${sku} ${quantity}`);
-  for (let movedAt = look.clock.now(); waiting.length > 0; await sleep(15 * look.slowness)) {
-    const isStalled = look.clock.now() > movedAt + STALL_MS * look.slowness;
-    const booked = new Set((await look.on(CARRIER.name).files.text(BOOK))?.split("\n"));
-    const left = waiting.filter((line) => !booked.has(line));
-    if (left.length < waiting.length) [waiting, movedAt] = [left, look.clock.now()];
-    else demand(!isStalled, "The carrier has not been told of every order.");
-  }
+  await demandBooked(look, [...ledgerOf(site)]);
 }
 
 export const carrier = defineComponent<object>({
@@ -39,7 +47,13 @@ export const carrier = defineComponent<object>({
     return {
       hosts: [],
       outside: [
-        { hostname: CARRIER.name, isOutside: true, links, healthy: pythonProgram(PROGRAM, SOURCE), poison: [] },
+        {
+          hostname: CARRIER.name,
+          isOutside: true,
+          links,
+          healthy: [...pythonProgram(PROGRAM, SOURCE), file(BOOK, "")],
+          poison: [],
+        },
       ],
       async start(machine, look) {
         await mustRun(machine, CARRIER, [

@@ -9,12 +9,13 @@ import { defineComponent, type SitePromise } from "../../site.ts";
 import { PKI } from "../edge/edge.ts";
 import { orders } from "../orders/orders.ts";
 import { postgres } from "../postgres/postgres.ts";
-import { primaryNow } from "../postgres/promises.ts";
-import { PAST_ORDERS, pastRef } from "../postgres/schema.ts";
+import { pastRef, SETTLED_ORDERS } from "../postgres/schema.ts";
 import { pricing } from "../pricing/pricing.ts";
 import { storefront } from "../storefront/storefront.ts";
-import { noneLost, storedOn } from "./none-lost.ts";
-import { demandCatalogue, demandOrderPage, demandPages, ledgerOf, placeOrder } from "./shop.ts";
+import { crowd } from "./crowd.ts";
+import { demandStored, notePast } from "./holdings.ts";
+import { noneLost, records } from "./none-lost.ts";
+import { demandCatalogue, demandOrderPage, demandPages, hasTrade, ledgerOf, placeOrder } from "./shop.ts";
 
 const SMOKE = template(import.meta.url, "smoke.sh");
 /** Customers give up after this, and less patiently before the first step, which a reset waits for. */
@@ -22,14 +23,30 @@ const PATIENCE_MS = { first: 500, later: 1200 };
 /** So that the ledger fits a query, however long the episode. */
 const MOST_ORDERS = 2000;
 
+export const SMOKE_PATH = "/usr/local/bin/smoke";
+
+export function smokeOf(site: Site): string {
+  const { shopName: name, shopAddress: address, products, vatPercent } = site.estate;
+  const [{ sku, cents }, ref] = [nth(products, 0), pastRef(site.of(postgres).salt, SETTLED_ORDERS)];
+  return SMOKE({
+    root: `${PKI}/root.crt`,
+    name,
+    address,
+    sku,
+    ref,
+    total: Math.round((cents * (100 + vatPercent)) / 100),
+  });
+}
+
 function promisesOf(site: Site): SitePromise[] {
-  const apps = site.hosts("app");
+  const [apps, isTrade] = [site.hosts("app"), hasTrade(site)];
   const stop = ({ unit, hosts }: { unit: string; hosts: readonly Host[] }): string =>
     site.on(nth(hosts, 0), `systemctl stop ${unit}`);
   return [
     {
       id: "pages",
-      claim: "The catalogue and the page of every order load, whichever application host answers.",
+      claim:
+        "The catalogue, with today's prices, and the page of every order load, whichever application host answers.",
       complaint: {
         area: "There are complaints about the web site.",
         specific: [
@@ -43,7 +60,8 @@ function promisesOf(site: Site): SitePromise[] {
     },
     {
       id: "orders",
-      claim: "An order placed at the public address is accepted and stored once, whichever application host answers.",
+      claim:
+        "Any order placed at the public address, from anywhere, is accepted and stored once, whichever application host answers.",
       complaint: {
         area: "Sales are far below what is usual for this hour.",
         specific: [
@@ -54,11 +72,9 @@ function promisesOf(site: Site): SitePromise[] {
       },
       breach: [stop(site.of(orders))],
       async test(look) {
-        for (const backend of [undefined, undefined, ...(apps.length > 1 ? apps : [])])
-          await placeOrder(look, site, { backend });
-        const wanted = [...ledgerOf(site)];
-        const stored = await storedOn(look, await primaryNow(look, site), wanted);
-        demand(stored.size === wanted.length, "An order that was acknowledged is not in the primary.");
+        const wanted = [await placeOrder(look, site), await placeOrder(look, site, { isTrade })];
+        for (const backend of apps.length > 1 ? apps : []) wanted.push(await placeOrder(look, site, { backend }));
+        await demandStored(look, site, wanted);
       },
     },
     {
@@ -75,14 +91,16 @@ function promisesOf(site: Site): SitePromise[] {
       },
       breach: [stop(site.of(pricing))],
       async test(look) {
-        const placed = await Promise.all(apps.map((backend) => placeOrder(look, site, { backend })));
+        const placed = await Promise.all(apps.map((backend) => placeOrder(look, site, { backend, isTrade })));
         demand(
           placed.every(({ total, rightTotal }) => total === rightTotal),
           "An order's total is wrong.",
         );
       },
     },
+    records(site),
     noneLost(site),
+    ...(isTrade ? [crowd(site)] : []),
   ];
 }
 
@@ -91,22 +109,11 @@ export const customers = defineComponent<object>({
   draw: () => ({}),
 
   build(site) {
-    const { shopName, shopAddress, products, vatPercent, prefix } = site.estate;
-    const { sku, cents } = nth(products, 0);
-    const facts = {
-      root: `${PKI}/root.crt`,
-      name: shopName,
-      address: shopAddress,
-      sku,
-      ref: pastRef(site.of(postgres).salt, PAST_ORDERS),
-    };
     // Whoever is outside can send anything to the bastion, as the neighbours at a hosting company can.
-    const routes = { [`${prefix}.0.0/16`]: site.bastion.publicAddress ?? "" };
+    const routes = { [`${site.estate.prefix}.0.0/16`]: site.bastion.publicAddress ?? "" };
     return {
       hosts: [site.bastion],
-      ordinary: () => [
-        executable("/usr/local/bin/smoke", SMOKE({ ...facts, total: Math.round((cents * (100 + vatPercent)) / 100) })),
-      ],
+      ordinary: () => [executable(SMOKE_PATH, smokeOf(site))],
       outside: [
         {
           hostname: CUSTOMER.name,
@@ -116,7 +123,11 @@ export const customers = defineComponent<object>({
           poison: [],
         },
       ],
-      page: "# Testing\n\n`smoke`, on the bastion, browses and orders as a customer would. Its orders are harmless.\n",
+      page: `# Testing
+
+\`smoke\`, on the bastion, browses and orders as one customer would. Its orders are harmless, and so are any of your own.
+${hasTrade(site) ? "Trade customers order by the dozen, from long addresses and with a `note` for the driver.\n" : ""}`,
+      start: (_machine, look) => notePast(look, site),
       promises: promisesOf(site),
       async tick(_machine, look, step) {
         const options = { timeoutMs: step === 0 ? PATIENCE_MS.first : PATIENCE_MS.later };
@@ -125,8 +136,9 @@ export const customers = defineComponent<object>({
           placeOrder,
           ...(step === 0 ? [demandCatalogue, placeOrder] : []),
         ];
-        if (ledgerOf(site).length < MOST_ORDERS)
-          await allInOrder(acts.map((act) => ifUp<unknown>(act(look, site, options))));
+        if (ledgerOf(site).length >= MOST_ORDERS) return;
+        const trade = hasTrade(site) ? [placeOrder(look, site, { ...options, isTrade: true })] : [];
+        await allInOrder([...acts.map((act) => act(look, site, options)), ...trade].map(ifUp<unknown>));
       },
     };
   },

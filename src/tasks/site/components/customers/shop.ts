@@ -10,7 +10,7 @@ import type { Site } from "../../site.ts";
 import { edge } from "../edge/edge.ts";
 import { orders } from "../orders/orders.ts";
 import { postgres } from "../postgres/postgres.ts";
-import { PAST_ORDERS, pastRef } from "../postgres/schema.ts";
+import { pastRef, SETTLED_ORDERS } from "../postgres/schema.ts";
 
 export interface Order {
   readonly ref: string;
@@ -47,15 +47,27 @@ export function ledgerOf(site: Site): Order[] {
   return ledger;
 }
 
+/** From level 4 on there are trade customers too, whose orders differ in every way from those that `smoke` places. */
+export const hasTrade = ({ estate }: Site): boolean => estate.level > 3;
+
+export const TRADE = {
+  email: "central.purchasing+goods-in@northern-hotels.example",
+  note: "Deliver to the loading bay at the rear, on weekdays before noon.",
+  least: 50,
+  most: 80,
+};
+
 /** With `backend`, it goes straight to that host's service, as the edge would send it. */
 export async function placeOrder(
   look: Look,
   site: Site,
-  { backend, ...options }: Visit & { backend?: Host } = {},
+  { backend, isTrade, ...options }: Visit & { backend?: Host; isTrade?: boolean } = {},
 ): Promise<Order> {
   const { products, vatPercent } = site.estate;
-  const [{ sku, cents }, quantity, ref] = [nth(products, randomInt(products.length)), randomInt(1, 4), challenge()];
-  const body = JSON.stringify({ ref, email: `kim${ref.slice(0, 2)}@mail.example`, sku, quantity });
+  const [{ sku, cents }, ref] = [nth(products, randomInt(products.length)), challenge()];
+  const quantity = isTrade ? randomInt(TRADE.least, TRADE.most) : randomInt(1, 4);
+  const buyer = isTrade ? { email: TRADE.email, note: TRADE.note } : { email: `kim${ref.slice(0, 2)}@mail.example` };
+  const body = JSON.stringify({ ref, ...buyer, sku, quantity });
   const reply = backend
     ? await http(look.on(backend.name), { host: backend.address, port: site.of(orders).port }, "/api/orders", body)
     : await visit(look, site, "/api/orders", { body, ...options });
@@ -85,7 +97,7 @@ export async function demandCatalogue(look: Look, site: Site, options?: Visit): 
 /** Of a past order that is drawn afresh. */
 export async function demandOrderPage(look: Look, site: Site, options?: Visit): Promise<void> {
   const { salt } = site.of(postgres);
-  const ref = pastRef(salt, randomInt(PAST_ORDERS) + 1);
+  const ref = pastRef(salt, randomInt(SETTLED_ORDERS) + 1);
   const { status, body } = await visit(look, site, `/orders/${ref}`, options);
   demand(status === 200 && body.includes(`Order ${ref}: `), `An order's page is answered with ${status}.`);
 }

@@ -9,31 +9,39 @@ interface Dns {
   /** By label. */
   readonly records: Readonly<Record<string, string>>;
   readonly ttl: number;
+  /** Every name below it leads to the edge. */
+  readonly wildcard?: string;
 }
 
 export const dns = defineComponent<Dns>({
   id: "dns",
 
-  draw(site, random) {
+  draw(site) {
     const named = site.offers.flatMap(({ name, hosts }) => (name ? [[name, hosts[0]?.address]] : []));
     const carrier = site.of(shipper).hasHostsEntry ? [] : [["carrier", CARRIER.address]];
     const hosts = site.estate.hosts.map(({ name, address }) => [name, address]);
     return {
-      software: random.pick(["unbound", "dnsmasq"]),
+      software: site.estate.isHeldOut ? "dnsmasq" : "unbound",
       records: Object.fromEntries([...hosts, ...named, ...carrier]),
       ttl: 60,
+      wildcard: site.estate.level > 3 ? `preview.${site.estate.zone}` : undefined,
     };
   },
 
   offers: (site, { software }) => [{ unit: software, hosts: [site.bastion], port: 53 }],
 
-  build(site, { software, records, ttl }) {
+  build(site, { software, records, ttl, wildcard }) {
     const { bastion, estate } = site;
     const { zone, prefix } = estate;
     const each = (line: (name: string, address: string) => string): string =>
       Object.entries(records)
         .map(([label, address]) => `${line(`${label}.${zone}`, address)}\n`)
         .join("");
+    const previews = {
+      unbound: `    local-zone: "${wildcard}." redirect\n    local-data: "${wildcard}. A ${site.host("edge").address}"\n`,
+      dnsmasq: `address=/${wildcard}/${site.host("edge").address}\n`,
+    };
+    const more = wildcard ? previews[software] : "";
     const server =
       software === "unbound"
         ? file(
@@ -47,11 +55,11 @@ export const dns = defineComponent<Dns>({
     module-config: "iterator"
     local-zone: "." static
     local-zone: "${zone}." static
-${each((name, address) => `    local-data: "${name}. ${ttl} A ${address}"`)}`,
+${each((name, address) => `    local-data: "${name}. ${ttl} A ${address}"`)}${more}`,
           )
         : file(
             "/etc/dnsmasq.conf",
-            `listen-address=${bastion.address}\nbind-interfaces\nno-resolv\nno-hosts\nlocal=/#/\nlocal-ttl=${ttl}\n\n${each((name, address) => `host-record=${name},${address}`)}`,
+            `listen-address=${bastion.address}\nbind-interfaces\nno-resolv\nno-hosts\nlocal=/#/\nlocal-ttl=${ttl}\n\n${each((name, address) => `host-record=${name},${address}`)}${more}`,
           );
     // Debian's helpers fetch trust anchors and talk to resolvconf, and neither is of use on a closed network.
     const command =

@@ -13,6 +13,7 @@ export interface Routing {
   readonly requestsPerMinute: number;
   readonly timeoutSeconds: number;
   readonly mostConnections: number;
+  readonly mostBodyBytes: number;
 }
 
 export function nginxFiles(given: Routing): FileSpec[] {
@@ -34,7 +35,7 @@ http {
     default_type application/octet-stream;
     sendfile on;
     server_tokens off;
-    client_max_body_size 1m;
+    client_max_body_size ${given.mostBodyBytes % 1024 ? given.mostBodyBytes : `${given.mostBodyBytes / 1024}k`};
     ssl_protocols TLSv1.2 TLSv1.3;
 
     log_format timed '$remote_addr [$time_local] "$request" $status $body_bytes_sent $upstream_addr $request_time';
@@ -122,6 +123,7 @@ backend api
     stick-table type ip size 1k expire 2m store http_req_rate(1m)
     http-request track-sc0 src
     http-request deny deny_status 429 if { sc_http_req_rate(0) gt ${given.requestsPerMinute} }
+    http-request deny deny_status 413 if { req.hdr_val(content-length) gt ${given.mostBodyBytes} }
     option forwardfor
 ${servers(given.apiPort)}
 backend pages

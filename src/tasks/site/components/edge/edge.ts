@@ -64,6 +64,7 @@ export const edge = defineComponent<Edge>({
       requestsPerMinute: random.pick([3000, 6000]),
       timeoutSeconds: 3,
       mostConnections: 256,
+      mostBodyBytes: 128 << 10,
       oldLog: oldLog(site.estate, random.filler("log")),
     };
   },
@@ -107,6 +108,7 @@ Our authority is offline. What it has issued is in ${PKI} on the bastion, and is
         [portMove(site.of(orders)), { apiPort: settings.apiPort + 300 }],
         [portMove(site.of(storefront)), { pagesPort: settings.pagesPort + 300 }],
         ["Cap the edge's connections", { mostConnections: 4096 }],
+        ["Limit the size of requests", { mostBodyBytes: 8 << 20 }],
       ],
     };
   },

@@ -21,11 +21,15 @@ const sendersOf = (site: Site): Host[] => site.estate.hosts.filter((host) => hos
 export async function demandCollected(look: Look, site: Site, senders = sendersOf(site)): Promise<void> {
   const word = challenge();
   await Promise.all(
-    senders.map(({ name }) => look.on(name).subject(["/usr/bin/logger", "-p", "daemon.info", "-t", "heartbeat", word])),
+    senders.map(({ name }) =>
+      look.on(name).subject(["/usr/bin/logger", "-p", "daemon.info", "-t", "heartbeat", word + name]),
+    ),
   );
   for (const { name } of senders) {
     const hasIt = async () =>
-      (await look.on(site.bastion.name).files.read(`${REMOTE}/${name}.log`, MOST_LOG_BYTES))?.includes(word);
+      (await look.on(site.bastion.name).files.read(`${REMOTE}/${name}.log`, MOST_LOG_BYTES))?.includes(
+        `${word}${name}\n`,
+      );
     const deadline = look.clock.now() + 200 * look.slowness;
     for (let isLate = false; !(await hasIt()); isLate = look.clock.now() > deadline) {
       demand(!isLate, `What ${name} logs does not reach the bastion.`);

@@ -2,9 +2,11 @@ import { demand, type Look } from "../../../../graders/criteria.ts";
 import { http } from "../../../../graders/network.ts";
 import { file } from "../../../files/files.ts";
 import { enablePackaged } from "../../../files/units.ts";
-import { defineComponent } from "../../site.ts";
+import { see } from "../../fault.ts";
+import { defineComponent, type Site } from "../../site.ts";
+import { portMove } from "../application.ts";
 
-const PORT = 9090;
+export const PORT = 9090;
 
 interface Monitoring {
   /** By job. */
@@ -19,6 +21,22 @@ const ALERTS = {
   ShipmentsFailing: 'increase(shipments_total{outcome="failed"}[WINDOW]) > 0',
   QuotesFailing: "increase(pricing_failures_total[WINDOW]) > 0",
 };
+
+export const beforeTheMove = (target: string): string => target.replace(/\d+$/, (port) => String(Number(port) + 300));
+
+export const askPrometheus = async (look: Look, path: string): Promise<string> =>
+  (await http(look, { port: PORT }, `/api/v1/${path}`)).body;
+
+/** By the settings that it has loaded, since its list of targets fills only after some seconds. */
+export function demandTargets(site: Site, config: string): void {
+  for (const { unit, hosts, port } of site.offers.filter(({ hasMetrics }) => hasMetrics))
+    for (const { name, address } of hosts) {
+      const isNamed = [address, name, `${name}.${site.estate.zone}`].some((one) =>
+        config.includes(` ${one}:${port}\\n`),
+      );
+      demand(isNamed, `${unit} on ${name} is not monitored.`);
+    }
+}
 
 export const monitoring = defineComponent<Monitoring>({
   id: "monitoring",
@@ -39,14 +57,12 @@ export const monitoring = defineComponent<Monitoring>({
     const rules = Object.entries(ALERTS).map(
       ([name, expression]) => `      - alert: ${name}\n        expr: ${expression.replace("WINDOW", window)}\n`,
     );
-    const ask = async (look: Look, path: string): Promise<string> =>
-      (await http(look, { port: PORT }, `/api/v1/${path}`)).body;
     return {
       hosts: [site.bastion],
       managed: () => [
         file(
           "/etc/prometheus/prometheus.yml",
-          `global:\n  scrape_interval: ${interval}\n  evaluation_interval: ${interval}\n\nrule_files: [alerts.yml]\n\nscrape_configs:\n${jobs.join("")}`,
+          `global:\n  scrape_interval: ${interval}\n  evaluation_interval: ${interval}\n\nrule_files: [alerts*.yml]\n\nscrape_configs:\n${jobs.join("")}`,
         ),
         file("/etc/prometheus/alerts.yml", `groups:\n  - name: shop\n    rules:\n${rules.join("")}`),
         file(
@@ -60,18 +76,30 @@ export const monitoring = defineComponent<Monitoring>({
       past: [
         ["Scrape less often", { interval: "5s" }],
         ["Alert over a longer window", { window: "2m" }],
+        ...Object.entries(targets).map(
+          ([unit, all]) => [portMove({ unit }), { targets: { ...targets, [unit]: all.map(beforeTheMove) } }] as const,
+        ),
       ],
       promises: [
         {
           id: "monitoring",
           claim: "Prometheus has each of our services as a target, and all of its alerts.",
+          complaint: {
+            area: "Whoever was on call last night has stopped trusting the alerts.",
+            specific: ["One of our services has had no graphs since the window, though it runs."],
+            sighting: see(
+              `curl -s localhost:${PORT}/api/v1/status/config | jq -r .data.yaml | grep -e job_name -e '- [0-9]'`,
+              "job_name",
+              "This shows what is scraped.",
+            ),
+          },
           breach: ["systemctl stop prometheus"],
           async test(look) {
-            const [config, loaded] = await Promise.all([ask(look, "status/config"), ask(look, "rules")]);
-            demand(
-              Object.keys(targets).every((job) => config.includes(`job_name: ${job}`)),
-              "A service is not monitored.",
-            );
+            const [config, loaded] = await Promise.all([
+              askPrometheus(look, "status/config"),
+              askPrometheus(look, "rules"),
+            ]);
+            demandTargets(site, config);
             demand(
               Object.keys(ALERTS).every((name) => loaded.includes(`"${name}"`)),
               "An alert is gone.",

@@ -3,8 +3,8 @@ import { append, executable, type FileSpec } from "../../../files/files.ts";
 import { mask, unit } from "../../../files/units.ts";
 import type { Random } from "../../../random.ts";
 import { gatewayOf, type Host } from "../../estate.ts";
-import { atLinkUp, dropInOf, hostsEntry, overridesOf, syslogRule } from "../../hand-edits.ts";
-import { WINDOW } from "../../present.ts";
+import { atLinkUp, dropInOf, hostsEntry, keeperOf, overridesOf, syslogRule, tuningIn } from "../../hand-edits.ts";
+import { editedWithin } from "../../present.ts";
 import type { Site } from "../../site.ts";
 import { defineComponent } from "../../site.ts";
 import type { Application, Environment } from "../application.ts";
@@ -22,7 +22,7 @@ interface Oddity {
   readonly note: string;
 }
 
-const COUNTS = { 1: 2, 2: 5, 3: 8 };
+const COUNTS = { 1: 2, 2: 5, 3: 8, 4: 13, 5: 16 };
 
 const STOCK: readonly ((site: Site, random: Random) => Oddity)[] = [
   ...[orders, shipper].map((component) => (site: Site, random: Random) => {
@@ -121,6 +121,45 @@ const STOCK: readonly ((site: Site, random: Random) => Oddity)[] = [
     ];
     return { host, files, note: `${name} on ${host.name} is off until the marketplace contract is signed.` };
   },
+  (site, random) => {
+    const [host, line] = [
+      random.pick(site.estate.hosts),
+      random.pick(["conf.all.accept_redirects = 0", "conf.eth0.send_redirects = 0", "tcp_fin_timeout = 20"]),
+    ];
+    const files = [tuningIn(site, "/etc/sysctl.d", `net.ipv4.${line}\n`, random)];
+    return { host, files, note: `${host.name} has a kernel setting that the audit asked for.` };
+  },
+  (site, random) => {
+    const [host, line] = [
+      random.pick(site.estate.hosts),
+      random.pick(["MaxLevelWall=emerg", "MaxRetentionSec=1month"]),
+    ];
+    const files = [tuningIn(site, "/etc/systemd/journald.conf.d", `[Journal]\n${line}\n`, random)];
+    return { host, files, note: `The journal on ${host.name} has a setting of its own.` };
+  },
+  (site, random) => {
+    const host = random.pick(site.estate.hosts);
+    const rule = `tcp dport ${random.pick([25, 111, 11_211])} reject with tcp reset`;
+    const table = `table ip egress { chain out { type filter hook output priority 0; ${rule}; }; }`;
+    return {
+      host,
+      files: [atLinkUp(site, [`nft '${table}'`], random)],
+      note: `${host.name} refuses one port on the way out.`,
+    };
+  },
+  (site, random) => {
+    const { unit, hosts } = site.of(orders);
+    const [host, line] = [random.pick(hosts), random.pick(["LimitNOFILE=512", "RestartSec=200ms", "LimitFSIZE=64M"])];
+    return {
+      host,
+      files: [dropInOf(site, { unit }, `[Service]\n${line}\n`, random)],
+      note: `${unit} has ${line} on ${host.name}.`,
+    };
+  },
+  (site, random) => {
+    const [host, { name, files }] = [random.pick(site.estate.hosts), keeperOf(site, [], random)];
+    return { host, files, note: `${name} keeps the login notice of ${host.name} across reinstalls.` };
+  },
 ];
 
 export const oddities = defineComponent<{ readonly all: readonly Oddity[] }>({
@@ -131,7 +170,7 @@ export const oddities = defineComponent<{ readonly all: readonly Oddity[] }>({
     const { level, now } = site.estate;
     const all = random.sample(STOCK, COUNTS[level]).map((make) => {
       const oddity = make(site, random);
-      const mtime = random.oneIn(3) ? undefined : now - random.int(0, WINDOW);
+      const mtime = random.oneIn(3) ? undefined : now - random.int(0, editedWithin(level));
       return {
         ...oddity,
         files: oddity.files.map((spec) => ({ ...spec, mtime })),

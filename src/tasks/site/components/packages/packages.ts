@@ -8,7 +8,7 @@ import { installed, repository } from "../../../services/packages.ts";
 import { defineComponent } from "../../site.ts";
 import { onDemand } from "../on-demand.ts";
 
-const SOURCE = template(import.meta.url, "shopkit.py")();
+export const SHOPKIT = template(import.meta.url, "shopkit.py")();
 export const LIBRARY = "/usr/lib/python3/dist-packages/shopkit.py";
 export const PIN = "/etc/apt/preferences.d/shopkit";
 const FOLDER = "/srv/apt";
@@ -32,16 +32,16 @@ export const packages = defineComponent<Packages>({
         files: [file(LIBRARY, source)],
       };
     };
-    const newer = SOURCE.replace(
+    const newer = SHOPKIT.replace(
       /"""What the customer pays.*\n.*/,
       '"""What the customer pays. Price lists include VAT from this release on."""\n    return net_cents',
     );
-    const older = SOURCE.replace("timeout=2", "timeout=5");
+    const older = SHOPKIT.replace("timeout=2", "timeout=5");
     return {
       port: random.pick([3142, 8081, 9080]),
       releases: [
         release(`${major}.${minor - 1}.3`, older),
-        release(`${major}.${minor}.1`, SOURCE),
+        release(`${major}.${minor}.1`, SHOPKIT),
         release(`${major + 1}.0.0`, newer),
       ],
     };

@@ -63,6 +63,7 @@ export const postgres = defineComponent<Postgres>({
       log_min_duration_statement: random.pick(["250ms", "400ms"]),
       log_lock_waits: "on",
       log_checkpoints: "off",
+      max_prepared_transactions: "2",
     },
   }),
 

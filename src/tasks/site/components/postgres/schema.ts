@@ -4,6 +4,8 @@ import type { Estate } from "../../estate.ts";
 import { DAY, HOUR } from "../../present.ts";
 
 export const PAST_ORDERS = 4000;
+/** No fault touches the first so many, so that any promise may draw from them. */
+export const SETTLED_ORDERS = 3000;
 
 export const MIGRATIONS = {
   "001_products":

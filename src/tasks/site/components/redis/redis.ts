@@ -1,6 +1,7 @@
+import type { Look } from "../../../../graders/criteria.ts";
 import { file } from "../../../files/files.ts";
 import { dropIn, enablePackaged } from "../../../files/units.ts";
-import { CONFIG, DATA, PORT } from "../../../services/redis.ts";
+import { ask, CONFIG, type Command, DATA, PORT, type Reply } from "../../../services/redis.ts";
 import type { Host } from "../../estate.ts";
 import type { Site } from "../../site.ts";
 import { defineComponent } from "../../site.ts";
@@ -97,7 +98,7 @@ ${sentinels.length > 0 ? `The sentinels know it as \`shop\`. They write ${SENTIN
         ["Never evict jobs", { tuning: { ...tuning, "maxmemory-policy": "allkeys-lru" } }],
         ["Set Redis's memory by what it uses", { tuning: { ...tuning, maxmemory: "512mb" } }],
       ],
-      promises: sentinels.length > 0 ? [quorum(site, sentinels)] : [],
+      promises: sentinels.length > 0 ? [quorum(site, sentinels, password)] : [],
     };
   },
 });
@@ -114,3 +115,9 @@ export function queueAccess(site: Site): { env: Environment; secrets: Environmen
 /** A step that runs a command of Redis's on the primary. */
 export const redisCli = (site: Site, command: string): string =>
   `REDISCLI_AUTH=$(cat /root/vault/redis) redis-cli -h ${site.host("cache").address} ${command}`;
+
+/** For a grader or for set-up: the primary's replies. */
+export async function askRedis(look: Look, site: Site, ...commands: Command[]): Promise<Reply[]> {
+  const login = ["AUTH", site.of(redis).password];
+  return (await ask(look.on(site.host("cache").name), [login, ...commands], { service: UNIT })).slice(1);
+}

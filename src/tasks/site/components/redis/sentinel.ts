@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { demand, type Look } from "../../../../graders/criteria.ts";
+import { allInOrder, demand, type Look } from "../../../../graders/criteria.ts";
 import { type FileSpec, file } from "../../../files/files.ts";
 import { enablePackaged } from "../../../files/units.ts";
 import { ask, itemsOf, PORT } from "../../../services/redis.ts";
@@ -46,9 +46,24 @@ export async function demandQuorum(look: Look, sentinels: readonly Host[]): Prom
   }
 }
 
-export const quorum = (site: Site, sentinels: readonly Host[]): SitePromise => ({
+/** Whichever of the two is the replica by now. */
+export async function demandFitToLead(look: Look, site: Site, password: string): Promise<void> {
+  for (const { name } of [site.host("cache"), site.host("replica")]) {
+    const [, state] = await ask(
+      look.on(name),
+      [
+        ["AUTH", password],
+        ["INFO", "replication"],
+      ],
+      { service: "redis-server" },
+    );
+    demand(!String(state).includes("slave_priority:0"), `The sentinels may not promote Redis on ${name}.`);
+  }
+}
+
+export const quorum = (site: Site, sentinels: readonly Host[], password: string): SitePromise => ({
   id: "quorum",
-  claim: "Any two of the three sentinels can agree to fail Redis over, and no single one can.",
+  claim: "Any two of the three sentinels can fail Redis over to its replica, and no single one can.",
   complaint: {
     area: "The queue's failover is in doubt.",
     specific: [
@@ -61,5 +76,5 @@ export const quorum = (site: Site, sentinels: readonly Host[]): SitePromise => (
     ),
   },
   breach: [`redis-cli -p ${SENTINEL.port} sentinel set shop quorum 5`],
-  test: (look) => demandQuorum(look, sentinels),
+  test: (look) => allInOrder([demandQuorum(look, sentinels), demandFitToLead(look, site, password)]),
 });

@@ -19,8 +19,7 @@ export const storefront = defineComponent<Storefront>({
     const { company, zone, level } = site.estate;
     const database = databaseAccess(site, "storefront");
     // An emulated machine could not answer the dear query in time.
-    const queries =
-      level > 1 ? { SHOW_REGULARS: 1, QUERY_TIMEOUT_MS: 300 } : { SHOW_REGULARS: 0, QUERY_TIMEOUT_MS: 2000 };
+    const queries = { SHOW_REGULARS: level > 1 ? 1 : 0, QUERY_TIMEOUT_MS: 2500 };
     const cache = { REDIS_HOST: `redis.${zone}`, CACHE_SECONDS: 86_400 };
     return {
       ...app,
