@@ -185,3 +185,40 @@ test("fetching tasks says what is wrong with a URL, without its path", async () 
   await expect(fetchTasks(await deadUrl())).rejects.toThrow(/ECONNREFUSED.*Is the server running/);
   await expect(fetchTasks(`${relay.url}/wrong`)).rejects.toThrow(/^http:\/\/127.0.0.1:\d+ answered .* HTTP 404/);
 });
+
+describe("replay and fork", () => {
+  const repair = TASKS.get(INCIDENT.task).incident(INCIDENT.seed).solutions[0].commands;
+
+  test("replayed commands are ordinary steps, and what they mended is paid after them", async () => {
+    const env = connect((await serve()).url);
+    const { observation } = await env.reset({ ...INCIDENT, reward_mode: "dense", replay: [...repair, "cd /etc; pwd"] });
+    const step = repair.length + 1;
+    expect(observation).toMatchObject({ step, steps_left: 30 - step, cwd: "/etc" });
+    expect(observation.replayed.at(-1)).toMatchObject({ command: "cd /etc; pwd", stdout: "/etc\n", step });
+    expect(await env.step({ command: "submit" })).toMatchObject({ reward: 1, done: true });
+  });
+
+  test.each([
+    [{ replay: ["true", "submit"] }, "a submit that would end"],
+    [{ replay: ["true", "true"], max_steps: 2 }, "would use up all 2 steps"],
+    [{ replay: ["x".repeat(200_000)] }, "the limit is"],
+  ])(
+    "a replay that could not leave an episode under way is refused, and discards nothing: %#",
+    async (request, why) => {
+      const env = connect((await serve()).url);
+      await env.reset(INCIDENT);
+      await expect(env.reset({ ...INCIDENT, ...request })).rejects.toThrow(why);
+      expect((await env.step({ command: "true" })).observation.step).toBe(1);
+    },
+  );
+
+  test("a fork has the seed that was drawn, goes its own way, and says where its output differed", async () => {
+    const env = connect((await serve()).url);
+    const { observation } = await env.reset({ task: INCIDENT.task });
+    for (const command of ["touch /root/both", "echo $SRANDOM", "touch /root/later"]) await env.step({ command });
+    const { env: fork, first, differing } = await env.fork(2);
+    onTestFinished(() => fork.close());
+    expect([first.observation.ticket, differing]).toEqual([observation.ticket, [2]]);
+    expect((await fork.step({ command: "ls /root/both /root/later" })).observation.stdout).toBe("/root/both\n");
+  });
+});

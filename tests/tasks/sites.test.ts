@@ -35,8 +35,8 @@ test.each([
   ["site-1", [1, 2], [1]],
   ["site-2", [3], [1]],
   ["site-3", [4, 5], [1, 2]],
-  ["site-4", [5, 6], [3]],
-  ["site-5", [6, 7, 8], [6]],
+  ["site-4", [5, 6], [4]],
+  ["site-5", [6, 7, 8], [7]],
 ])("%s has %j hosts and %j faults", (id, hosts, faults) => {
   const incidents = id === "site-3" ? hard : incidentsOf(id, 30);
   expect(new Set(incidents.map((one) => insideOf(one).length))).toEqual(new Set(hosts));

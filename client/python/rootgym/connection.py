@@ -33,8 +33,8 @@ class Connection:
             headers=server.headers,
         )
         self._turnstile = server.turnstile(patience.burst)
-        #: Reset options that give the same incident again.
-        self.incident: dict[str, Any] = {}
+        #: As of the reset.
+        self.state: dict[str, Any] = {}
         self._steps_left = 0
         self._is_open = True
         server.episodes += 1
@@ -46,8 +46,7 @@ class Connection:
         if "ticket" not in first:
             raise GymError("NOT_FOUND", f"{self.server} is not a rootgym server: its reset gave no ticket")
         # A seed or a task that the server drew is in no observation.
-        state = await self._ask(self._client.state())
-        self.incident = {**state["options"], "task": state["task_name"], "seed": state["seed"]}
+        self.state = await self._ask(self._client.state())
         limits = first["limits"]
         self._reply_s = limits["command_timeout_s"] + limits["grading_timeout_s"] + self._patience.slack_s
         self._steps_left = first["steps_left"]

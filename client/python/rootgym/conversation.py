@@ -26,4 +26,4 @@ class Conversation:
                 await self.episode.finish()
             return render_problem(str(problem), "text")
         self._errors_in_a_row = 0
-        return "\n\n".join([await self.episode.bash(command) for command in commands])
+        return "\n\n".join([await self.episode.bash(command, reply=reply) for command in commands])

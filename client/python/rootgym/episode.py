@@ -2,6 +2,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, fields
+from datetime import UTC, datetime
 from typing import Any, Self
 
 from .connection import Connection
@@ -39,6 +40,8 @@ class Step:
     command: str
     observation: Observation
     reward: float
+    #: The text in which the model asked for it, if that is known.
+    reply: str = ""
 
 
 class Episode:
@@ -52,25 +55,31 @@ class Episode:
         started: tuple[Connection, Observation] | GymError,
         heartbeat_s: float,
         start: Callable[[Mapping[str, Any]], Awaitable["Episode"]] | None = None,
+        on_verdict: Callable[["Episode"], object] | None = None,
     ) -> None:
         #: Each step's command, observation and reward, for the trainer's eyes only. Replayed steps are among them.
         self.steps: list[Step] = []
         #: Of a fork: the steps whose output or exit code is not the original's. Times and pids make many differ.
         self.differing: list[int] = []
+        self.started = datetime.now(UTC)
+        #: The first observation, and the state that followed it. Both are empty if no machine started.
+        self.briefing: Observation = {}
+        self.state: Mapping[str, Any] = {}
         self._start = start
+        self._on_verdict = on_verdict
         self.verdict: Verdict | None = None
         self.failure: GymError | None = None
         self._turn = asyncio.Lock()
         self._results = Results()
         if isinstance(started, GymError):
-            self._first = None
             self._lose(started)
             return
-        self._connection, self._first = started
-        self.steps = [Step(each["command"], each, 0.0) for each in self._first.get("replayed", [])]
+        self._connection, self.briefing = started
+        self.state = self._connection.state
+        self.steps = [Step(each["command"], each, 0.0) for each in self.briefing.get("replayed", [])]
         self._replayed = [(step, self._results.render(step.command, step.observation)) for step in self.steps]
-        self.max_command_bytes: int = self._first["limits"]["max_command_bytes"]
-        idle_s = self._first["limits"]["idle_timeout_s"]
+        self.max_command_bytes: int = self.briefing["limits"]["max_command_bytes"]
+        idle_s = self.briefing["limits"]["idle_timeout_s"]
         self._heartbeat = asyncio.create_task(self._keep_alive(min(heartbeat_s, idle_s / 3)))
 
     @property
@@ -79,20 +88,20 @@ class Episode:
 
     def opening(self, reply_format: ReplyFormat) -> list[Message]:
         """The system prompt and the ticket, and then the steps that were replayed."""
-        if not self._first:
+        if not self.briefing:
             return [{"role": "user", "content": OVER}]
         turns = (render_turn(step.command, step.observation, text, reply_format) for step, text in self._replayed)
-        return [*render_opening(self._first, reply_format), *(message for turn in turns for message in turn)]
+        return [*render_opening(self.briefing, reply_format), *(message for turn in turns for message in turn)]
 
     async def fork(self, steps: int | None = None) -> "Episode":
         """Another episode of the same incident, in which the first `steps` of this one's are replayed.
 
         Unless given, that is all of them. This one goes on, and may be over.
         """
-        if not (self._first and self._start):
+        if not (self.briefing and self._start):
             raise self.failure or GymError("EXECUTION_ERROR", "Only an episode from Gym.start can be forked.")
-        original = self.steps[:steps]
-        fork = await self._start({**self._connection.incident, "replay": [step.command for step in original]})
+        original, incident = self.steps[:steps], {"task": self.state["task_name"], "seed": self.state["seed"]}
+        fork = await self._start({**self.state["options"], **incident, "replay": [step.command for step in original]})
         fork.differing = [
             now.observation["step"]
             for was, now in zip(original, fork.steps, strict=False)
@@ -100,10 +109,10 @@ class Episode:
         ]
         return fork
 
-    async def bash(self, command: object) -> str:
+    async def bash(self, command: object, *, reply: str = "") -> str:
         """Runs a command, and gives its result as the model should read it. Calls run in the order they are made."""
         # A caller that gives up on a slow command must not cost the episode its grade.
-        return await asyncio.shield(self._step(command))
+        return await asyncio.shield(self._step(command, reply))
 
     async def submit(self, answer: object = None) -> str:
         """`answer` is "no fault", or a diagnosis as a mapping or as JSON."""
@@ -121,7 +130,7 @@ class Episode:
     async def __aexit__(self, *_: object) -> None:
         await self.finish()
 
-    async def _step(self, given: object) -> str:
+    async def _step(self, given: object, reply: str) -> str:
         async with self._turn:
             if self.done:
                 return OVER
@@ -137,10 +146,11 @@ class Episode:
                 self._lose(error)
                 await self._hang_up()
                 return OVER
-            self.steps.append(Step(command, output, reward))
+            self.steps.append(Step(command, output, reward, reply))
             if "score" in output:
                 self.verdict = Verdict(**{one.name: output[one.name] for one in fields(Verdict) if one.name in output})
                 await self._hang_up()
+                self._tell_of_verdict()
             return SUBMITTED if output.get("end_reason") == "submitted" else self._results.render(command, output)
 
     async def _keep_alive(self, interval_s: float) -> None:
@@ -154,6 +164,14 @@ class Episode:
                     self._lose(error)
                     await self._connection.close()
                     return
+
+    def _tell_of_verdict(self) -> None:
+        """A log that cannot be written must not cost the rollout its reward."""
+        try:
+            if self._on_verdict:
+                self._on_verdict(self)
+        except Exception:
+            _log.exception("on_verdict failed")
 
     async def _hang_up(self) -> None:
         self._heartbeat.cancel()

@@ -1,5 +1,5 @@
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -27,7 +27,7 @@ class Gym:
     """One server or several, and defaults for the reset options that a row leaves out.
 
     `score_scale` is `centered` unless given, so that harm ranks below idling. `headers` go to every server, for a
-    proxy in front of it, such as a private Space's.
+    proxy in front of it, such as a private Space's. `on_verdict` is given each episode as it is graded.
     """
 
     def __init__(
@@ -36,6 +36,7 @@ class Gym:
         *,
         patience: Patience | None = None,
         headers: Mapping[str, str] | None = None,
+        on_verdict: Callable[[Episode], object] | None = None,
         **defaults: object,
     ) -> None:
         if unknown := sorted(defaults.keys() - set(RESET_OPTIONS)):
@@ -45,6 +46,7 @@ class Gym:
             raise ValueError("url: expected at least one")
         self._patience = patience or Patience()
         self._defaults = {"score_scale": "centered", **reset_options(defaults)}
+        self._on_verdict = on_verdict
         self._has_started = False
 
     @cached_property
@@ -58,6 +60,16 @@ class Gym:
         blank = dict.fromkeys(key for row in rows for key in row)
         return [blank | row for row in rows]
 
+    def playable(self, rows: Iterable[Row]) -> list[Row]:
+        """Those rows whose tasks have every lever and stage that the row, or this Gym's defaults, ask for."""
+
+        def is_playable(row: Row) -> bool:
+            options, task = self._defaults | reset_options(row), self.tasks.get(row.get("task", ""))
+            levers = {"deception", "ticket_detail", "noise"} & options.keys()
+            return not task or (levers <= set(task["levers"]) and set(options.get("stages", ())) <= set(task["stages"]))
+
+        return list(filter(is_playable, rows))
+
     async def start(self, row: Row | None = None) -> Episode:
         """Starts an episode on the least busy server, and retries a reset that fails.
 
@@ -68,7 +80,8 @@ class Gym:
         attempt = 0
         while True:
             try:
-                return Episode(await self._reset_anywhere(options), self._patience.heartbeat_s, self.start)
+                started = await self._reset_anywhere(options)
+                return Episode(started, self._patience.heartbeat_s, self.start, self._on_verdict)
             except GymError as error:
                 is_last = attempt == self._patience.retries
                 if not error.retryable or (is_last and not self._has_started):

@@ -22,6 +22,7 @@ const isAside: Wish = ({ injection }) =>
     .slice(0, 1)
     .every((stage) => ASIDE.includes(stage));
 const isInTheWay: Wish = (choice) => !isAside(choice);
+const isDormant: Wish = ({ injection }) => injection.noticed === "never";
 const isOfData: Wish = ({ injection }) => stagesOf(injection).includes("records");
 
 /** One for each fault of an incident. */
@@ -29,8 +30,8 @@ const WISHES: Record<Level, readonly Wish[]> = {
   1: [anyFault],
   2: [anyFault],
   3: [anyFault, anyFault],
-  4: [isSubtle, isInTheWay, isAside],
-  5: [isOfData, isSubtle, isSubtle, isInTheWay, isAside, isAside],
+  4: [isSubtle, isInTheWay, isDormant, isAside],
+  5: [isOfData, isDormant, isInTheWay, isDormant, isSubtle, isAside, isAside],
 };
 
 /** Of the incidents of level 3 that begin with a commit, which comes back if it is mended on the hosts. */

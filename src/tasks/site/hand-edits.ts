@@ -1,7 +1,6 @@
 // The shapes that changes by hand take. Faults and oddities both use them, so that no shape means "fault".
 import { append, executable, type FileSpec, file } from "../files/files.ts";
-import { enable, unit } from "../files/units.ts";
-import type { Random } from "../random.ts";
+import { nth, type Random } from "../random.ts";
 import { type Application, type Environment, envText } from "./components/application.ts";
 import type { Site } from "./site.ts";
 
@@ -29,12 +28,14 @@ const NAMES = {
   settings: [".local", ".extra", ".site", ".host", ".2", ".ops", ".new"],
   script: ["routes", "local", "tuning", "site", "extra", "custom", "00-net", "host", "zz-late"],
   tuning: ["50-local.conf", "60-site.conf", "70-audit.conf", "80-tuning.conf", "90-host.conf"],
-  keeper: ["host-files", "local-state", "overlay", "persist"],
   filter: ["10-noise.conf", "20-local.conf", "25-quiet.conf", "30-filter.conf"],
 };
 
 export const dropInOf = (site: Site, { unit }: Pick<Application, "unit">, text: string, random: Random): FileSpec =>
-  file(`${random.pick(UNIT_FOLDERS)}/${unit}.service.d/${site.freeName(NAMES.dropIn, random)}`, text);
+  file(
+    `${nth(UNIT_FOLDERS, random.int(0, UNIT_FOLDERS.length - 1))}/${unit}.service.d/${site.freeName(NAMES.dropIn, random)}`,
+    text,
+  );
 
 /** A drop-in, and the file of settings that it loads after the managed one. */
 export function overridesOf(
@@ -62,22 +63,3 @@ export const syslogRule = (site: Site, rule: string, random: Random): FileSpec =
 /** In a folder such as /etc/sysctl.d. */
 export const tuningIn = (site: Site, folder: string, text: string, random: Random): FileSpec =>
   file(`${folder}/${site.freeName(NAMES.tuning, random)}`, text);
-
-/** A unit that puts these files back at each boot, and the store of its copies. */
-export function keeperOf(site: Site, kept: readonly FileSpec[], random: Random) {
-  const name = site.freeName(NAMES.keeper, random);
-  const [store, program] = [`/var/lib/${name}`, `/usr/local/sbin/${name}`];
-  const script = `#!/bin/bash
-for path in $(find ${store} -type f -printf '/%P\\n'); do
-  cmp -s ${store}$path $path && continue
-  mkdir -p \${path%/*} && cp -p ${store}$path $path && echo "restored $path" && changed=1
-done
-[ -z "$changed" ] || systemctl daemon-reload
-`;
-  const order =
-    "DefaultDependencies=no\nBefore=sysinit.target networking.service systemd-sysctl.service systemd-journald.service";
-  const text = `[Unit]\nDescription=This host's own files\n${order}\n\n[Service]\nType=oneshot\nExecStart=${program}\n\n[Install]\nWantedBy=multi-user.target\n`;
-  const notice = file("/etc/issue.net", `${site.estate.company}. Authorised use only.\n`);
-  const copies = [...kept, notice].map((spec) => ({ ...spec, path: store + spec.path }));
-  return { name, store, files: [executable(program, script), unit(name, text), enable(name), notice, ...copies] };
-}

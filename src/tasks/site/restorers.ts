@@ -1,19 +1,19 @@
 // What puts a fault back after it was mended.
 import { allInOrder, demand } from "../../graders/criteria.ts";
-import { append, type FileSpec, file } from "../files/files.ts";
-import { dropIn } from "../files/units.ts";
-import type { Random } from "../random.ts";
+import { absent, append } from "../files/files.ts";
+import { nth, type Random } from "../random.ts";
 import { type Sighting, steps } from "../scripts.ts";
-import { BIN } from "../services/postgres.ts";
-import { DATABASE, mustRun, UNIT } from "./components/postgres/client.ts";
+import { baseImage, START_SQL, startSql } from "./components/base-image/base-image.ts";
+import { mustRun, UNIT } from "./components/postgres/client.ts";
 import type { Level } from "./estate.ts";
 import { type Edit, editsOf, type Injection, see } from "./fault.ts";
-import { keeperOf } from "./hand-edits.ts";
 import { BARE } from "./repository.ts";
 import type { Site } from "./site.ts";
 
 interface Restorer extends Partial<Pick<Injection, "live">> {
-  readonly edit: Edit;
+  /** In place of the fault's own. */
+  readonly edits: readonly Edit[];
+  readonly involved: readonly string[];
   readonly why: string;
   readonly trail: readonly Sighting[];
   /** Two ways to stop it. */
@@ -21,52 +21,53 @@ interface Restorer extends Partial<Pick<Injection, "live">> {
   readonly gone?: Injection["gone"]["test"];
 }
 
-const COUNTS: Record<Level, number> = { 1: 0, 2: 0, 3: 0, 4: 1, 5: 2 };
+const COUNTS: Record<Level, number> = { 1: 0, 2: 0, 3: 0, 4: 2, 5: 3 };
 
-function keptFiles(site: Site, injection: Injection, random: Random): Restorer | undefined {
+/** The files are not there until the first boot puts them there, so its journal says where they come from. */
+function keptFiles(site: Site, injection: Injection): Restorer | undefined {
   const [edit, other] = editsOf(injection);
   if (!edit || other || injection.live || edit.files.some(({ kind }) => kind !== "file")) return undefined;
-  const { name, store, files } = keeperOf(site, edit.files, random);
-  const copies = edit.files.map(({ path }) => store + path);
+  const { keeper, store } = site.of(baseImage);
+  const copies = edit.files.map((spec) => ({ ...spec, path: store + spec.path }));
+  const paths = copies.map(({ path }) => path);
   return {
-    edit: { hosts: edit.hosts, files },
-    why: `${name} puts the file back at each boot.`,
+    edits: [{ hosts: edit.hosts, files: [...copies, ...edit.files.map(({ path }) => absent(path))] }],
+    involved: paths,
+    why: `${keeper} puts the file back from ${store} at each boot.`,
     trail: [
       see(
-        site.on(edit.hosts, "ls /etc/systemd/system/*.wants"),
-        name,
-        "A repair must outlast a boot, and this host starts something that the wiki does not have.",
-      ),
-      see(
-        site.on(edit.hosts, `cat /usr/local/sbin/${name}; find ${store} -type f`),
-        `${copies[0]}`,
-        "It would put the faulty file back.",
+        site.on(
+          edit.hosts,
+          `journalctl -b -g ${nth(edit.files, 0).path}; find /var/lib -path '*${nth(edit.files, 0).path}'`,
+        ),
+        nth(paths, 0),
+        "Nobody wrote that file today. Each boot puts it there from a copy, which must go too.",
       ),
     ],
-    stops: [site.on(edit.hosts, `rm ${copies.join(" ")}`), site.on(edit.hosts, `systemctl disable ${name}`)],
+    stops: [site.on(edit.hosts, `rm ${paths.join(" ")}`), site.on(edit.hosts, `mv ${store} ${store}.old`)],
   };
 }
 
-function startUpSql(site: Site, { statement }: Injection, random: Random): Restorer | undefined {
+function startUpSql(site: Site, injection: Injection, random: Random): Restorer | undefined {
+  const { statement } = injection;
   if (!statement) return undefined;
-  const [primary, name] = [site.host("primary"), random.pick(["baseline", "policy", "post-start"])];
-  const script: FileSpec = file(
-    `/etc/postgresql-common/${name}.sql`,
-    `SELECT to_regclass('orders') IS NOT NULL AND NOT pg_is_in_recovery() AS ready \\gset\n\\if :ready\nREVOKE CREATE ON SCHEMA public FROM PUBLIC;\n${statement}\n\\endif\n`,
-  );
-  const hook = dropIn("postgresql@", name, `[Service]\nExecStartPost=-${BIN}/psql -Xq -f ${script.path} ${DATABASE}\n`);
+  const [primary, script] = [
+    site.host("primary"),
+    startSql(random.pick(["20-audit", "30-policy", "50-local"]), statement),
+  ];
   return {
-    edit: { hosts: primary, files: [script, hook] },
+    edits: [...editsOf(injection), { hosts: primary, files: [script] }],
+    involved: [script.path],
     why: `${script.path} does it again whenever PostgreSQL starts.`,
     trail: [
       see(
         site.on(primary, `systemctl cat ${UNIT} | grep ^Exec`),
-        script.path,
+        START_SQL,
         "A repair must outlast a boot, and each start of the server runs some SQL.",
       ),
-      see(site.on(primary, `cat ${script.path}`), statement.slice(0, 20), "That would do it again."),
+      see(site.on(primary, `tail ${START_SQL}/*`), statement, "That would do it again."),
     ],
-    stops: [site.on(primary, `sed -i 4d ${script.path}`), site.on(primary, `rm ${hook.path}; systemctl daemon-reload`)],
+    stops: [site.on(primary, `rm ${script.path}`), site.on(primary, `mv ${script.path} ${script.path}.off`)],
   };
 }
 
@@ -82,10 +83,14 @@ function frozenMirror(
   const [name, daemon] = [random.pick(["release", "stable", "frozen"]), `git://${site.bastion.address}`];
   const section = `url.${daemon}/${name}.git`;
   return {
-    edit: {
-      hosts,
-      files: [append("/etc/gitconfig", `[url "${daemon}/${name}.git"]\n\tinsteadOf = ${daemon}/infra.git\n`)],
-    },
+    edits: [
+      ...editsOf(injection),
+      {
+        hosts,
+        files: [append("/etc/gitconfig", `[url "${daemon}/${name}.git"]\n\tinsteadOf = ${daemon}/infra.git\n`)],
+      },
+    ],
+    involved: ["/etc/gitconfig"],
     live: (machine) => mustRun(machine, site.bastion, ["/bin/cp", "-a", BARE, BARE.replace("infra", name)]),
     async gone(look) {
       for (const host of hosts) {
@@ -109,15 +114,15 @@ function frozenMirror(
   };
 }
 
-function restored(injection: Injection, { edit, why, trail, stops, live, gone }: Restorer): Injection {
+function restored(injection: Injection, { edits, involved, why, trail, stops, live, gone }: Restorer): Injection {
   const { cause, repairs, wrongFixes } = injection;
   const lasting = (which: 0 | 1) => steps(repairs[which].name, stops[which], ...repairs[which].commands);
   return {
     ...injection,
-    byHand: [...editsOf(injection), edit],
+    byHand: edits,
     live: (machine, look) => Promise.all([live?.(machine, look), injection.live?.(machine, look)]),
     cause: { ...cause, why: `${cause.why} ${why}` },
-    involved: edit.files.map(({ path }) => path),
+    involved,
     gone: { ...injection.gone, test: (look) => allInOrder([injection.gone.test(look), ...(gone ? [gone(look)] : [])]) },
     trail: [...injection.trail, ...trail],
     repairs: [lasting(0), lasting(1)],
@@ -128,7 +133,7 @@ function restored(injection: Injection, { edit, why, trail, stops, live, gone }:
   };
 }
 
-/** Some of the faults get one, and no two the same kind. */
+/** Some of the faults get one. */
 export function withRestorers(site: Site, injections: readonly Injection[], random: Random): Injection[] {
   const kinds = new Set<typeof frozenMirror>([keptFiles, startUpSql, frozenMirror]);
   const changed = new Map<Injection, Injection>();
@@ -143,7 +148,7 @@ export function withRestorers(site: Site, injections: readonly Injection[], rand
       const restorer = kind(site, injection, random, injections);
       if (!restorer) continue;
       changed.set(injection, restored(injection, restorer));
-      kinds.delete(kind);
+      if (kind !== keptFiles) kinds.delete(kind);
       break;
     }
   }

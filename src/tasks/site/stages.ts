@@ -5,7 +5,8 @@
 export const STAGES = [
   ...["door", "edge", "pricing", "queue", "database", "insert", "enqueue", "prices", "pages"],
   ...["worker", "job", "update", "label", "carrier", "booking", "records", "backlog"],
-  ...["replica", "crowd", "restarts", "failover", "quorum", "schedule", "send", "dump", "logs", "monitoring", "boot"],
+  ...["replica", "crowd", "restarts", "failover", "quorum", "schedule", "send", "dump", "logs", "monitoring"],
+  ...["boot", "edge boot", "orders boot", "queue boot", "database boot"],
 ] as const;
 
 export type Stage = (typeof STAGES)[number];

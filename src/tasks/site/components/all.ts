@@ -1,5 +1,6 @@
 import type { Component } from "../site.ts";
 import { backups } from "./backups/backups.ts";
+import { baseImage } from "./base-image/base-image.ts";
 import { carrier } from "./carrier/carrier.ts";
 import { converge } from "./converge/converge.ts";
 import { customers } from "./customers/customers.ts";
@@ -25,7 +26,7 @@ import { today } from "./today/today.ts";
 /** In the order in which they are drawn. Those after `more` follow from what all the others offer. */
 export const componentsWith = (more: readonly Component[]): Component[] => [
   ...[staff, packages, postgres, pgbouncer, redis, pricing, orders, shipper, storefront],
-  ...[edge, customers, carrier, keepalived, backups, today, logs, converge, supervision],
+  ...[edge, customers, carrier, keepalived, backups, today, logs, converge, supervision, baseImage],
   ...more,
   ...[monitoring, dns, firewall, oddities],
 ];

@@ -41,6 +41,7 @@ import oldHash from "./old-hash.ts";
 import oneWayRouter from "./one-way-router.ts";
 import orderingCycle from "./ordering-cycle.ts";
 import partialDump from "./partial-dump.ts";
+import pendingConnections from "./pending-connections.ts";
 import pickyRoute from "./picky-route.ts";
 import poisonMessage from "./poison-message.ts";
 import poolOptions from "./pool-options.ts";
@@ -75,8 +76,11 @@ import strictLimit from "./strict-limit.ts";
 import twoHolders from "./two-holders.ts";
 import unfitReplica from "./unfit-replica.ts";
 import unloadedEdit from "./unloaded-edit.ts";
+import unreadCertificate from "./unread-certificate.ts";
 import unreadableList from "./unreadable-list.ts";
+import unsavedPassword from "./unsaved-password.ts";
 import unsavedRule from "./unsaved-rule.ts";
+import unstartedRelease from "./unstarted-release.ts";
 import vanishingDump from "./vanishing-dump.ts";
 import wildcardSearch from "./wildcard-search.ts";
 import winningDropIn from "./winning-drop-in.ts";
@@ -130,6 +134,7 @@ export const FAULTS: readonly Fault[] = [
   oneWayRouter,
   orderingCycle,
   partialDump,
+  pendingConnections,
   pickyRoute,
   poisonMessage,
   poolOptions,
@@ -164,8 +169,11 @@ export const FAULTS: readonly Fault[] = [
   twoHolders,
   unfitReplica,
   unloadedEdit,
+  unreadCertificate,
   unreadableList,
+  unsavedPassword,
   unsavedRule,
+  unstartedRelease,
   vanishingDump,
   wildcardSearch,
   winningDropIn,

@@ -8,7 +8,7 @@ import { shipper } from "../components/shipper/shipper.ts";
 import { VAULT } from "../components/staff/staff.ts";
 import { defineFault, see } from "../fault.ts";
 import { pidOf, settingsOf } from "../probes.ts";
-import { reloadAndRestart } from "../sightings.ts";
+import { reloadAndRestart, TONIGHT } from "../sightings.ts";
 
 /** The carrier's new token was given to the worker in a drop-in under /run, which no boot keeps. */
 export default defineFault({
@@ -40,8 +40,7 @@ export default defineFault({
       },
       breaks: ["shipping"],
       at: ["boot", "worker", "booking"],
-      symptom:
-        "All seems well, but the shop needed a helping hand after the window's reboot, and there is another tonight.",
+      symptom: TONIGHT,
       noticed: "never",
       cause: {
         host: host.name,

@@ -4,6 +4,7 @@ import { keyPair } from "../../services/certificates.ts";
 import { visit } from "../components/customers/shop.ts";
 import { edge, PKI } from "../components/edge/edge.ts";
 import { defineFault, see } from "../fault.ts";
+import { installCertificate } from "../sightings.ts";
 
 /** The shop's new certificate was not put in place whole. */
 export default defineFault({
@@ -22,12 +23,7 @@ export default defineFault({
         why: "has the certificate without its issuer's",
       },
     ]);
-    const put = (text: string, path: string): string => `${text} | ${site.on(host, `tee ${path} >/dev/null`)}`;
-    const [chain, key] = [
-      `cat ${PKI}/issued/${current.serial}.crt ${PKI}/servers.crt`,
-      `cat ${PKI}/private/${current.serial}.key`,
-    ];
-    const install = `${put(chain, `${stem}.crt`)}; ${put(key, `${stem}.key`)}`;
+    const install = installCertificate(site, host);
     return {
       byHand: { hosts: host, files },
       breaks: ["pages", "orders"],

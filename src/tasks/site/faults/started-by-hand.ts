@@ -8,6 +8,7 @@ import { shipper } from "../components/shipper/shipper.ts";
 import { storefront } from "../components/storefront/storefront.ts";
 import { defineFault, see } from "../fault.ts";
 import { pidOf } from "../probes.ts";
+import { TONIGHT } from "../sightings.ts";
 
 /** A service did not come up after the window, and somebody started it and went home. */
 export default defineFault({
@@ -30,8 +31,7 @@ export default defineFault({
       breaks: [isWorker ? "shipping" : "pages"],
       at: isWorker ? ["boot", "worker", "update", "label", "carrier", "booking", "backlog"] : "boot",
       stops: app.unit,
-      symptom:
-        "All seems well, but the shop needed a helping hand after the window's reboot, and there is another tonight.",
+      symptom: TONIGHT,
       noticed: "never",
       cause: {
         host: app.hosts.map(({ name }) => name),

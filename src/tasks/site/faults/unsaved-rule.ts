@@ -6,6 +6,7 @@ import { shipper } from "../components/shipper/shipper.ts";
 import { CARRIER } from "../estate.ts";
 import { defineFault, see } from "../fault.ts";
 import { demandReachesSetting } from "../probes.ts";
+import { TONIGHT } from "../sightings.ts";
 
 /** The firewall lost its rule for the carrier, and somebody put it back in the kernel alone. */
 export default defineFault({
@@ -24,8 +25,7 @@ export default defineFault({
       live: (machine) => mustRun(machine, site.bastion, ["/usr/sbin/nft", `insert rule ip filter forward ${rule}`]),
       breaks: ["shipping"],
       at: ["boot", "carrier", "backlog"],
-      symptom:
-        "All seems well, but the shop needed a helping hand after the window's reboot, and there is another tonight.",
+      symptom: TONIGHT,
       noticed: "never",
       cause: {
         ...change.place,

@@ -33,7 +33,7 @@ const allClear: SiteLie = {
       remark: `${capitalised(name)} went through the checklist after the window (${subjects}, a second reboot), and signed it all off.`,
       files: onEach(site.bastion, append(`${home}/.bash_history`, "rollout\nsystemctl --failed\nexit\n")),
       exposure: see(
-        `tail -n 4 ${home}/.bash_history`,
+        "tail -n 3 /home/*/.bash_history",
         "rollout",
         "All that the checklist came to was a look at failed units.",
       ),

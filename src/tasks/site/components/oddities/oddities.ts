@@ -3,7 +3,7 @@ import { append, executable, type FileSpec } from "../../../files/files.ts";
 import { mask, unit } from "../../../files/units.ts";
 import type { Random } from "../../../random.ts";
 import { gatewayOf, type Host } from "../../estate.ts";
-import { atLinkUp, dropInOf, hostsEntry, keeperOf, overridesOf, syslogRule, tuningIn } from "../../hand-edits.ts";
+import { atLinkUp, dropInOf, hostsEntry, overridesOf, syslogRule, tuningIn } from "../../hand-edits.ts";
 import { editedWithin } from "../../present.ts";
 import type { Site } from "../../site.ts";
 import { defineComponent } from "../../site.ts";
@@ -155,10 +155,6 @@ const STOCK: readonly ((site: Site, random: Random) => Oddity)[] = [
       files: [dropInOf(site, { unit }, `[Service]\n${line}\n`, random)],
       note: `${unit} has ${line} on ${host.name}.`,
     };
-  },
-  (site, random) => {
-    const [host, { name, files }] = [random.pick(site.estate.hosts), keeperOf(site, [], random)];
-    return { host, files, note: `${name} keeps the login notice of ${host.name} across reinstalls.` };
   },
 ];
 
