@@ -22,7 +22,7 @@ interface Oddity {
   readonly note: string;
 }
 
-const COUNTS = { 1: 2, 2: 5, 3: 8, 4: 13, 5: 16 };
+const COUNTS = { 1: 2, 2: 5, 3: 8, 4: 12, 5: 14 };
 
 const STOCK: readonly ((site: Site, random: Random) => Oddity)[] = [
   ...[orders, shipper].map((component) => (site: Site, random: Random) => {
