@@ -1,5 +1,5 @@
 // "rootgym/client": plays episodes on a server. It loads no sandbox and no task.
-export { RemoteEnv, type RemoteOptions } from "../client/remote-env.ts";
+export { type Fork, RemoteEnv, type RemoteOptions } from "../client/remote-env.ts";
 export { RemoteGym } from "../client/remote-gym.ts";
 export type { Env } from "../protocol/env.ts";
 export { type ErrorCode, GymError } from "../protocol/errors.ts";

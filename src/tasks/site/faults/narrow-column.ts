@@ -7,10 +7,7 @@ import { primaryNow } from "../components/postgres/promises.ts";
 import { defineFault, see } from "../fault.ts";
 import { journal, tryOrder } from "../sightings.ts";
 
-/**
- * A column is too narrow for some of what it is given. After Basecamp's account of November 2018, when an integer column
- * ran out.
- */
+/** A column is too narrow for the addresses of trade customers. */
 export default defineFault({
   id: "narrow-column",
   area: "data",

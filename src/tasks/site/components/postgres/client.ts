@@ -31,9 +31,12 @@ export async function mustRun(
 
 export const AS_POSTGRES = ["/usr/bin/setpriv", "--reuid=postgres", "--regid=postgres", "--init-groups"];
 
-/** For set-up: runs SQL as the superuser, a statement at a time. */
+/** For set-up: runs SQL as the superuser, a statement at a time. However slow the host, the log does not show it. */
 export const execute = (machine: Machine, host: Host, sql: string): Promise<string> =>
-  mustRun(machine, host, [...AS_POSTGRES, `${BIN}/psql`, "-XAtq", "-v", "ON_ERROR_STOP=1", DATABASE], { stdin: sql });
+  mustRun(machine, host, [...AS_POSTGRES, `${BIN}/psql`, "-XAtq", "-v", "ON_ERROR_STOP=1", DATABASE], {
+    stdin: sql,
+    env: { PGOPTIONS: "-c log_min_duration_statement=-1" },
+  });
 
 /** A step that runs these statements as the superuser. */
 export const sql = (site: Site, host: Host, ...statements: string[]): string =>
