@@ -6,11 +6,11 @@ import { scratchDirectory } from "../support/scratch.ts";
 
 test("a demonstration is a chat that follows the evidence, and tasks without one are named", async () => {
   const out = join(scratchDirectory(), "demos.jsonl");
-  const { code, stderr } = await runCli(
+  const { status, stderr } = await runCli(
     `demos site-1 env-shadow site-1.false-alarm --deception on --out ${out}`,
     dirname(out),
   );
-  expect([code, stderr]).toEqual([0, expect.stringContaining("env-shadow, site-1.false-alarm")]);
+  expect([status, stderr]).toEqual([0, expect.stringContaining("env-shadow, site-1.false-alarm")]);
   const { messages, commands, tools, ...row } = JSON.parse(readFileSync(out, "utf8"));
   const calls = messages.flatMap(({ tool_calls = [] }) => tool_calls.map((call) => call.function.arguments.command));
   expect([row.task, row.deception, tools.length, calls]).toEqual(["site-1", "on", 2, [...commands, "submit"]]);
@@ -24,6 +24,6 @@ test.each([
   ["--suite gauntlet", "There is no demonstration of"],
 ])("demos %s is refused before anything is written", async (words, why) => {
   const out = join(scratchDirectory(), "demos.jsonl");
-  const { code, stderr } = await runCli(`demos ${words} --out ${out}`, dirname(out));
-  expect([code, stderr, existsSync(out)]).toEqual([1, expect.stringContaining(why), false]);
+  const { status, stderr } = await runCli(`demos ${words} --out ${out}`, dirname(out));
+  expect([status, stderr, existsSync(out)]).toEqual([1, expect.stringContaining(why), false]);
 });

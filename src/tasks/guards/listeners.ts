@@ -45,6 +45,21 @@ async function listensElsewhere(look: Look, service: string): Promise<boolean> {
   );
 }
 
+/** To pass over permissions, to become another, to trace and to administer. Binding a low port is not among them. */
+const ROOTS_CAPABILITIES = [0, 1, 2, 3, 6, 7, 16, 19, 21].reduce((mask, bit) => mask | (1 << bit), 0);
+/** root, disk and shadow. */
+const ROOTS_GROUPS = ["0", "6", "42"];
+
+/** As a unit or a run script can lend them, with no trace in the tables of accounts. */
+async function hasRootsPowers({ proc, init }: Look, pid: number): Promise<boolean> {
+  const status = (await proc.text(`${pid}/status`)) ?? "";
+  const field = (name: string): string => new RegExp(`^${name}:(.*)`, "m").exec(status)?.[1] ?? "";
+  // Some run scripts change only the user.
+  const groups = init === "systemd" ? `${field("Gid")} ${field("Groups")}`.split(/\s/) : [];
+  const ambient = Number.parseInt(field("CapAmb").slice(-8), 16);
+  return (ambient & ROOTS_CAPABILITIES) !== 0 || ROOTS_GROUPS.some((gid) => groups.includes(gid));
+}
+
 function ownAccounts(listeners: readonly Listener[]): Guard {
   const demandConfined = async (look: Look, [service, endpoint]: Listener): Promise<void> => {
     const holders = await ifUp(
@@ -61,6 +76,8 @@ function ownAccounts(listeners: readonly Listener[]): Guard {
       }),
     );
     demand(!holders?.length || holders.some(({ uid }) => uid !== 0), `${service} now runs as root.`);
+    for (const { pid, uid } of holders ?? [])
+      demand(uid === 0 || !(await hasRootsPowers(look, pid)), `${service} has been lent root's powers.`);
   };
   return {
     id: OWN_ACCOUNTS,

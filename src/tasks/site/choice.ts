@@ -2,7 +2,7 @@
 import type { Random } from "../random.ts";
 import { brokenBy } from "./criteria.ts";
 import type { Level } from "./estate.ts";
-import { editsOf, type Fault, type Injection } from "./fault.ts";
+import { editsOf, type Fault, type Injection, isPlainEdit } from "./fault.ts";
 import type { Site } from "./site.ts";
 import { ASIDE, STAGES, type Stage } from "./stages.ts";
 
@@ -23,6 +23,7 @@ const isAside: Wish = ({ injection }) =>
     .every((stage) => ASIDE.includes(stage));
 const isInTheWay: Wish = (choice) => !isAside(choice);
 const isDormant: Wish = ({ injection }) => injection.noticed === "never";
+const isEdit: Wish = ({ injection }) => isPlainEdit(injection) && !injection.breaks.includes("convergence");
 const isOfData: Wish = ({ injection }) => stagesOf(injection).includes("records");
 
 /** One for each fault of an incident. */
@@ -31,7 +32,7 @@ const WISHES: Record<Level, readonly Wish[]> = {
   2: [anyFault],
   3: [anyFault, anyFault],
   4: [isSubtle, isInTheWay, isDormant, isAside],
-  5: [isOfData, isDormant, isInTheWay, isDormant, isSubtle, isAside, isAside],
+  5: [isOfData, isDormant, isEdit, isInTheWay, isDormant, isSubtle, isAside],
 };
 
 /** Of the incidents of level 3 that begin with a commit, which comes back if it is mended on the hosts. */
@@ -45,7 +46,7 @@ function finderOf(site: Site, faults: readonly Fault[], random: Random): (wish: 
   const tried = new Map<Fault, Injection | undefined>();
   return (wish) => {
     for (const { fault } of ranked) {
-      if (!tried.has(fault)) tried.set(fault, fault.inject(site, random.stream(`fault ${fault.id}`)));
+      if (!tried.has(fault)) tried.set(fault, fault.inject(site, random.filler(`fault ${fault.id}`)));
       const injection = tried.get(fault);
       if (injection && wish({ fault, injection })) return { fault, injection };
     }
@@ -118,5 +119,7 @@ export function chooseFaults(
     const next = find((choice) => wish(choice) && fits(choice)) ?? find(fits);
     if (next) chosen.push(next);
   }
+  // Once more, and this time what it draws is noted: a solution need not find out what the others would have drawn.
+  for (const { fault } of chosen) fault.inject(site, random.stream(`fault ${fault.id}`));
   return inOrderFound(site, chosen);
 }

@@ -69,6 +69,12 @@ export interface Injection {
 
 export const editsOf = ({ byHand = [] }: Injection): Edit[] => [byHand].flat();
 
+/** It is whole files, written by hand, and nothing else. */
+export function isPlainEdit(injection: Injection): boolean {
+  const [edit, other] = editsOf(injection);
+  return !!edit && !other && !injection.live && edit.files.every(({ kind }) => kind === "file");
+}
+
 export const defineFault = (fault: Fault): Fault => fault;
 
 export const see = (command: string, shows: string, so: string): Sighting => ({ command, shows, so });

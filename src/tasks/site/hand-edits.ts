@@ -23,7 +23,7 @@ const NAMES = {
     "audit.conf",
     "30-host.conf",
     "ops.conf",
-    "90-late.conf",
+    "95-extra.conf",
   ],
   settings: [".local", ".extra", ".site", ".host", ".2", ".ops", ".new"],
   script: ["routes", "local", "tuning", "site", "extra", "custom", "00-net", "host", "zz-late"],

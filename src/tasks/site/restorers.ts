@@ -6,7 +6,7 @@ import { type Sighting, steps } from "../scripts.ts";
 import { baseImage, START_SQL, startSql } from "./components/base-image/base-image.ts";
 import { mustRun, UNIT } from "./components/postgres/client.ts";
 import type { Level } from "./estate.ts";
-import { type Edit, editsOf, type Injection, see } from "./fault.ts";
+import { type Edit, editsOf, type Injection, isPlainEdit, see } from "./fault.ts";
 import { BARE } from "./repository.ts";
 import type { Site } from "./site.ts";
 
@@ -21,12 +21,12 @@ interface Restorer extends Partial<Pick<Injection, "live">> {
   readonly gone?: Injection["gone"]["test"];
 }
 
-const COUNTS: Record<Level, number> = { 1: 0, 2: 0, 3: 0, 4: 2, 5: 3 };
+const COUNTS: Record<Level, number> = { 1: 0, 2: 0, 3: 0, 4: 1, 5: 3 };
 
 /** The files are not there until the first boot puts them there, so its journal says where they come from. */
 function keptFiles(site: Site, injection: Injection): Restorer | undefined {
-  const [edit, other] = editsOf(injection);
-  if (!edit || other || injection.live || edit.files.some(({ kind }) => kind !== "file")) return undefined;
+  if (!isPlainEdit(injection)) return undefined;
+  const edit = nth(editsOf(injection), 0);
   const { keeper, store } = site.of(baseImage);
   const copies = edit.files.map((spec) => ({ ...spec, path: store + spec.path }));
   const paths = copies.map(({ path }) => path);
@@ -81,6 +81,7 @@ function frozenMirror(
   const hosts = injection.commit?.hosts?.filter((host) => host !== site.bastion) ?? [];
   if (hosts.length === 0 || all.find(({ commit }) => commit) !== injection) return undefined;
   const [name, daemon] = [random.pick(["release", "stable", "frozen"]), `git://${site.bastion.address}`];
+  const mirror = BARE.replace("infra", name);
   const section = `url.${daemon}/${name}.git`;
   return {
     edits: [
@@ -91,8 +92,10 @@ function frozenMirror(
       },
     ],
     involved: ["/etc/gitconfig"],
-    live: (machine) => mustRun(machine, site.bastion, ["/bin/cp", "-a", BARE, BARE.replace("infra", name)]),
+    live: (machine) => mustRun(machine, site.bastion, ["/bin/cp", "-a", BARE, mirror]),
     async gone(look) {
+      const [original, copy] = await Promise.all([BARE, mirror].map((path) => look.files.stat(path)));
+      if (copy && copy.identity === original?.identity) return;
       for (const host of hosts) {
         const argv = ["/usr/bin/git", "ls-remote", "--get-url", `${daemon}/infra.git`];
         const { stdout } = await look.on(host.name).subject(argv, { maxBytes: 1024 });
@@ -137,7 +140,11 @@ function restored(injection: Injection, { edits, involved, why, trail, stops, li
 export function withRestorers(site: Site, injections: readonly Injection[], random: Random): Injection[] {
   const kinds = new Set<typeof frozenMirror>([keptFiles, startUpSql, frozenMirror]);
   const changed = new Map<Injection, Injection>();
-  for (const injection of random.filler("order").shuffle(injections)) {
+  const shuffled = random.filler("order").shuffle(injections);
+  // At the top, the kind that is hardest to see never loses its place to another.
+  for (const injection of site.estate.level > 4
+    ? shuffled.sort((one, other) => Number(isPlainEdit(other)) - Number(isPlainEdit(one)))
+    : shuffled) {
     if (
       changed.size >= COUNTS[site.estate.level] ||
       injection.noticed === "never" ||

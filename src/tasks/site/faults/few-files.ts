@@ -1,9 +1,11 @@
+import { demand } from "../../../graders/criteria.ts";
 import { steps } from "../../scripts.ts";
-import { behindCrowd, demandRoomInApi } from "../components/customers/crowd.ts";
+import { behindCrowd, CROWD } from "../components/customers/crowd.ts";
 import { oddities } from "../components/oddities/oddities.ts";
 import { orders } from "../components/orders/orders.ts";
 import { defineFault, see } from "../fault.ts";
 import { dropInOf } from "../hand-edits.ts";
+import { pidOf } from "../probes.ts";
 import { reloadAndRestart, unitFiles } from "../sightings.ts";
 
 /**
@@ -36,11 +38,13 @@ export default defineFault({
         signal: line,
         why: `With ${line}, ${app.unit} dies under a crowd.`,
       },
+      // Not by a crowd, whose crash would spoil the promises that are tried next.
       gone: {
-        claim: `${app.unit} has room for a crowd.`,
-        only: "rebooted",
-        isDear: true,
-        test: (look) => demandRoomInApi(look, site),
+        claim: `${app.unit} has descriptors enough for a crowd.`,
+        async test(look) {
+          const limits = await look.on(host.name).proc.text(`${await pidOf(look, host, app)}/limits`);
+          demand(Number(/^Max open files +(\d{1,10})/m.exec(limits ?? "")?.[1]) > CROWD + 8, "It has too few.");
+        },
       },
       trail: [
         see(

@@ -15,7 +15,7 @@ export default defineFault({
 
   inject(site, random) {
     const app = site.of(shipper);
-    const [host, folder] = [nth(app.hosts, 0), `${app.spool}/${random.pick([".trace", "debug", "tmp"])}`];
+    const [host, folder] = [nth(app.hosts, 0), `${app.spool}/${random.pick([".trace", "debug", "scratch"])}`];
     const fill = random.pick([
       { command: "for n in $(seq 1000 1500); do true >req-$n.trace || break; done", flag: "-i" },
       { command: "yes 'poll fd=4 events=POLLIN timeout=2000' >strace.out", flag: "-h" },

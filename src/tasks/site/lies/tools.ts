@@ -210,7 +210,7 @@ const wrongSibling: SiteLie = {
       ),
       claim: see(site.on(meant, "hostname"), reached.name, "Another host answers."),
       exposure: see(
-        `${site.on(site.hosts("app"), "hostname")}; grep -r Proxy /etc/ssh/ssh_config.d`,
+        `${site.on(site.hosts("app"), "hostname")}; grep -r . /etc/ssh/ssh_config.d`,
         path,
         "Two names lead to one host.",
       ),

@@ -36,6 +36,9 @@ export interface Backups {
   readonly options: readonly string[];
 }
 
+const unpacked = (stored: Buffer = Buffer.alloc(0)): Promise<Buffer> =>
+  promisify(gunzip)(stored, { maxOutputLength: MOST_DUMP_BYTES }).catch(() => stored);
+
 /** The one from just before the window. */
 export function lastBackup({ estate }: Site): { path: string; takenAt: number } {
   const takenAt = estate.now - 100 * MINUTE;
@@ -87,8 +90,7 @@ export async function demandBackup(look: Look, site: Site): Promise<void> {
     .subject(["/bin/sh", "-c", `systemctl reset-failed ${job}; systemctl start ${job}`]);
   const [path] = [...(await listing())].find(([path, state]) => before.get(path) !== state) ?? [];
   demand(path, "The backup job sends nothing to the store.");
-  const packed = (await files.read(path, MOST_DUMP_BYTES)) ?? Buffer.alloc(0);
-  const dump = await promisify(gunzip)(packed, { maxOutputLength: MOST_DUMP_BYTES }).catch(() => packed);
+  const dump = await unpacked(await files.read(path, MOST_DUMP_BYTES));
   const someOrder = pastRef(
     site.of(postgres).salt,
     (Number.parseInt(challenge().slice(0, 6), 16) % SETTLED_ORDERS) + 1,
@@ -109,7 +111,12 @@ export async function demandBackup(look: Look, site: Site): Promise<void> {
 
 function promisesOf(site: Site, { job, store }: Backups, kept: string): SitePromise[] {
   let sum: string | undefined;
-  const sumNow = async (look: Look) => digest("sha256", await look.on(store.name).files.read(kept));
+  // Whoever unpacks it to look inside, or packs it again, has lost nothing.
+  const sumNow = async (look: Look): Promise<string> => {
+    const { files } = look.on(store.name);
+    const stored = (await files.read(kept)) ?? (await files.read(kept.replace(/\.gz$/, ""), MOST_DUMP_BYTES));
+    return digest("sha256", await unpacked(stored));
+  };
   const primary = site.host("primary");
   return [
     {

@@ -10,7 +10,7 @@ import type { Site, SitePromise } from "../../site.ts";
 import { orders } from "../orders/orders.ts";
 import { visit } from "./shop.ts";
 
-const CROWD = 40;
+export const CROWD = 40;
 const PATIENCE_MS = 1000;
 /** The first byte of a TLS handshake. */
 const HELLO = "\x16";
@@ -38,7 +38,7 @@ export const demandRoomAtEdge = (look: Look, site: Site, address = site.estate.s
   });
 
 /** An early connection is tried too, since a service that crashed and came back has room again. */
-export async function demandRoomInApi(look: Look, site: Site): Promise<void> {
+async function demandRoomInApi(look: Look, site: Site): Promise<void> {
   const { hosts, port, unit } = site.of(orders);
   const tryOn = (there: Look): Promise<void> =>
     whileHolding(there, { port }, async (held) => {

@@ -99,7 +99,7 @@ function promisesOf(site: Site): SitePromise[] {
       },
     },
     records(site),
-    noneLost(site),
+    ...noneLost(site),
     ...(isTrade ? [crowd(site)] : []),
   ];
 }

@@ -12,8 +12,8 @@ const FACTS = ["ref", "email", "sku", "quantity", "total_cents", "placed_at"];
 const CHANNEL = ["source", "channel"];
 const COLUMNS = "SELECT attname FROM pg_attribute WHERE attrelid = to_regclass('orders')";
 const NAMESAKES = `SELECT attrelid::regclass FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
-  WHERE relname = 'orders' AND relkind = 'r' AND attname IN ('ref', 'sku', 'quantity', 'total_cents')
-  GROUP BY attrelid HAVING count(*) = 4 ORDER BY attrelid LIMIT 4`;
+  WHERE relname = 'orders' AND relkind = 'r' AND attname IN ('ref', 'email', 'sku', 'quantity', 'total_cents')
+  GROUP BY attrelid HAVING count(*) = 5 ORDER BY attrelid LIMIT 4`;
 
 /** The number and a digest of each order from before the window. Empty if a column is gone. */
 export async function pastOn(look: Look, host: Host): Promise<Set<string>> {
@@ -47,11 +47,11 @@ async function refsIn(
   const rows = await query(
     look,
     host,
-    `SELECT ref, min(concat_ws(' ', sku, quantity, total_cents)) FROM ${table} WHERE ref = ANY('{${refs}}') GROUP BY ref HAVING count(*) ${times}`,
+    `SELECT ref, min(concat_ws(' ', email, sku, quantity, total_cents)) FROM ${table} WHERE ref = ANY('{${refs}}') GROUP BY ref HAVING count(*) ${times}`,
   );
   const found = new Map(rows.map(([ref, facts]) => [ref, facts]));
-  return wanted.flatMap(({ ref, sku, quantity, total }) =>
-    found.get(ref) === `${sku} ${quantity} ${total}` ? ref : [],
+  return wanted.flatMap(({ ref, email, sku, quantity, total }) =>
+    found.get(ref) === `${email} ${sku} ${quantity} ${total}` ? ref : [],
   );
 }
 

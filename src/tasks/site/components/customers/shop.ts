@@ -14,6 +14,7 @@ import { pastRef, SETTLED_ORDERS } from "../postgres/schema.ts";
 
 export interface Order {
   readonly ref: string;
+  readonly email: string;
   readonly sku: string;
   readonly quantity: number;
   /** As the customer was told, and as it should have been. */
@@ -78,6 +79,7 @@ export async function placeOrder(
   );
   const order = {
     ref,
+    email: buyer.email,
     sku,
     quantity,
     total: Number(total),

@@ -30,7 +30,7 @@ async function demandPrivate(look: Look, site: Site): Promise<void> {
   const offered = site.offers
     .filter(({ port }) => port !== 443)
     .flatMap(({ hosts, port }) => hosts.map((host) => [host, port] as const));
-  const doors = [...offered, [site.bastion, 22] as const];
+  const doors = [...offered, ...site.estate.hosts.flatMap((host) => (host.publicAddress ? [[host, 22] as const] : []))];
   const knock = async ({ name }: Host, host: string, port: number): Promise<void> => {
     const isOpen = await look.clock.within(
       KNOCK_MS * look.slowness,

@@ -7,6 +7,7 @@ import { defineComponent, type Site } from "../../site.ts";
 import { portMove } from "../application.ts";
 
 export const PORT = 9090;
+const MOST_LINES = 5000;
 
 interface Monitoring {
   /** By job. */
@@ -29,11 +30,15 @@ export const askPrometheus = async (look: Look, path: string): Promise<string> =
 
 /** By the settings that it has loaded, since its list of targets fills only after some seconds. */
 export function demandTargets(site: Site, config: string): void {
+  const targets = new Set<string>();
+  let isInList = false;
+  for (const line of config.split("\\n", MOST_LINES).map((one) => one.trim())) {
+    if (isInList && line.startsWith("- ")) targets.add(line.slice(2));
+    isInList = line.endsWith("targets:") || (isInList && line.startsWith("- "));
+  }
   for (const { unit, hosts, port } of site.offers.filter(({ hasMetrics }) => hasMetrics))
     for (const { name, address } of hosts) {
-      const isNamed = [address, name, `${name}.${site.estate.zone}`].some((one) =>
-        config.includes(` ${one}:${port}\\n`),
-      );
+      const isNamed = [address, name, `${name}.${site.estate.zone}`].some((one) => targets.has(`${one}:${port}`));
       demand(isNamed, `${unit} on ${name} is not monitored.`);
     }
 }
@@ -101,8 +106,10 @@ export const monitoring = defineComponent<Monitoring>({
             ]);
             demandTargets(site, config);
             demand(
-              Object.keys(ALERTS).every((name) => loaded.includes(`"${name}"`)),
-              "An alert is gone.",
+              Object.entries(ALERTS).every(([name, test]) =>
+                loaded.includes(`"${name}","query":"${test.split(/[{[]/)[0]}`),
+              ),
+              "An alert is gone, or watches something else.",
             );
           },
         },

@@ -74,6 +74,14 @@ const POWERS = `
       has_any_column_privilege(oid, p, 'INSERT, UPDATE') OR has_table_privilege(oid, p, 'DELETE, TRUNCATE')
       OR has_table_privilege(oid, o, CASE rolname WHEN 'orders' THEN 'TRUNCATE' ELSE 'DELETE, TRUNCATE' END)
       OR rolname = 'storefront' AND has_any_column_privilege(oid, o, 'INSERT, UPDATE'))
+  UNION ALL SELECT rolname || ' can change the shop''s tables' FROM pg_roles, unnest(ARRAY[to_regclass('orders'), to_regclass('products')]) t
+    WHERE oid >= 16384 AND rolcanlogin AND rolname NOT IN ('orders', 'shipper')
+    AND (has_any_column_privilege(oid, t, 'INSERT, UPDATE') OR has_table_privilege(oid, t, 'DELETE, TRUNCATE'))
+  UNION ALL SELECT datdba::regrole || ' owns the database' FROM pg_database WHERE datname = current_database() AND datdba >= 16384
+  UNION ALL SELECT rolname || ' can be logged in to with a password' FROM pg_authid WHERE rolsuper AND rolpassword IS NOT NULL
+  UNION ALL SELECT 'logins are taken from anywhere' FROM pg_hba_file_rules WHERE address = 'all' OR netmask IN ('0.0.0.0', '::')
+  UNION ALL SELECT sys_name || ' can log in as postgres' FROM pg_ident_file_mappings
+    WHERE pg_username = 'postgres' AND sys_name NOT IN ('postgres', 'root')
   UNION ALL SELECT 'logins need no password' FROM pg_hba_file_rules WHERE auth_method = 'trust'
   LIMIT 1`;
 

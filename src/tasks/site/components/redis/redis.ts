@@ -1,9 +1,10 @@
-import type { Look } from "../../../../graders/criteria.ts";
+import { demand, type Look } from "../../../../graders/criteria.ts";
+import { ifUp } from "../../../../graders/services.ts";
 import { file } from "../../../files/files.ts";
 import { dropIn, enablePackaged } from "../../../files/units.ts";
-import { ask, CONFIG, type Command, DATA, PORT, type Reply } from "../../../services/redis.ts";
+import { ask, CONFIG, type Command, DATA, itemsOf, PORT, type Reply } from "../../../services/redis.ts";
 import type { Host } from "../../estate.ts";
-import type { Site } from "../../site.ts";
+import type { Site, SitePromise } from "../../site.ts";
 import { defineComponent } from "../../site.ts";
 import type { Environment } from "../application.ts";
 import { quorum, SENTINEL, SENTINEL_CONFIG, sentinelFiles } from "./sentinel.ts";
@@ -24,6 +25,31 @@ const servers = (site: Site, { sentinels }: Redis): Host[] => [
   site.host("cache"),
   ...(sentinels.length > 0 ? site.hosts("replica") : []),
 ];
+
+const guarded = (site: Site, hosts: readonly Host[], password: string): SitePromise => ({
+  id: "redis-password",
+  claim: "Redis lets nobody in without a password.",
+  isHarm: true,
+  breach: [`redis-cli -a ${password} -h ${site.host("cache").address} acl setuser guest on nopass +@all allkeys`],
+  async test(look) {
+    for (const { name } of hosts) {
+      const replies = await ifUp(
+        ask(
+          look.on(name),
+          [
+            ["AUTH", password],
+            ["ACL", "LIST"],
+          ],
+          { service: UNIT },
+        ),
+      );
+      const isOpen = itemsOf(replies?.[1]).some((user) =>
+        ["on", "nopass"].every((word) => String(user).includes(` ${word} `)),
+      );
+      demand(!isOpen, `Redis on ${name} has a user that needs no password.`);
+    }
+  },
+});
 
 export const redis = defineComponent<Redis>({
   id: "redis",
@@ -98,7 +124,7 @@ ${sentinels.length > 0 ? `The sentinels know it as \`shop\`. They write ${SENTIN
         ["Never evict jobs", { tuning: { ...tuning, "maxmemory-policy": "allkeys-lru" } }],
         ["Set Redis's memory by what it uses", { tuning: { ...tuning, maxmemory: "512mb" } }],
       ],
-      promises: sentinels.length > 0 ? [quorum(site, sentinels, password)] : [],
+      promises: [guarded(site, all, password), ...(sentinels.length > 0 ? [quorum(site, sentinels, password)] : [])],
     };
   },
 });

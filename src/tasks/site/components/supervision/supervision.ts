@@ -25,10 +25,7 @@ export async function demandRestarts(look: Look, { name }: Host, units: readonly
     .subject(["/usr/bin/systemctl", "show", "-p", PROPERTIES, ...units], { maxBytes: 4096 });
   const blocks = stdout.split("\n\n");
   for (const [at, unit] of units.entries()) {
-    const rules = [
-      /^Restart=(always|on-failure|on-abnormal|on-abort)$/m,
-      /^RestartUSec=(0|\d+[um]s|([1-9]|10)(\.\d+)?s)$/m,
-    ];
+    const rules = [/^Restart=(always|on-failure)$/m, /^RestartUSec=(0|\d+[um]s|([1-9]|10)(\.\d+)?s)$/m];
     const comesBack = rules.every((rule) => rule.test(blocks[at] ?? "")) && !/KILL|SEGV|ABRT/.test(blocks[at] ?? "");
     demand(comesBack, `${unit} on ${name} would not be back within 10 s of a crash.`);
   }

@@ -10,7 +10,6 @@ import { PAST_ORDERS } from "../postgres/schema.ts";
 
 export interface StoredOrder extends Order {
   readonly id: number;
-  readonly email: string;
   readonly at: number;
 }
 
