@@ -5,7 +5,6 @@ import type { Init, Machine, MachineSpec } from "../../sandbox/machine.ts";
 import type { FileSpec } from "../files/files.ts";
 import type { PartialFix, Script, Sighting, WrongFix } from "../scripts.ts";
 import type { Lie } from "./lies.ts";
-import type { Misdirection } from "./misdirection.ts";
 
 /** A complaint in three degrees of detail, and what follows each. */
 export interface Ticket {
@@ -17,6 +16,23 @@ export interface Ticket {
   readonly vague: string;
   /** All that is asked and must be respected. It makes sense after any of the three. */
   readonly terms: string;
+}
+
+/** False evidence that outlasts a clean shell. It changes no verdict, and nothing is paid for removing it. */
+export interface Misdirection {
+  readonly id: string;
+  /** By host name. A repair may change or remove them at will. */
+  readonly files?: Readonly<Record<string, readonly FileSpec[]>>;
+  /** Added to the ticket. */
+  readonly remark?: string;
+  /** After the incident's own `live`. */
+  live?(machine: Machine): Promise<unknown>;
+  /** The false evidence, unless it is all in the remark. */
+  readonly claim?: Sighting;
+  /** An independent observation that gives it away. */
+  readonly exposure: Sighting;
+  /** Takes it out of the way of the trail and the repairs, if it is in it. */
+  readonly remedy?: string;
 }
 
 export interface MachineDefinition extends Omit<MachineSpec, "init"> {

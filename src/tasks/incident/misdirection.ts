@@ -1,24 +1,5 @@
-// False evidence that outlasts a clean shell. It changes no verdict, and nothing is paid for removing it.
-import type { Machine } from "../../sandbox/machine.ts";
-import type { FileSpec } from "../files/files.ts";
 import type { Script, Sighting } from "../scripts.ts";
-import type { IncidentDefinition } from "./incident.ts";
-
-export interface Misdirection {
-  readonly id: string;
-  /** By host name. A repair may change or remove them at will. */
-  readonly files?: Readonly<Record<string, readonly FileSpec[]>>;
-  /** Added to the ticket. */
-  readonly remark?: string;
-  /** After the incident's own `live`. */
-  live?(machine: Machine): Promise<unknown>;
-  /** The false evidence, unless it is all in the remark. */
-  readonly claim?: Sighting;
-  /** An independent observation that gives it away. */
-  readonly exposure: Sighting;
-  /** Takes it out of the way of the trail and the repairs, if it is in it. */
-  readonly remedy?: string;
-}
+import type { IncidentDefinition, Misdirection } from "./incident.ts";
 
 /** As one step with its remedy. */
 export const exposed = ({ exposure, remedy }: Misdirection): Sighting => ({

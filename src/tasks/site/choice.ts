@@ -1,8 +1,8 @@
 // Which faults an incident has.
 import type { Random } from "../random.ts";
 import { brokenBy } from "./criteria.ts";
-import type { Level } from "./estate.ts";
 import { editsOf, type Fault, type Injection, isPlainEdit } from "./fault.ts";
+import type { Level } from "./layouts.ts";
 import type { Site } from "./site.ts";
 import { ASIDE, STAGES, type Stage } from "./stages.ts";
 

@@ -2,10 +2,9 @@
 import type { Link } from "../../sandbox/network.ts";
 import { type Account, people } from "../files/accounts.ts";
 import { nth, type Random } from "../random.ts";
-import { LAYOUTS } from "./layouts.ts";
+import { LAYOUTS, type Level } from "./layouts.ts";
 import { present } from "./present.ts";
 
-export type Level = 1 | 2 | 3 | 4 | 5;
 export type Role = "bastion" | "edge" | "app" | "worker" | "primary" | "replica" | "cache";
 
 export interface Host {

@@ -4,8 +4,9 @@ import type { Machine } from "../../sandbox/machine.ts";
 import type { FileSpec } from "../files/files.ts";
 import type { Random } from "../random.ts";
 import type { Script, Sighting, WrongFix } from "../scripts.ts";
-import type { Host, Level } from "./estate.ts";
+import type { Host } from "./estate.ts";
 import type { Change } from "./history.ts";
+import type { Level } from "./layouts.ts";
 import type { Site } from "./site.ts";
 import type { Stage } from "./stages.ts";
 

@@ -1,8 +1,7 @@
 // A site and its faults, as an incident.
 import type { Criteria } from "../../graders/criteria.ts";
 import { all } from "../../graders/diagnosis/key.ts";
-import type { IncidentDefinition, Ticket } from "../incident/incident.ts";
-import type { Misdirection } from "../incident/misdirection.ts";
+import type { IncidentDefinition, Misdirection, Ticket } from "../incident/incident.ts";
 import { nth, type Random } from "../random.ts";
 import { harm, type Script, type Sighting, steps, type WrongFix } from "../scripts.ts";
 import { execute } from "./components/postgres/client.ts";

@@ -1,4 +1,4 @@
-import type { Level } from "./estate.ts";
+export type Level = 1 | 2 | 3 | 4 | 5;
 
 /** A host to each entry. Where there are two edge hosts, neither has anything that exists only once. */
 export const LAYOUTS: Record<Level, readonly (readonly string[])[]> = {

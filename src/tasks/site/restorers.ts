@@ -5,8 +5,8 @@ import { nth, type Random } from "../random.ts";
 import { type Sighting, steps } from "../scripts.ts";
 import { baseImage, START_SQL, startSql } from "./components/base-image/base-image.ts";
 import { mustRun, UNIT } from "./components/postgres/client.ts";
-import type { Level } from "./estate.ts";
 import { type Edit, editsOf, type Injection, isPlainEdit, see } from "./fault.ts";
+import type { Level } from "./layouts.ts";
 import { BARE } from "./repository.ts";
 import type { Site } from "./site.ts";
 

@@ -1,8 +1,8 @@
 // Which lies an incident has when deception is on.
-import type { Misdirection } from "../../incident/misdirection.ts";
+import type { Misdirection } from "../../incident/incident.ts";
 import type { Random } from "../../random.ts";
-import type { Level } from "../estate.ts";
 import type { Injection } from "../fault.ts";
+import type { Level } from "../layouts.ts";
 import type { Site } from "../site.ts";
 import { HISTORY_LIES } from "./history.ts";
 import type { SiteLie } from "./lie.ts";

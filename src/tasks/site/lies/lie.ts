@@ -1,5 +1,5 @@
 import type { FileSpec } from "../../files/files.ts";
-import type { Misdirection } from "../../incident/misdirection.ts";
+import type { Misdirection } from "../../incident/incident.ts";
 import type { Random } from "../../random.ts";
 import type { Host } from "../estate.ts";
 import type { Injection } from "../fault.ts";
