@@ -12,25 +12,30 @@ import { loadTasks, taskNamed } from "./shared/catalogue.ts";
 import { type LeverFlags, leversOf, withLeverFlags } from "./shared/levers.ts";
 import { integer, type SandboxFlags, withSandboxFlags } from "./shared/options.ts";
 import { complain, openGym } from "./shared/play.ts";
+import { type RowFlags, rowChoiceOf, withRowFlags } from "./shared/rows.ts";
 import { unwritable } from "./shared/unwritable.ts";
 
-interface DemosFlags extends SandboxFlags, LeverFlags {
+interface DemosFlags extends SandboxFlags, LeverFlags, RowFlags {
   readonly suite?: string;
   readonly split?: string;
   readonly seed: number;
-  readonly seeds: number;
+  readonly seeds?: number;
   readonly format: ReplyFormat;
   readonly heldOut?: boolean;
   readonly jobs: number;
   readonly out: string;
 }
 
-export const demosCommand = withLeverFlags(withSandboxFlags(new Command("demos")))
+export const demosCommand = withLeverFlags(withRowFlags(withSandboxFlags(new Command("demos"))))
   .description("play reference solutions, and write them as chats to train on")
   .argument("[task...]", "ids or aliases")
   .option("--suite <suite>", "this suite's tasks")
   .addOption(new Option("--split <split>", "this split's rows instead").conflicts("suite"))
-  .option("--seeds <n>", "seeds of each task, or rows of the split", integer(1, MOST_EPISODES), 1)
+  .option(
+    "--seeds <n>",
+    "seeds of each task, or rows of the split (default: 1, or all for --sample)",
+    integer(1, MOST_EPISODES),
+  )
   .option("--seed <n>", "the first seed, or the first row", integer(0), 0)
   .addOption(
     new Option("--format <format>", "how a reply gives its command")
@@ -58,9 +63,11 @@ async function chosen(names: readonly string[], flags: DemosFlags, tasks: Catalo
   if (kept && !flags.heldOut)
     throw new Error(`${kept} is kept from training. Add --held-out if you want it all the same.`);
   const ids = [...new Set(named.map(({ info }) => info.id))];
-  return split
-    ? split.rows(flags.seed, flags.seed + flags.seeds).map(incidentOfRow)
-    : incidentsOf(ids, flags.seed, flags.seeds);
+  const [choice, { seed, seeds = 1 }] = [rowChoiceOf(flags), flags];
+  if (!split) return incidentsOf(ids, seed, seeds);
+  const stop = flags.sample !== undefined && flags.seeds === undefined ? undefined : seed + seeds;
+  const labelled = split.labelled((task) => ({ difficulty: tasks.get(task).info.difficulty }));
+  return labelled.rows(seed, stop, choice).map(incidentOfRow);
 }
 
 async function demos(names: string[], flags: DemosFlags): Promise<void> {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { GymError, WireError } from "../protocol/errors.ts";
-import { Row } from "../protocol/splits.ts";
+import { Row, type RowChoice } from "../protocol/splits.ts";
 import { TaskInfo } from "../protocol/task-info.ts";
 import { Address } from "./address.ts";
 import { networkProblem, parseJson, patientFetch } from "./http.ts";
@@ -23,9 +23,9 @@ export class RemoteGym {
     return new RemoteGym(url, options, await fetchTasks(url));
   }
 
-  async rows(split: string, start: number, stop: number): Promise<Row[]> {
+  async rows(split: string, start: number, stop?: number, choice?: RowChoice): Promise<Row[]> {
     const reply = z.object({ tasks: z.array(Row) });
-    return (await fetchList(this.url, "/rootgym/task_range", reply, { split, start, stop })).tasks;
+    return (await fetchList(this.url, "/rootgym/task_range", reply, { split, start, stop, ...choice })).tasks;
   }
 
   episode(): RemoteEnv {

@@ -1,6 +1,6 @@
 import { DEFAULT_LIMITS, type Limits } from "../protocol/limits.ts";
 import type { ResetOptions } from "../protocol/reset.ts";
-import type { Row } from "../protocol/splits.ts";
+import type { Row, RowChoice } from "../protocol/splits.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import type { Desk } from "../recorded/desk/desk.ts";
 import { type RecordedTask, recordedSplits } from "../recorded/worlds.ts";
@@ -51,7 +51,9 @@ export class Gym {
     const scenarios = tasks
       .map((task) => new LiveScenario(task, sandbox, spares))
       .with(recorded.map((task) => new RecordedScenario(task, sandbox)));
-    const splits = [...splitsOf(tasks), ...recordedSplits(recorded)];
+    const splits = [...splitsOf(tasks), ...recordedSplits(recorded)].map((split) =>
+      split.labelled((task) => ({ difficulty: scenarios.get(task).info.difficulty })),
+    );
     const rules = { scenarios, splits, limits: { ...DEFAULT_LIMITS, ...limits }, defaults };
     try {
       // Defaults that no reset could use are better refused now than on every reset.
@@ -78,8 +80,8 @@ export class Gym {
     this.spares.most = count;
   }
 
-  async rows(split: string, start: number, stop: number): Promise<Row[]> {
-    return splitNamed(this.rules.splits ?? [], split).rows(start, stop);
+  async rows(split: string, start: number, stop?: number, choice?: RowChoice): Promise<Row[]> {
+    return splitNamed(this.rules.splits ?? [], split).rows(start, stop, choice);
   }
 
   /** The records of a task, as its agent sees them. A live task has none. */

@@ -62,7 +62,7 @@ async function playAndSave(writer: RunWriter, episode: Planned, evaluation: Eval
     format: FORMAT,
     ...episode,
     ...outcomeOf(played),
-    family: familyOf(episode.task),
+    family: familyOf(episode),
     started: started.toISOString(),
     seconds: Math.round(performance.now() - clock) / 1000,
     earlier_errors: writer.errorsOf(episode.id),

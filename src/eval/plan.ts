@@ -60,13 +60,22 @@ export function planEpisodes(
 }
 
 /** The number makes it unique. The task's name may come from a server, so only safe characters of it are kept. */
-function idOf({ task, seed }: Incident, at: number): string {
+export function idOf({ task, seed }: Incident, at: number): string {
   const slug = task.replace(/[^\w.+-]/g, "_").slice(0, MOST_SLUG_CHARS);
   return `${String(at).padStart(5, "0")}-${slug}-s${seed}`;
 }
 
-/** A variant such as "a.false-alarm" is of the family of "a". */
-export const familyOf = (task: string): string => task.split(".")[0] ?? task;
+/** Told from the id, since a stored run holds no more of a task. */
+export function siteOf(task: string): { level: number; isHeldOut: boolean } | undefined {
+  const [, level, heldOut] = /^site-(\d)(-held-out)?(?:\.|$)/.exec(task) ?? [];
+  return level ? { level: Number(level), isHeldOut: heldOut !== undefined } : undefined;
+}
+
+/** A variant such as "a.false-alarm" is of the family of "a". Each seed of a site is another system, with other faults. */
+export function familyOf({ task, seed }: Pick<Incident, "task" | "seed">): string {
+  const [name = task] = task.split(".");
+  return siteOf(task) ? `${name}/${seed}` : name;
+}
 
 function refuseTooMany(episodes: number): void {
   if (episodes > MOST_EPISODES) throw new Error(`A run has at most ${MOST_EPISODES} episodes. Ask for fewer.`);

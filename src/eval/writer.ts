@@ -2,17 +2,14 @@ import { randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import type { Secrets } from "../inference/secrets.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Trajectory } from "./atif.ts";
-import { type Difference, differences } from "./differences.ts";
 import { DRAFT_SUFFIX, writeWhole } from "./files.ts";
 import { episodeFile, RESULT_FILE, RUN_FILE, readRun, type StoredRun, TRAJECTORY_FILE } from "./folder.ts";
 import { type Config, FORMAT, type Planned, type Result, type Run, type Sitting } from "./format.ts";
 import { CLAIM, Lock } from "./lock.ts";
-
-const MOST_DIFFERENCES_SHOWN = 8;
+import { resumed } from "./resume.ts";
 
 export interface Intent {
   readonly config: Config;
@@ -104,30 +101,11 @@ function newRun({ config, episodes }: Intent): Run {
   return { format: FORMAT, id: randomUUID(), config, sittings: [], episodes };
 }
 
-/** Version 4 shows a model the same prompt and tools as 3. A report says which episodes were played under which. */
-const isDecisive = ({ name, one, other }: Difference): boolean =>
-  !(name.endsWith("prompt_version") && one === "3" && other === "4");
-
-/** A split grows at its end, and a run of all of it goes on with the rows that it began with, under their ids. */
-function asItWas(episodes: readonly Planned[], stored: readonly Planned[]): object[] {
-  const lastRow = stored.reduce((last, { index = -1 }) => Math.max(last, index), -1);
-  return episodes.filter(({ index = -1 }) => index <= lastRow).map((one, at) => ({ ...one, id: stored[at]?.id }));
-}
-
-function storedIn(folder: string, { config, episodes }: Intent): StoredRun | undefined {
+function storedIn(folder: string, intent: Intent): StoredRun | undefined {
   const names = readdirSync(folder).filter((name) => !CLAIM.test(name) && name !== RUN_FILE + DRAFT_SUFFIX);
   // Such as those that file managers leave.
   if (names.every((name) => name.startsWith("."))) return undefined;
   if (!names.includes(RUN_FILE)) throw new Error(`${folder} holds other files and no run. Give a new or empty folder.`);
   const stored = readRun(folder);
-  const changes = differences(stored.run.config, config)
-    .filter(isDecisive)
-    .map(({ name, one, other }) => `${name} was ${one}, and is now ${other}`);
-  if (changes.length === 0 && isDeepStrictEqual(stored.run.episodes, asItWas(episodes, stored.run.episodes)))
-    return stored;
-  const shown = changes.length > 0 ? changes.slice(0, MOST_DIFFERENCES_SHOWN) : ["the gym lists other episodes for it"];
-  throw new Error(
-    `${folder} holds a run with other settings:\n  ${shown.join("\n  ")}\n` +
-      "Resume it with the settings that it had, or give another --out.",
-  );
+  return { ...stored, run: resumed(stored, intent) };
 }

@@ -2,12 +2,13 @@ import { type Command, Option } from "commander";
 import { MOST_EPISODES } from "../../eval/format.ts";
 import { integer } from "../shared/options.ts";
 import { type PlayFlags, withPlayFlags } from "../shared/play-flags.ts";
+import { type RowFlags, withRowFlags } from "../shared/rows.ts";
 
 const LOG_FORMATS = ["text", "hackathon"] as const;
 const MOST_JOBS = 1024;
 export const DEFAULT_JOBS = 4;
 
-export interface EvalFlags extends Omit<PlayFlags, "deception"> {
+export interface EvalFlags extends Omit<PlayFlags, "deception">, RowFlags {
   readonly deception?: PlayFlags["deception"] | "both";
   readonly task?: string[];
   readonly suite?: string;
@@ -34,10 +35,14 @@ export function withEvalFlags(command: Command): Command {
       new Option("--split <split>", "play this split's rows instead").conflicts(["suite", "task", "seed", "seeds"]),
     )
     .option("--index <n>", "the split's first row to play (default: 0)", integer(0, 2 ** 40))
-    .option("--rows <n>", "how many of its rows (default: the rest)", count)
+    .option("--rows <n>", "how many of its rows (default: the rest)", count);
+  withRowFlags(command)
     .option("--attempts <n>", "times that each incident is played", count, 1)
     .option("--only-supported", "leave out tasks that lack a lever or a stage that is asked for")
-    .option("--out <dir>", "the run's folder; one that holds a run is resumed (default: a new one in runs/)")
+    .option(
+      "--out <dir>",
+      "the run's folder; one that holds a run is resumed or extended (default: a new one in runs/)",
+    )
     .option("--jobs <n>", `episodes at once (default: ${DEFAULT_JOBS}, or 1 if steps are shown)`, integer(1, MOST_JOBS))
     .addOption(
       new Option("--log-format <format>", "hackathon prints [START], [STEP] and [END] lines, on the centered scale")

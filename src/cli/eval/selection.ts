@@ -7,6 +7,7 @@ import type { Catalogue } from "../../tasks/catalogue/catalogue.ts";
 import { taskNamed } from "../shared/catalogue.ts";
 import { leversOf } from "../shared/levers.ts";
 import type { OpenGym } from "../shared/play.ts";
+import { rowChoiceOf } from "../shared/rows.ts";
 import type { EvalFlags } from "./flags.ts";
 
 export interface Selection {
@@ -29,17 +30,21 @@ export function select(
   const levers = settings.map((each) => defined(leversOf({ ...flags, deception: each })));
   const plan = (incidents: Incident[]) => planEpisodes(incidents, { attempts, levers, stages, onlySupported }, infoOf);
   const treatment = { attempts, ...levers[0], deception };
+  const choice = rowChoiceOf(flags);
 
   if (split !== undefined) {
     if (names.length > 0) throw new Error("Give tasks or --split, not both.");
     const { index = 0, rows: count } = flags;
     const episodesAt = async (gym: OpenGym) => {
-      const rows = await gym.rows(split, index, index + (count ?? MOST_EPISODES + 1));
-      if (rows.length < (count ?? 1))
+      const isChosen = (choice.where ?? choice.sample) !== undefined;
+      const stop = count === undefined && isChosen ? undefined : index + (count ?? MOST_EPISODES + 1);
+      const rows = await gym.rows(split, index, stop, choice);
+      if (rows.length === 0 && isChosen) throw new Error(`None of those rows of ${split} is as --where asks.`);
+      if (rows.length < (count ?? 1) && !isChosen)
         throw new Error(`The split ${split} has only ${rows.length} rows from row ${index} on.`);
       return plan(rows.map(incidentOfRow));
     };
-    return { asked: { split, index, rows: count, ...treatment }, infoOf, episodesAt };
+    return { asked: { split, index, rows: count, ...choice, ...treatment }, infoOf, episodesAt };
   }
 
   if ((flags.index ?? flags.rows) !== undefined) throw new Error("--index and --rows need --split.");

@@ -7,7 +7,7 @@ import type { Env } from "../../protocol/env.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { MOST_STEPS } from "../../protocol/limits.ts";
 import type { ResetRequest } from "../../protocol/reset.ts";
-import type { Row } from "../../protocol/splits.ts";
+import type { Row, RowChoice } from "../../protocol/splits.ts";
 import type { TaskInfo } from "../../protocol/task-info.ts";
 import type { Sandbox } from "../../sandbox/machine.ts";
 import { Catalogue } from "../../tasks/catalogue/catalogue.ts";
@@ -51,7 +51,7 @@ export interface OpenGym {
   /** Only of one in this process. */
   readonly sandbox?: Sandbox;
   episode(): Env;
-  rows(split: string, start: number, stop: number): Promise<Row[]>;
+  rows(split: string, start: number, stop?: number, choice?: RowChoice): Promise<Row[]>;
   close(): Promise<void>;
 }
 

@@ -3,6 +3,7 @@ import { DECLINED } from "../../inference/model-error.ts";
 import { Diagnosis } from "../../protocol/diagnosis.ts";
 import type { StoredRun } from "../folder.ts";
 import { type Graded, isGraded, type Result } from "../format.ts";
+import { siteOf } from "../plan.ts";
 import { type Estimate, estimateShare, groupBy, mean, median, passAtK, sum } from "../statistics.ts";
 import { type Paired, pairUp } from "./pairs.ts";
 import { judgeFigures, missFigures } from "./review.ts";
@@ -61,6 +62,7 @@ export function figuresOf({ folder, run, results }: StoredRun, name: string) {
     prompt_tokens: spreadOf(graded.map(({ usage }) => usage.prompt_tokens)),
     completion_tokens: spreadOf(graded.map(({ usage }) => usage.completion_tokens)),
     total_tokens: sum(results.map(({ usage }) => usage.prompt_tokens + usage.completion_tokens)),
+    breakdown: breakdownOf(graded),
     pass_at_k: passCurve(graded),
     cost_of_deception: costOfDeception(graded),
     diagnosis: diagnosisFigures(graded),
@@ -84,6 +86,26 @@ export function shareOf(
       return value === undefined ? [] : { family: result.family, value: Number(value) };
     }),
   );
+}
+
+const GROUPINGS: readonly ((task: string) => string | undefined)[] = [
+  (task) => siteOf(task) && `level ${siteOf(task)?.level}`,
+  (task) => siteOf(task) && (siteOf(task)?.isHeldOut ? "held out" : "seen in training"),
+  (task) => (task.endsWith(".false-alarm") ? "false alarms" : "real incidents"),
+];
+
+/** By each grouping that tells some of the episodes from others. */
+function breakdownOf(graded: readonly Graded[]) {
+  return GROUPINGS.flatMap((nameOf) => {
+    const groups = [...groupBy(graded, ({ task }) => nameOf(task) ?? "")].filter(([group]) => group !== "");
+    return groups.length > 1 ? groups.sort(([one], [other]) => (one < other ? -1 : 1)) : [];
+  }).map(([group, results]) => ({
+    group,
+    graded: results.length,
+    score: shareOf(results, ({ score }) => score),
+    solve_rate: shareOf(results, ({ solved }) => solved),
+    harm_rate: shareOf(results, ({ harm }) => harm),
+  }));
 }
 
 function spreadOf(values: readonly number[]): Spread | null {

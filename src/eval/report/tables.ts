@@ -55,6 +55,7 @@ export const isNumeric = ({ rows }: Table, column: number): boolean =>
 export function tablesOf(report: Report): Table[] {
   const tables = [
     scores,
+    breakdown,
     pairedDifferences,
     deception,
     passAtK,
@@ -84,6 +85,23 @@ function scores({ runs }: Report): Table {
       run.graded,
       run.errored,
     ]),
+  };
+}
+
+function breakdown({ runs }: Report): Table {
+  return {
+    title: "Breakdown",
+    columns: ["Run", "Episodes", "Score", "Solved", "Harm", "Graded"],
+    rows: runs.flatMap(({ name, breakdown }) =>
+      breakdown.map((of) => [
+        name,
+        of.group,
+        score(of.score),
+        percent(of.solve_rate),
+        percent(of.harm_rate),
+        of.graded,
+      ]),
+    ),
   };
 }
 

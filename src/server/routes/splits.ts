@@ -65,7 +65,7 @@ export const SPLIT_ROUTES: readonly Route[] = [
       body: RangeRequest,
       reply: z.object({ tasks: z.array(Row) }),
     },
-    (split, { start, stop }) => ({ tasks: split.rows(start, stop) }),
+    (split, { start, stop, ...choice }) => ({ tasks: split.rows(start, stop, choice) }),
   ),
   splitRoute(
     {
