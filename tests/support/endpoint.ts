@@ -65,7 +65,7 @@ export function completes(message: Record<string, unknown>, finish_reason = "sto
   return responds(200, {
     object: "chat.completion",
     choices: [{ index: 0, message: { role: "assistant", ...message }, finish_reason }],
-    usage: { prompt_tokens: 100, completion_tokens: 10 },
+    usage: { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 },
   });
 }
 

@@ -44,6 +44,13 @@ class Step:
     reply: str = ""
 
 
+@dataclass(frozen=True)
+class Output:
+    stdout: str
+    stderr: str
+    exit_code: int
+
+
 class Episode:
     """One machine, from `Gym.start`. It ends in one verdict, or in one failure of ours, and that never changes.
 
@@ -112,7 +119,17 @@ class Episode:
     async def bash(self, command: object, *, reply: str = "") -> str:
         """Runs a command, and gives its result as the model should read it. Calls run in the order they are made."""
         # A caller that gives up on a slow command must not cost the episode its grade.
-        return await asyncio.shield(self._step(command, reply))
+        return (await asyncio.shield(self._step(command, reply)))[0]
+
+    async def run(self, command: str) -> Output:
+        """As `bash`, for a harness that words results itself. What took no step fails, with the reason on stderr."""
+        text, output = await asyncio.shield(self._step(command, ""))
+        if output is None:
+            return Output("", f"{text}\n", 1)
+        if text == SUBMITTED:
+            return Output(f"{text}\n", "", 0)
+        stopped = "[The command ran out of time and was stopped.]\n" if output["timed_out"] else ""
+        return Output(output["stdout"], output["stderr"] + stopped, output["exit_code"])
 
     async def submit(self, answer: object = None) -> str:
         """`answer` is "no fault", or a diagnosis as a mapping or as JSON."""
@@ -130,28 +147,29 @@ class Episode:
     async def __aexit__(self, *_: object) -> None:
         await self.finish()
 
-    async def _step(self, given: object, reply: str) -> str:
+    async def _step(self, given: object, reply: str) -> tuple[str, Observation | None]:
         async with self._turn:
             if self.done:
-                return OVER
+                return OVER, None
             try:
                 command = runnable(given, self.max_command_bytes)
                 output, reward = await self._connection.step(command)
             except FormatError as problem:
-                return render_problem(str(problem), "tools")
+                return render_problem(str(problem), "tools"), None
             except GymError as error:
                 # The server has refused the command, and the episode goes on.
                 if error.code == "VALIDATION_ERROR":
-                    return render_problem(error.message, "tools")
+                    return render_problem(error.message, "tools"), None
                 self._lose(error)
                 await self._hang_up()
-                return OVER
+                return OVER, None
             self.steps.append(Step(command, output, reward, reply))
             if "score" in output:
                 self.verdict = Verdict(**{one.name: output[one.name] for one in fields(Verdict) if one.name in output})
                 await self._hang_up()
                 self._tell_of_verdict()
-            return SUBMITTED if output.get("end_reason") == "submitted" else self._results.render(command, output)
+            is_submitted = output.get("end_reason") == "submitted"
+            return SUBMITTED if is_submitted else self._results.render(command, output), output
 
     async def _keep_alive(self, interval_s: float) -> None:
         """A rollout that stops early waits for its whole batch, and must not idle its way out of a grade."""

@@ -16,11 +16,22 @@ RESET_OPTIONS = (
     *("task", "task_name", "task_id", "seed", "episode_id", "split", "index", "suite", "max_steps"),
     *("max_output_bytes", "reward_mode", "score_scale", "deception", "ticket_detail", "noise", "stages", "replay"),
 )
+_SEVERAL = (list, tuple, set, range)
 
 
 def reset_options(row: Row) -> dict[str, Any]:
     """What a reset reads of a row. Its other columns may be large, or not JSON."""
     return {name: row[name] for name in RESET_OPTIONS if row.get(name) is not None}
+
+
+def refuse_unknown(options: Row) -> None:
+    if unknown := sorted(options.keys() - set(RESET_OPTIONS)):
+        raise TypeError(f"No such reset option: {', '.join(unknown)}. They are {', '.join(RESET_OPTIONS)}.")
+
+
+def _alike(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    blank = dict.fromkeys(key for row in rows for key in row)
+    return [blank | row for row in rows]
 
 
 class Gym:
@@ -39,8 +50,7 @@ class Gym:
         on_verdict: Callable[[Episode], object] | None = None,
         **defaults: object,
     ) -> None:
-        if unknown := sorted(defaults.keys() - set(RESET_OPTIONS)):
-            raise TypeError(f"No such reset option: {', '.join(unknown)}. They are {', '.join(RESET_OPTIONS)}.")
+        refuse_unknown(defaults)
         self._servers = [Server(each, headers) for each in ([url] if isinstance(url, str) else url)]
         if not self._servers:
             raise ValueError("url: expected at least one")
@@ -54,11 +64,33 @@ class Gym:
         """What the server says of each task, by its id and its aliases."""
         return {name: task for task in self._post("/tasks", None) for name in (task["id"], *task["aliases"])}
 
-    def rows(self, split: str, start: int | None = None, stop: int | None = None) -> list[dict[str, Any]]:
-        """A slice of a split. All rows have the same keys, since `Dataset.from_list` reads only the first one's."""
-        rows = self._post("/rootgym/task_range", {"split": split, "start": start, "stop": stop})["tasks"]
-        blank = dict.fromkeys(key for row in rows for key in row)
-        return [blank | row for row in rows]
+    def rows(
+        self,
+        split: str,
+        start: int | None = None,
+        stop: int | None = None,
+        *,
+        sample: int | None = None,
+        sample_seed: int = 0,
+        **where: object,
+    ) -> list[dict[str, Any]]:
+        """A slice of a split, or those of its rows that are as `where` says, as in `level=[1, 2]`, or a sample of them.
+
+        All rows have the same keys, since `Dataset.from_list` reads only the first one's.
+        """
+        lists = {name: [*each] if isinstance(each, _SEVERAL) else [each] for name, each in where.items()}
+        choice = {"where": lists, "sample": sample, "sample_seed": sample_seed}
+        return _alike(self._post("/rootgym/task_range", {"split": split, "start": start, "stop": stop, **choice})["tasks"])
+
+    def rows_of(self, *names: str, seeds: Iterable[int]) -> list[dict[str, Any]]:
+        """Rows for these tasks and suites, which may be the server's own and in no split. They go seed by seed."""
+        tasks = {}
+        for name in names:
+            found = [self.tasks[name]] if name in self.tasks else [t for t in self.tasks.values() if name in t["suites"]]
+            if not found:
+                raise ValueError(f"The server has no task or suite {name!r}. `rootgym tasks` lists them.")
+            tasks |= {task["id"]: {key: task[key] for key in ("difficulty", "level") if key in task} for task in found}
+        return _alike([{"task": name, "seed": seed, **labels} for seed in seeds for name, labels in tasks.items()])
 
     def playable(self, rows: Iterable[Row]) -> list[Row]:
         """Those rows whose tasks have every lever and stage that the row, or this Gym's defaults, ask for."""

@@ -27,6 +27,12 @@ def _stamp(time: datetime) -> str:
     return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+def _family(task: str, seed: int) -> str:
+    """Each seed of a site is another system, with other faults."""
+    name = task.split(".")[0]
+    return f"{name}/{seed}" if re.fullmatch(r"site-\d(-held-out)?", name) else name
+
+
 def _write(path: Path, value: object) -> None:
     """Whole or not at all, since a report may be reading."""
     draft = path.with_name(f"{path.name}.draft")
@@ -76,7 +82,7 @@ class RolloutLog:
             **{name: value for name, value in asdict(episode.verdict).items() if value is not None},
             **{name: state[name] for name in ("task_version", "image", "options")},
             **{"format": 1, "status": "graded", "error": None, "earlier_errors": []},
-            "family": planned["task"].split(".")[0],
+            "family": _family(planned["task"], planned["seed"]),
             "agent_config": {"model": self._model},
             "started": _stamp(episode.started),
             "seconds": (datetime.now(UTC) - episode.started).total_seconds(),

@@ -44,6 +44,10 @@ class Server:
     def __repr__(self) -> str:
         return self._origin
 
+    def __reduce__(self) -> tuple[type["Server"], tuple[str, dict[str, str]]]:
+        """Another process has episodes and event loops of its own."""
+        return Server, (self.url, self.headers)
+
     def shun(self) -> None:
         self._shunned_until = time.monotonic() + _SHUNNED_S
 

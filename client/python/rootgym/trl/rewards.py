@@ -2,7 +2,8 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 from .environment import RootgymEnv
 
@@ -24,17 +25,20 @@ def masked(reward_func: Callable[..., Any]) -> Callable[..., Any]:
     if not callable(reward_func):
         raise TypeError(f"masked takes a reward function, not {reward_func!r}")
 
-    def masking(**columns: Any) -> Rewards:
-        return _mask(reward_func(**columns), columns)
-
-    async def masking_async(**columns: Any) -> Rewards:
-        return _mask(await reward_func(**columns), columns)
-
     is_async = any(map(inspect.iscoroutinefunction, (reward_func, type(reward_func).__call__)))
-    wrapper: Callable[..., Any] = masking_async if is_async else masking
+    # Unlike a closure, this can be pickled.
+    wrapper: Any = partial(_masking_async if is_async else _masking, reward_func)
     # TRL logs each reward under this name.
     wrapper.__name__ = getattr(reward_func, "__name__", type(reward_func).__name__)
-    return wrapper
+    return cast(Callable[..., Any], wrapper)
+
+
+def _masking(reward_func: Callable[..., Any], /, **columns: Any) -> Rewards:
+    return _mask(reward_func(**columns), columns)
+
+
+async def _masking_async(reward_func: Callable[..., Any], /, **columns: Any) -> Rewards:
+    return _mask(await reward_func(**columns), columns)
 
 
 def _mask(rewards: Iterable[float | None], columns: Mapping[str, Any]) -> Rewards:
@@ -43,5 +47,8 @@ def _mask(rewards: Iterable[float | None], columns: Mapping[str, Any]) -> Reward
     elif "environments" in columns:
         lost = [isinstance(each, RootgymEnv) and each.get_reward() is None for each in columns["environments"]]
     else:
-        raise ValueError("masked needs a trainer with rootgym's rollout_func or environment_factory.")
+        raise ValueError(
+            "masked needs a trainer with rootgym's rollout_func or environment_factory. AsyncGRPOTrainer does not say "
+            "which episodes were lost, so there add your reward in the get_reward of a subclass of RootgymEnv."
+        )
     return [None if is_lost else reward for reward, is_lost in zip(rewards, lost, strict=True)]

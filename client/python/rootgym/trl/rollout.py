@@ -2,6 +2,7 @@
 
 import json
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import wait as wait_for_all
 from typing import Any
@@ -25,6 +26,7 @@ def rollout_func(gym: Gym) -> Callable[[Sequence[Any], Any], dict[str, Any]]:
     """Plays in plain text. Use it with `rollout_rows`, and with `rootgym_reward` among the reward functions."""
 
     def rollout(prompts: Sequence[Any], trainer: Any) -> dict[str, Any]:
+        _drop_biased_correction(trainer)
         starts = [schedule(gym.start(row)) for row in [_row_of(prompt) for prompt in prompts]]
         try:
             episodes = [start.result() for start in starts]
@@ -40,6 +42,19 @@ def rollout_func(gym: Gym) -> Callable[[Sequence[Any], Any], dict[str, Any]]:
         }
 
     return rollout
+
+
+def _drop_biased_correction(trainer: Any) -> None:
+    """vLLM's log-probabilities are over the tokens that its filters left, and TRL takes no such sets from us."""
+    if not (trainer.use_vllm and trainer.vllm_importance_sampling_correction):
+        return
+    if trainer.top_p < 1 or trainer.top_k > 0 or trainer.min_p:
+        trainer.vllm_importance_sampling_correction = False
+        warnings.warn(
+            "With top_k, top_p or min_p, vllm_importance_sampling_correction would be biased under a rollout_func, so "
+            "it is now off. To keep it, sample from the whole vocabulary, or use environment_factory.",
+            stacklevel=2,
+        )
 
 
 def _row_of(prompt: Any) -> Row:
