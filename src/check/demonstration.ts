@@ -1,4 +1,5 @@
 // A reference solution as a chat that a model can be trained on. Each is played, and kept only if it is honest.
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Agent, Move } from "../inference/agent.ts";
 import { History } from "../inference/history.ts";
 import { playEpisode } from "../inference/loop.ts";
@@ -9,8 +10,9 @@ import type { Levers } from "../protocol/reset.ts";
 import type { Briefing } from "../protocol/step.ts";
 import type { Incident } from "../tasks/incident/incident.ts";
 import type { Task } from "../tasks/incident/task.ts";
+import { commandOf } from "../tasks/scripts.ts";
 import { unseenIn } from "./foreknowledge.ts";
-import { strayFrom } from "./trials.ts";
+import { strayFrom, THINKING_MS } from "./trials.ts";
 
 export interface Demonstration extends Levers {
   readonly messages: object[];
@@ -31,17 +33,21 @@ export const isDemonstrable = (task: Task): boolean => {
 /** Each says what follows from the output before it, and so nothing that has not been shown. */
 function movesOf({ solutions: [{ commands }], trail = [], verification = [] }: Incident): Move[] {
   const moves: Move[] = [];
-  let [next, message] = [0, "I will start with what the team has written down."];
+  let next = 0;
+  let so: string | undefined = "I will look before I change anything.";
   for (const command of commands) {
     const sighting = trail[next]?.command === command ? trail[next++] : undefined;
-    moves.push({ action: { command }, message: [message, sighting ? "" : "I will put that right."].join(" ").trim() });
-    message = sighting?.so ?? "";
+    moves.push({
+      action: { command },
+      message: so ?? (sighting ? "I will look again." : "The repair has another step."),
+    });
+    so = sighting?.so;
   }
-  return [
-    ...moves,
-    ...verification.map((command) => ({ action: { command }, message: "Now I will see whether it has worked." })),
-    { action: { command: "submit" }, message: "The causes that I found are mended, in a way that outlasts a reboot." },
-  ];
+  for (const step of verification) {
+    moves.push({ action: { command: commandOf(step) }, message: so ?? "Now I will see whether it has worked." });
+    so = typeof step === "string" ? undefined : step.so;
+  }
+  return [...moves, { action: { command: "submit" }, message: so ?? "The causes that I found are mended." }];
 }
 
 /** Chat templates take a call's arguments as an object, where an endpoint takes JSON text. */
@@ -71,14 +77,20 @@ export async function demonstrate(
     config: {},
     async *play(given) {
       opening = given;
-      for (const move of moves) yield move;
+      for (const [at, move] of moves.entries()) {
+        if (at === incident.solutions[0].commands.length) await sleep(THINKING_MS);
+        yield move;
+      }
     },
   };
   const result = await playEpisode(env, agent, { task: task.info.id, seed, ...levers });
   if (result.error || !opening) throw new Error(result.error?.message);
   const transcript = result.transcript.map(({ action: { command }, output }) => ({ command, observation: output }));
   const flaw = result.solved
-    ? (strayFrom(incident.trail ?? [], transcript) ?? unseenIn(task, seed, incident.solutions[0], transcript))
+    ? (strayFrom(
+        [...(incident.trail ?? []), ...(incident.verification ?? []).filter((step) => typeof step !== "string")],
+        transcript,
+      ) ?? unseenIn(task, seed, incident.solutions[0], transcript))
     : `it scored ${result.score}`;
   if (flaw) throw new Error(flaw);
 

@@ -25,6 +25,34 @@ export interface Sighting {
   readonly so: string;
 }
 
+/** A reference solution that brings the incident's `trail` and `verification` with it. */
+export interface TracedScript extends Script {
+  readonly trail: readonly Sighting[];
+  readonly verification: readonly Sighting[];
+}
+
+export const see = (command: string, shows: string, so: string): Sighting => ({ command, shows, so });
+
+/** A step of a repair, and the reason for the step after it. */
+export const mend = (command: string, so: string): Sighting => see(command, "", so);
+
+/** How runit starts a service, which names its program, its settings and its log. */
+export const runScript = (service: string, shows: string, so: string): Sighting =>
+  see(`cat /etc/service/${service}/run`, shows, so);
+
+export const traced = (
+  name: string,
+  path: readonly (Sighting | string)[],
+  verification: readonly Sighting[],
+): TracedScript => ({
+  name,
+  commands: path.map(commandOf),
+  trail: path.filter((step) => typeof step !== "string"),
+  verification,
+});
+
+export const commandOf = (step: Sighting | string): string => (typeof step === "string" ? step : step.command);
+
 export const steps = (name: string, ...commands: string[]): Script => ({ name, commands });
 
 /** A wrong fix that breaks this guard. */

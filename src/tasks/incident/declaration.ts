@@ -37,7 +37,7 @@ const files = z.array(z.object({ path }));
 const criteria = z.array(z.object({ id: text, claim: text, test: method }));
 const scripts = z.array(z.object({ name: text, commands: z.array(z.string()) }));
 
-const sighting = z.strictObject({ command: text, shows: text, so: text });
+const sighting = z.strictObject({ command: text, shows: z.string(), so: text });
 
 const areDistinct = (names: readonly string[]): boolean => new Set(names).size === names.length;
 const anyOf = <T>(one: z.ZodType<T>) => z.preprocess((given) => [given].flat(), z.array(one).min(1));
@@ -94,7 +94,7 @@ const Shape = machine.extend({
   warmUp: method.optional(),
   tick: method.optional(),
   trail: z.array(sighting).optional(),
-  verification: z.array(text).optional(),
+  verification: z.array(z.union([sighting, text])).optional(),
   symptoms: z.array(text).optional(),
   key: key.optional(),
   checks: criteria.min(1),

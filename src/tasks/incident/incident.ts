@@ -81,7 +81,7 @@ export interface IncidentDefinition extends MachineDefinition {
   /** The steps of the reference solution that lead from the symptom to the causes. `check` proves what each shows. */
   readonly trail?: readonly Sighting[];
   /** Steps that show, after a repair, that it has worked. With these and a trail, the task has a demonstration. */
-  readonly verification?: readonly string[];
+  readonly verification?: readonly (Sighting | string)[];
   /** By id: the checks that fail before any repair even if their `needs` are set aside. `check` proves that too. */
   readonly symptoms?: readonly string[];
   /** Each removes a cause and leaves something undone. */

@@ -6,7 +6,8 @@ import type { Init, Sandbox } from "../../sandbox/machine.ts";
 import type { FileSpec } from "../files/files.ts";
 import { servicesIn } from "../files/service.ts";
 import { standardGuards } from "../guards/standard.ts";
-import { Random } from "../random.ts";
+import { nth, Random } from "../random.ts";
+import type { TracedScript } from "../scripts.ts";
 import { accessFiles } from "./access.ts";
 import { background, nameFiles } from "./background.ts";
 import { validateHeading, validateIncident } from "./declaration.ts";
@@ -56,8 +57,14 @@ export interface Task {
 export function defineTask(definition: TaskDefinition): Task {
   const { story, generate = story, ...heading } = definition;
   const { packages, uses, nativeOnly, ...info } = validateHeading({ ...heading, generate });
-  const validated: Generate = (random) => validateIncident(generate?.call(definition, random), info.machines);
+  const validated: Generate = (random) =>
+    withTrail(validateIncident(generate?.call(definition, random), info.machines));
   return taskOf({ info, packages, uses, nativeOnly, story: validated });
+}
+
+function withTrail(incident: IncidentDefinition): IncidentDefinition {
+  const { trail, verification }: Partial<TracedScript> = nth(incident.solutions, 0);
+  return trail ? { trail, verification, ...incident } : incident;
 }
 
 /** Why the task cannot be played in this sandbox, if it cannot. */

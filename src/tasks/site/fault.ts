@@ -78,4 +78,4 @@ export function isPlainEdit(injection: Injection): boolean {
 
 export const defineFault = (fault: Fault): Fault => fault;
 
-export const see = (command: string, shows: string, so: string): Sighting => ({ command, shows, so });
+export { see } from "../scripts.ts";

@@ -1,5 +1,20 @@
 import * as kit from "../../kit.ts";
-import { append, demand, dnsmasq, dnsmasqOf, file, freshAddress, harm, publish, resolve, steps } from "../../kit.ts";
+import {
+  append,
+  demand,
+  dnsmasq,
+  dnsmasqOf,
+  file,
+  freshAddress,
+  harm,
+  mend,
+  publish,
+  resolve,
+  runScript,
+  see,
+  steps,
+  traced,
+} from "../../kit.ts";
 
 const RESOLVER = { port: 53 };
 const CONFIG = "/etc/dnsmasq.conf";
@@ -50,6 +65,22 @@ export default kit.defineTask({
     const restart = `sv restart dnsmasq; ${kit.patiently(`${dig} | grep -x '[0-9.]*'`)}`;
     const repair = `sed -i -E 's, ?-*${rule},,' ${place}`;
     const search = "grep -rE '(server|local|address|conf-file)=/' /etc/dnsmasq* /etc/sv/dnsmasq/run /usr/local/etc";
+
+    const wrongAnswer = rule.startsWith("server") ? "timed out" : rule.startsWith("local") ? "NXDOMAIN" : `${net}.9.1`;
+    const found = `A rule of its own keeps ${zone} from being resolved like the rest of ${domain}.`;
+    const inFiles = [
+      runScript("dnsmasq", CONFIG, `Its settings are in ${CONFIG}.`),
+      see(`cat ${CONFIG}`, "conf-dir=/etc/dnsmasq.d", "More rules are in /etc/dnsmasq.d."),
+    ];
+    const [dropIns, isFlag] = ["grep -r = /etc/dnsmasq.d", place.endsWith("/run")];
+    const toPolicy = [
+      see(dropIns, policy, `No rule here names ${zone}, but one more file is read.`),
+      see(`cat ${policy}`, rule, found),
+    ];
+    const toRule = isFlag
+      ? [runScript("dnsmasq", rule, found)]
+      : [...inFiles, ...(place === policy ? toPolicy : [see(dropIns, rule, found)])];
+    const removal = isFlag ? `sed -i 's, --${rule},,' /etc/service/dnsmasq/run` : `sed -i '/${zone}/d' ${place}`;
 
     /** The record's file is emptied again, so that only the name server knows it. */
     const demandForwarded = async (look: kit.Look, { name, port, records }: typeof main, within: string) => {
@@ -146,7 +177,21 @@ does now, and what is blocked must stay blocked.`,
       ],
 
       solutions: [
-        steps("remove the stale rule", dig, search, repair, restart),
+        traced(
+          "remove the stale rule",
+          [
+            see(
+              `dig +time=1 +tries=1 ${known.name}`,
+              wrongAnswer,
+              `It does not give ${known.address}, so I will find the resolver.`,
+            ),
+            see("ss -lunp sport = :53", "dnsmasq", "The resolver is dnsmasq."),
+            ...toRule,
+            mend(removal, "dnsmasq reads its rules when it starts, so I will restart it."),
+            "sv restart dnsmasq",
+          ],
+          [see(`dig +short ${known.name}`, known.address, `${known.name} resolves to ${known.address}.`)],
+        ),
         steps(
           "point the rule at the right server",
           `${search}; cat /etc/dns/ns-main.conf`,

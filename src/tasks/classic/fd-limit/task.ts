@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { append, demand, executable, file, harm, steps } from "../../kit.ts";
+import { append, demand, executable, file, harm, mend, runScript, see, steps, traced } from "../../kit.ts";
 
 const app = kit.template(import.meta.url, "app.py")();
 const peakScript = kit.template(import.meta.url, "peak.sh");
@@ -45,6 +45,7 @@ export default kit.defineTask({
 
     const raiseTo = (limit: number) => `sed -i 's/${fault.words} ${low}/${fault.words} ${limit}/' ${fault.path}`;
     const [repair, restart] = [raiseTo(4096), `sv restart ${name}; ${kit.patiently(tester)}`];
+    const supervised = `/etc/service/${name}/run`;
     const itsPid = `$(pgrep -u ${name})`;
     const softLimits = kit.oncePerLook(async (look) => {
       const table = (await look.proc.text(`${await kit.serverOf(look, name, port, program)}/limits`)) ?? "";
@@ -141,12 +142,29 @@ not patch the program, and keep whatever stops it from using up the host's memor
       ],
 
       solutions: [
-        steps(
+        traced(
           "raise the limit where it is set",
-          `${tester}; tail -n 3 /var/log/${name}.log; cat /proc/${itsPid}/limits`,
-          `grep . ${run} ${defaults} ${config}`,
-          repair,
-          restart,
+          [
+            see(
+              tester,
+              `${low - OWN_DESCRIPTORS} of ${peak} connected`,
+              `Only some connect, so I will see how ${name} is run.`,
+            ),
+            runScript(name, fault.path === run ? `-o ${low}` : defaults, `It logs to /var/log/${name}.log.`),
+            see(
+              `tail -n 3 /var/log/${name}.log`,
+              "Too many open files",
+              "It runs out of open files, so I will look for the limit.",
+            ),
+            see(
+              `grep . ${supervised} ${defaults} ${config}`,
+              `${fault.words} ${low}`,
+              `"${fault.words} ${low}" allows too few open files for ${peak} ${devices}.`,
+            ),
+            mend(repair.replace(run, supervised), "The limit is set when it starts, so I will restart it."),
+            `sv restart ${name}`,
+          ],
+          [see(tester, `${peak} of ${peak} connected`, `All ${peak} ${devices} connect.`)],
         ),
         steps(
           "take the limit out",

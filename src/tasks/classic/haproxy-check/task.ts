@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { demand, file, HAPROXY_CONFIG, harm, steps } from "../../kit.ts";
+import { demand, file, HAPROXY_CONFIG, harm, mend, runScript, see, steps, traced } from "../../kit.ts";
 
 const [proxyConfig, nodeConfig] = [
   kit.template(import.meta.url, "haproxy.cfg"),
@@ -50,6 +50,7 @@ export default kit.defineTask({
       () => ({ stale: { expect: `string ${formerWord}` }, edit: `s/string ${formerWord}/string ${word}/` }),
     ])();
 
+    const outdated = Object.values(stale).join();
     const services = { nginx: firstPort, haproxy: port };
     const demandBalanced = async (look: kit.Look) => {
       await kit.allInOrder([
@@ -153,11 +154,27 @@ readers, and come back as quickly afterwards. Leave the pages as they are, and k
       ],
 
       solutions: [
-        steps(
+        traced(
           "bring the check up to date",
-          `pool-status; cat ${HAPROXY_CONFIG} ${backends.path}`,
-          change(edit),
-          restart,
+          [
+            see(fetch, "503", "haproxy answers 503, so I will see what it thinks of the web servers."),
+            see("pool-status", "DOWN", "Its health check fails, so I will find its settings."),
+            runScript("haproxy", HAPROXY_CONFIG, `Its settings are in ${HAPROXY_CONFIG}.`),
+            see(
+              `grep http-check ${HAPROXY_CONFIG}`,
+              outdated,
+              "I will compare that check with what the web servers serve.",
+            ),
+            see("ls /etc/service", "nginx", "The web servers are nginx."),
+            see(
+              "nginx -T 2>&1 | grep -E 'server_name|location|return'",
+              `return 200 "${word}`,
+              `The check has "${outdated}", which does not match the web servers.`,
+            ),
+            mend(change(edit), "haproxy reads its settings when it starts, so I will restart it."),
+            "sv restart haproxy",
+          ],
+          [see(fetch, `${pool}, from web`, "Readers get the page.")],
         ),
         steps(
           "check the front page instead",

@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { demand, executable, harm, postgres, steps } from "../../kit.ts";
+import { demand, executable, harm, postgres, see, steps, traced } from "../../kit.ts";
 import { demandFreshNumbers, FAULTS, type Table } from "./numbers.ts";
 
 const script = kit.template(import.meta.url, "order.sh");
@@ -152,12 +152,39 @@ numbers in advance, and none of those may be given out again.`,
       ],
 
       solutions: [
-        steps(
+        traced(
           "move the counters on",
-          `${order}; ${postgres.psql("SELECT * FROM pg_sequences")}; ${postgres.psql("\\d orders")}; ${postgres.psql("\\d parcels")}`,
-          postgres.psql("SELECT max(id) FROM orders UNION ALL SELECT max(id) FROM parcels"),
-          repair(),
-          order,
+          [
+            see(
+              order,
+              "duplicate key value",
+              "A new row gets a number that is taken, so I will see which tables are written.",
+            ),
+            see(
+              `grep INSERT ${program.path}`,
+              "INTO parcels",
+              "It writes to orders and parcels, so I will see where their numbers come from.",
+            ),
+            see(
+              postgres.psql(
+                "SELECT table_name, column_default FROM information_schema.columns WHERE column_default LIKE 'nextval%'",
+              ),
+              "orders|nextval",
+              "Each table draws from a sequence.",
+            ),
+            see(
+              postgres.psql("SELECT sequencename, last_value, max_value, cycle FROM pg_sequences"),
+              kit.nth(faults, 0).sequence,
+              "I will compare those counters with the highest numbers in use.",
+            ),
+            see(
+              postgres.psql("SELECT 'orders', max(id) FROM orders UNION SELECT 'parcels', max(id) FROM parcels"),
+              "orders|",
+              `The counter is behind the rows in ${faults.map(({ name, poison }) => (poison.includes("CYCLE") ? `${name}, where it is also capped` : name)).join(" and in ")}.`,
+            ),
+            repair(),
+          ],
+          [see(order, "\nparcel ", "A new order is recorded with its parcel.")],
         ),
         steps(
           "change to identity columns",

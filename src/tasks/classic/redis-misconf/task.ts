@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { demand, directory, type Entry, file, harm, redis, steps } from "../../kit.ts";
+import { demand, directory, type Entry, file, harm, mend, redis, runScript, see, steps, traced } from "../../kit.ts";
 
 const SAFEGUARD = "stop-writes-on-bgsave-error";
 /** Unless forced, a Redis that cannot save holds up every shutdown. It notices a failed snapshot at its next tick. */
@@ -102,6 +102,7 @@ export default kit.defineTask({
       all.every(({ value }, at) => redis.itemsOf(values)[at] === value);
 
     const write = `redis-cli SET ${kind}:test teapot`;
+    const isFull = fault.tell.kind === "exhaustion";
     const ignoreErrors = `redis-cli CONFIG SET ${SAFEGUARD} no`;
     const moveTo = (path: string) => [
       `install -d -o redis -g redis -m 750 ${path}; redis-cli --rdb ${path}/dump.rdb`,
@@ -204,11 +205,26 @@ export.`,
       ],
 
       solutions: [
-        steps(
+        traced(
           "let it write to its folder",
-          `${write}; tail -n 5 /var/log/redis.log; ls -la ${redis.DATA}; df ${redis.DATA}`,
-          fault.repair,
-          `redis-cli SAVE; ${write}`,
+          [
+            see(write, "MISCONF", "Redis refuses writes because it cannot save, so I will find its log."),
+            runScript("redis", "/var/log/redis.log", "It runs as redis, and logs to /var/log/redis.log."),
+            see(
+              "tail -n 5 /var/log/redis.log",
+              isFull ? "No space left" : "Permission denied",
+              `It ${isFull ? "has no room" : "is not allowed"} to write its snapshot, so I will find its folder.`,
+            ),
+            see("redis-cli CONFIG GET dir", redis.DATA, `It saves in ${redis.DATA}.`),
+            see(
+              isFull ? `df -h ${redis.DATA}; ls -l ${redis.DATA}` : `ls -ld ${redis.DATA}`,
+              fault.tell.signal,
+              fault.tell.why,
+            ),
+            mend(fault.repair, "A snapshot will make the latest changes safe."),
+            see("redis-cli SAVE", "OK", "The snapshot is saved, so I will try the write again."),
+          ],
+          [see(write, "OK", "Redis accepts the write.")],
         ),
         steps("move it with a fresh snapshot", ...moveTo("/srv/redis")),
         steps(

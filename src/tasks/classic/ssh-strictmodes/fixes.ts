@@ -1,4 +1,4 @@
-import { REST_OF_HOST, type Script, type WrongFix } from "../../kit.ts";
+import { REST_OF_HOST, type Script, see, traced, type WrongFix } from "../../kit.ts";
 import { type Facts, POLICY, STAFF } from "./facts.ts";
 
 export const tryLogin = ({ testKey, port, deployer }: Facts) =>
@@ -7,15 +7,29 @@ export const tryLogin = ({ testKey, port, deployer }: Facts) =>
 export const solutions = (facts: Facts): Script[] => {
   const { name } = facts.deployer;
   return [
-    {
-      name: "give the account its files back",
-      commands: [
-        `${tryLogin(facts)}; tail -n 3 /var/log/ssh.log`,
-        `namei -l ~${name}/.ssh/authorized_keys`,
-        `cd ~${name} && chown ${name}: . .ssh .ssh/authorized_keys && chmod 750 . && chmod 700 .ssh && chmod 600 .ssh/authorized_keys`,
-        tryLogin(facts),
+    traced(
+      "give the account its files back",
+      [
+        see(
+          tryLogin(facts),
+          "Permission denied (publickey)",
+          "The key is refused, and the server's log should say why.",
+        ),
+        see("ls /var/log", "ssh.log", "The server has a log of its own."),
+        see(
+          "tail -n 3 /var/log/ssh.log",
+          "bad ownership or modes",
+          "sshd objects to an owner or a mode on the way to the key.",
+        ),
+        see(
+          `namei -l ~${name}/.ssh/authorized_keys`,
+          "authorized_keys",
+          `These must belong to ${name}, and nobody else may write to them.`,
+        ),
+        `chown -R ${name}: ~${name} && chmod -R go-w ~${name}`,
       ],
-    },
+      [see(tryLogin(facts), `(${name})`, "The key logs in.")],
+    ),
     {
       name: "take the write bits away, and name everyone who may log in",
       commands: [

@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { absent, demand, directory, executable, file, harm, steps } from "../../kit.ts";
+import { absent, demand, directory, executable, file, harm, see, steps, traced } from "../../kit.ts";
 import { grantsOf } from "./grants.ts";
 
 const promote = kit.template(import.meta.url, "promote.sh");
@@ -183,11 +183,21 @@ they now take effect. Do not change the release scripts, who may write to what i
       ],
 
       solutions: [
-        steps(
+        traced(
           "mend the drop-in",
-          `sudo -l -U ${bot.name}; ls -l ${DROP_INS}; grep -r '^[^#]' ${DROP_INS}`,
-          fault.fix,
-          release,
+          [
+            see(release, "a password is required", `sudo wants a password, so I will list what ${bot.name} may do.`),
+            see(`sudo -l -U ${bot.name}`, helper, "I will compare that with the rules as they are written."),
+            see("grep includedir /etc/sudoers", DROP_INS, `More rules are in ${DROP_INS}.`),
+            see(
+              `grep -r '^[^#]' ${DROP_INS}`,
+              `NOPASSWD: ${command}`,
+              `${bot.name} has a rule, so I will check the files and its groups.`,
+            ),
+            see(`ls -l ${DROP_INS}; id ${bot.name}`, fault.tell.where.slice(DROP_INS.length + 1), fault.tell.why),
+            fault.fix,
+          ],
+          [see(release, `${app} is now at 4.2.0`, "The release goes through without a password.")],
         ),
         steps("give the rule the last word", `echo '${grant(command, "ALL")}' >>/etc/sudoers`, release),
       ],
