@@ -3,6 +3,7 @@ import { RemoteEnv, type RemoteOptions } from "../../src/client/remote-env.ts";
 import { fetchTasks } from "../../src/client/remote-gym.ts";
 import type { Gym } from "../../src/episode/gym.ts";
 import { GymError } from "../../src/protocol/errors.ts";
+import { DEFAULT_LIMITS } from "../../src/protocol/limits.ts";
 import { startServer } from "../../src/server/server.ts";
 import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
 import { deadUrl } from "../support/endpoint.ts";
@@ -201,7 +202,7 @@ describe("replay and fork", () => {
   test.each([
     [{ replay: ["true", "submit"] }, "a submit that would end"],
     [{ replay: ["true", "true"], max_steps: 2 }, "would use up all 2 steps"],
-    [{ replay: ["x".repeat(200_000)] }, "the limit is"],
+    [{ replay: ["x".repeat(DEFAULT_LIMITS.max_command_bytes + 1)] }, "the limit is"],
   ])(
     "a replay that could not leave an episode under way is refused, and discards nothing: %#",
     async (request, why) => {

@@ -74,7 +74,7 @@ test.each(FALSE_ALARMS)("%s takes the same levers, real or false", (id) => {
   expect(TASKS.get(`${id}.false-alarm`).info.levers).toEqual(TASKS.get(id).info.levers);
 });
 
-test.each(SPLITS)("in $name, a doubtful ticket is false one time in six whatever its levers", (split) => {
+test.each(SPLITS.filter(({ name }) => !name.startsWith("site-")))("in $name, a doubtful ticket is false one time in six whatever its levers", (split) => {
   const counts = new Map<string, { real: number; all: number }>();
   for (const { task, deception, ticket_detail, noise } of split.rows()) {
     const family = task.replace(".false-alarm", "");

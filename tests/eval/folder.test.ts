@@ -6,7 +6,7 @@ import { evaluate, MOST_ERRORS_IN_A_ROW } from "../../src/eval/evaluate.ts";
 import { episodeFile, readRun, readTrajectory } from "../../src/eval/folder.ts";
 import { Result, Sitting } from "../../src/eval/format.ts";
 import { LEASE_MS, Lock } from "../../src/eval/lock.ts";
-import { incidentsOf, planEpisodes } from "../../src/eval/plan.ts";
+import { incidentsOf, incidentsOf, planEpisodes } from "../../src/eval/plan.ts";
 import { reportOn } from "../../src/eval/report/report.ts";
 import { RunWriter } from "../../src/eval/writer.ts";
 import { noopAgent } from "../../src/inference/baselines.ts";
@@ -82,6 +82,24 @@ describe("writing", () => {
     const begun = await resume(5, 6);
     expect(await resume(5, 6, 7)).toEqual(begun);
     await expect(resume(5, 7, 6)).rejects.toThrow("other episodes");
+  });
+
+  test("a run is extended with more seeds and attempts, in which what was played keeps its place", async () => {
+    const folder = scratchDirectory();
+    const extend = async (seeds: number, attempts: number, seed = 0) => {
+      const treatment = { attempts, levers: [{}], onlySupported: false };
+      const episodes = planEpisodes(incidentsOf(["fd-limit"], seed, seeds), treatment, (task) => TASKS.get(task).info);
+      const config = { ...intent.config, selection: { seed, seeds, attempts } };
+      (await RunWriter.open(folder, { ...intent, config, episodes }, new Secrets([]))).close();
+      return readRun(folder).run.episodes.map(({ id, attempt }) => `${id} ${attempt}`);
+    };
+    const begun = await extend(1, 2);
+    const extended = await extend(2, 2);
+    expect(extended).toEqual([...begun, "00002-fd-limit-s1 1", "00003-fd-limit-s1 2"]);
+    expect(await extend(2, 2)).toEqual(extended);
+    expect(await extend(2, 3)).toEqual([...extended, "00004-fd-limit-s0 3", "00005-fd-limit-s1 3"]);
+    await expect(extend(1, 3)).rejects.toThrow("selection.seeds was 2, and is now 1");
+    await expect(extend(3, 3, 1)).rejects.toThrow("selection.seed was 0");
   });
 
   test("a run of format 1 resumes under today's prompt version, and under no other setting", async () => {

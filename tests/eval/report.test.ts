@@ -41,6 +41,20 @@ describe("one run", () => {
     });
   });
 
+  test("is broken down by level, by held out and by false alarm, and each seed of a site stands alone", () => {
+    const sites = [["site-1", 1], ["site-1", 1], ["site-1.false-alarm", 0], ["site-5-held-out", 0.5]];
+    const { breakdown } = figuresOf(sites.map(([task, score], seed) => ({ task, score, seed })));
+    expect(breakdown.map(({ group, score }) => [group, score.mean.toFixed(2), score.families])).toEqual([
+      ["level 1", "0.67", 3],
+      ["level 5", "0.50", 1],
+      ["held out", "0.50", 1],
+      ["seen in training", "0.67", 3],
+      ["false alarms", "0.00", 1],
+      ["real incidents", "0.83", 3],
+    ]);
+    expect(figuresOf(tries("a", [1, 0])).breakdown).toEqual([]);
+  });
+
   test("with nothing graded there is no score, in any format", () => {
     const stored = [runOf("m", tries("a", [null]))];
     const report = reportOn(stored);

@@ -58,7 +58,7 @@ function resultOf({ why = "serving", ...sketch }: Sketch, at: number, config: Co
   return Result.parse({
     format: 1,
     id: `${at}-episode`,
-    family: familyOf(sketch.task),
+    family: familyOf({ seed: 0, ...sketch }),
     seed: 0,
     attempt: 1,
     levers: {},

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { planEpisode } from "../../src/episode/plan.ts";
+import { MOST_ROWS } from "../../src/protocol/splits.ts";
 import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
 import { SPLITS } from "../../src/tasks/catalogue/splits.ts";
 import { useMachines } from "../support/machine.ts";
@@ -44,7 +45,7 @@ test("with no index the seed picks the row, and a request's levers win", () => {
 test("the Task API serves them", async () => {
   const http = new Http(await serve());
   const ask = async (route: string, body: object) => (await http.post(`/RootGym/${route}`, body)).json;
-  const rows = rowsOf("test");
+  const rows = rowsOf("test").map((row) => ({ ...row, difficulty: TASKS.get(row.task).info.difficulty }));
   expect((await http.request("/list_environments")).json).toEqual(["rootgym"]);
   expect((await http.request("/rootgym/splits")).json).toContainEqual({ name: "test", type: "test" });
   expect(await ask("num_tasks", { split: "train" })).toEqual({ num_tasks: rowsOf("train").length });
@@ -63,4 +64,33 @@ test("the Task API serves them", async () => {
 
   await http.post("/reset", { split: "test", index: 4 });
   expect((await http.request("/state")).json).toMatchObject({ task_name: rows[4]?.task, seed: rows[4]?.seed });
+});
+
+test("rows can be filtered and sampled, and a larger sample starts with the smaller one", async () => {
+  const http = new Http(await serve());
+  const ask = (body: object) => http.post("/rootgym/task_range", body);
+  const rows = async (body: object) => (await ask(body)).json.tasks;
+  const where = { level: [2, 4], held_out: [true], deception: ["on"] };
+  expect(await rows({ split: "site-test", start: 3, stop: -7, where })).toEqual(
+    (await rows({ split: "site-test", start: 3, stop: -7 })).filter(
+      ({ level, held_out, deception }) => level % 2 === 0 && held_out && deception === "on",
+    ),
+  );
+
+  const sample = (sample: number, sample_seed = 0) =>
+    rows({ split: "site-train", where: { difficulty: ["hard"] }, sample, sample_seed });
+  const drawn = await sample(300);
+  expect(new Set(drawn.map(({ index }) => index)).size).toBe(300);
+  expect(new Set(drawn.map(({ difficulty }) => difficulty))).toEqual(new Set(["hard"]));
+  expect(new Set(drawn.map(({ index }) => Math.floor(index / 100_000))).size).toBe(10);
+  expect(await sample(20)).toEqual(drawn.slice(0, 20));
+  expect(await sample(20, 1)).not.toEqual(drawn.slice(0, 20));
+
+  for (const [body, why] of [
+    [{ split: "site-test", sample: 501 }, "only 500 such rows"],
+    [{ split: "site-test", where: { colour: ["red"] } }, "colour"],
+    [{ split: "site-train" }, "Ask for a range or a sample"],
+  ])
+    expect(await ask(body)).toMatchObject({ status: 422, json: { message: expect.stringContaining(why) } });
+  expect(SPLITS.find(({ name }) => name === "train").size).toBeLessThan(MOST_ROWS);
 });

@@ -1,24 +1,33 @@
 """Fine-tunes a small chat model on demonstrations, and measures it on unseen seeds before and after.
 
-docs/training.md has the commands and the figures. Each stage keeps its result in --out, and is skipped if that is there.
+docs/training.md has the commands and the figures. A stage whose result is in --out already is skipped.
 """
 
 import argparse
 import json
 import math
 import os
-from collections.abc import Callable, Sequence
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import torch
+import httpx
 from datasets import Dataset
-from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
+from huggingface_hub import snapshot_download
+from transformers import AutoModelForCausalLM, AutoTokenizer
 from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
 
-from rootgym import Conversation, Episode, Gym, RolloutLog
+from rootgym import Conversation, Gym, RolloutLog, Verdict
 from rootgym.background import wait
 from rootgym.gym import Row
+from rootgym.prompt import Message
 from rootgym.tokens import Tokens
 from rootgym.trl import rollout_func, rollout_rows, rootgym_reward
 
@@ -26,33 +35,50 @@ from rootgym.trl import rollout_func, rollout_rows, rootgym_reward
 UNSEEN_SEEDS = 900_000
 GROUP = 8
 TEMPERATURE = 0.7
-MOST_REPLY_TOKENS = 160
-MOST_ROLLOUT_TOKENS = 3000
-ON_CPU = {"use_cpu": True, "bf16": False, "report_to": "none", "save_strategy": "no", "logging_steps": 1}
+MOST_REPLY_TOKENS = 128
+MOST_ROLLOUT_TOKENS = 1500
+CONTEXT = 2560
+AT_ONCE = 4
+ON_CPU = {"use_cpu": True, "bf16": True, "activation_checkpointing": False, "report_to": "none", "save_strategy": "no"}
 
 
-def load(path: str | Path, dtype: Any) -> tuple[Any, Any]:
-    return AutoModelForCausalLM.from_pretrained(path, dtype=dtype), AutoTokenizer.from_pretrained(path)
+@contextmanager
+def served(model: str | Path, flags: argparse.Namespace) -> Iterator[httpx.Client]:
+    """On a CPU, llama.cpp writes several times as fast as Transformers."""
+    folder = (
+        model if Path(model).is_dir() else snapshot_download(str(model), allow_patterns=["*.json", "*.safetensors"])
+    )
+    with tempfile.TemporaryDirectory() as scratch, open(flags.out / "llama.log", "a") as log:
+        weights, socket = f"{scratch}/model.gguf", f"{scratch}/llama.sock"
+        convert = [sys.executable, flags.converter, folder, "--outtype", "q8_0", "--outfile", weights]
+        subprocess.run(convert, check=True, stdout=log, stderr=log)
+        serve = ["llama-server", "-m", weights, "--host", socket, "-np", str(AT_ONCE), "-c", str(AT_ONCE * CONTEXT)]
+        transport = httpx.HTTPTransport(uds=socket, retries=8)
+        with subprocess.Popen(serve, stdout=log, stderr=log) as server:
+            try:
+                with httpx.Client(base_url="http://llama", transport=transport, timeout=900) as client:
+                    while client.get("/health").is_error:
+                        time.sleep(0.2)
+                    yield client
+            finally:
+                server.terminate()
 
 
-def play(gym: Gym, row: Row, model: Any, tokenizer: Any, temperature: float) -> Episode:
-    """The cache is kept between turns, since reading a history again is most of a CPU's work."""
+def play(gym: Gym, row: Row, llama: httpx.Client, tokenizer: Any, temperature: float) -> Verdict:
     episode = wait(gym.start(row))
-    conversation, cache = Conversation(episode), DynamicCache()
-    limits = {"budget": MOST_ROLLOUT_TOKENS, "context": model.config.max_position_embeddings}
-    tokens = Tokens(tokenizer, conversation.opening, stop_ids=[tokenizer.eos_token_id], **limits)
-    sampling = {"do_sample": True, "temperature": temperature} if temperature else {"do_sample": False}
+    conversation, end = Conversation(episode), tokenizer.eos_token_id
+    room = CONTEXT - MOST_REPLY_TOKENS
+    tokens = Tokens(tokenizer, conversation.opening, budget=MOST_ROLLOUT_TOKENS, context=room, stop_ids=[end])
+    sampling = {"samplers": ["temperature"], "temperature": temperature, "n_predict": MOST_REPLY_TOKENS}
     while not episode.done:
-        history = torch.tensor([tokens.prompt + tokens.completion])
-        mask = torch.ones_like(history)
-        written = model.generate(
-            history, attention_mask=mask, past_key_values=cache, max_new_tokens=MOST_REPLY_TOKENS, **sampling
-        )
-        reply, cut_off = tokens.add_reply(written[0, history.shape[1] :].tolist())
+        request = {"prompt": tokens.prompt + tokens.completion, "return_tokens": True, **sampling}
+        reply, cut_off = tokens.add_reply(llama.post("/completion", json=request).raise_for_status().json()["tokens"])
         if not tokens.add_answer(wait(conversation.answer(reply, cut_off=cut_off))):
             break
     wait(episode.finish())
-    return episode
+    if episode.verdict is None:
+        raise RuntimeError(f"An episode was lost: {episode.failure}")
+    return episode.verdict
 
 
 def share(hits: Sequence[bool]) -> dict[str, Any]:
@@ -63,31 +89,29 @@ def share(hits: Sequence[bool]) -> dict[str, Any]:
     return {"count": sum(hits), "of": count, "interval": [round(max(0, end), 3) for end in ends]}
 
 
-def measure(path: str | Path, name: str, tasks: Sequence[str], flags: argparse.Namespace) -> dict[str, Any]:
-    model, tokenizer = load(path, torch.bfloat16)
-    gym = Gym(flags.url, max_steps=flags.max_steps, on_verdict=RolloutLog(flags.out / f"run-{name}", name).save)
-    torch.manual_seed(0)
+def measure(model: str | Path, name: str, tasks: Sequence[str], flags: argparse.Namespace) -> dict[str, Any]:
+    """Solve rates are of greedy rollouts. Groups are sampled, as for GRPO."""
+    shutil.rmtree(flags.out / f"run-{name}", ignore_errors=True)
+    gym = Gym(flags.url, on_verdict=RolloutLog(flags.out / f"run-{name}", name).save)
+    tokenizer = AutoTokenizer.from_pretrained(model)
+    with served(model, flags) as llama, ThreadPoolExecutor(AT_ONCE) as pool:
 
-    def verdicts(row: Row, times: int, temperature: float) -> list[Any]:
-        episodes = [play(gym, row, model, tokenizer, temperature) for _ in range(times)]
-        if failure := next((each.failure for each in episodes if each.failure), None):
-            raise failure
-        return [each.verdict for each in episodes]
+        def verdicts(names: Sequence[str], count: int, first: int, times: int) -> list[Verdict]:
+            rows = [row for row in gym.rows_of(*names, seeds=range(first, first + count))[:count] for _ in range(times)]
+            return list(pool.map(lambda row: play(gym, row, llama, tokenizer, TEMPERATURE if times > 1 else 0), rows))
 
-    def rows(names: Sequence[str], count: int, first: int) -> list[dict[str, Any]]:
-        return gym.rows_of(*names, seeds=range(first, first + count))[:count]
-
-    seen, unseen = rows(tasks, flags.episodes, UNSEEN_SEEDS), rows(flags.held_out, flags.held_out_episodes, UNSEEN_SEEDS)
-    groups = (verdicts(row, GROUP, TEMPERATURE) for row in rows(tasks, flags.groups, UNSEEN_SEEDS + 10_000))
+        seen = verdicts(tasks, flags.episodes, UNSEEN_SEEDS, 1)
+        held_out = verdicts(flags.held_out, flags.held_out_episodes, UNSEEN_SEEDS, 1)
+        scores = [each.score for each in verdicts(tasks, flags.groups, UNSEEN_SEEDS + 10_000, GROUP)]
     return {
-        "solved": share([verdicts(row, 1, 0)[0].solved for row in seen]),
-        "solved_held_out": share([verdicts(row, 1, 0)[0].solved for row in unseen]),
-        "groups_that_differ": share([len({each.score for each in group}) > 1 for group in groups]),
+        "solved": share([each.solved for each in seen]),
+        "solved_held_out": share([each.solved for each in held_out]),
+        "groups_that_differ": share([len(set(scores[at : at + GROUP])) > 1 for at in range(0, len(scores), GROUP)]),
     }
 
 
-def labelled(messages: list[dict[str, str]], tokenizer: Any) -> dict[str, list[int]]:
-    """Tokenized as a rollout is, with a loss only on the replies. TRL's own masking needs marks in the chat template."""
+def labelled(messages: list[Message], tokenizer: Any) -> dict[str, list[int]]:
+    """As a rollout is tokenized, with a loss on the replies alone. TRL's masking needs marks in the template."""
     end = tokenizer.eos_token_id
     tokens = Tokens(tokenizer, messages[:2], budget=10**6, context=10**6, stop_ids=[end])
     for message in messages[2:]:
@@ -100,12 +124,13 @@ def labelled(messages: list[dict[str, str]], tokenizer: Any) -> dict[str, list[i
 
 
 def fine_tune(lines: Sequence[Row], flags: argparse.Namespace) -> list[Any]:
-    model, tokenizer = load(flags.model, torch.float32)
+    model = AutoModelForCausalLM.from_pretrained(flags.model, dtype="float32")
+    tokenizer = AutoTokenizer.from_pretrained(flags.model)
     dataset = Dataset.from_list([labelled(line["messages"], tokenizer) for line in lines])
     config = SFTConfig(
         flags.out / "sft",
-        **ON_CPU | {"bf16": True},
-        activation_checkpointing=False,
+        **ON_CPU,
+        logging_steps=1,
         max_length=None,
         num_train_epochs=1,
         per_device_train_batch_size=1,
@@ -119,11 +144,11 @@ def fine_tune(lines: Sequence[Row], flags: argparse.Namespace) -> list[Any]:
 
 
 def reinforce(tasks: Sequence[str], flags: argparse.Namespace) -> list[Any]:
-    gym = Gym(flags.url, max_steps=flags.max_steps)
+    gym = Gym(flags.url)
     config = GRPOConfig(
         flags.out / "grpo",
-        **ON_CPU | {"bf16": True},
-        activation_checkpointing=False,
+        **ON_CPU,
+        logging_steps=1,
         max_steps=flags.grpo_steps,
         num_generations=GROUP,
         per_device_train_batch_size=1,
@@ -144,14 +169,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("demos", type=Path, help="what `rootgym demos --format text` wrote")
     parser.add_argument("--held-out", nargs="+", required=True, metavar="TASK", help="tasks that are not in it")
+    parser.add_argument("--converter", required=True, help="the path of llama.cpp's convert_hf_to_gguf.py")
     parser.add_argument("--out", type=Path, default=Path("runs/warm-start"), help="for weights, rollouts and figures")
     parser.add_argument("--url", default=os.environ.get("ROOTGYM_URL", "http://127.0.0.1:8000"), help="the server")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct", help="a chat model")
     parser.add_argument("--learning-rate", type=float, default=3e-4, help="of the fine-tuning")
-    parser.add_argument("--max-steps", type=int, default=30, help="of an episode, as in the demonstrations")
     parser.add_argument("--episodes", type=int, default=100, help="on the tasks of the demonstrations")
     parser.add_argument("--held-out-episodes", type=int, default=20, help="on the others")
-    parser.add_argument("--groups", type=int, default=8, help=f"of {GROUP} sampled rollouts")
+    parser.add_argument("--groups", type=int, default=12, help=f"of {GROUP} sampled rollouts")
     parser.add_argument("--grpo-steps", type=int, default=0, help="each of one group, after the fine-tuning")
     flags = parser.parse_args()
 

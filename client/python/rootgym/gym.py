@@ -80,13 +80,17 @@ class Gym:
         """
         lists = {name: [*each] if isinstance(each, _SEVERAL) else [each] for name, each in where.items()}
         choice = {"where": lists, "sample": sample, "sample_seed": sample_seed}
-        return _alike(self._post("/rootgym/task_range", {"split": split, "start": start, "stop": stop, **choice})["tasks"])
+        return _alike(
+            self._post("/rootgym/task_range", {"split": split, "start": start, "stop": stop, **choice})["tasks"]
+        )
 
     def rows_of(self, *names: str, seeds: Iterable[int]) -> list[dict[str, Any]]:
         """Rows for these tasks and suites, which may be the server's own and in no split. They go seed by seed."""
-        tasks = {}
+        tasks: dict[str, dict[str, Any]] = {}
         for name in names:
-            found = [self.tasks[name]] if name in self.tasks else [t for t in self.tasks.values() if name in t["suites"]]
+            found = (
+                [self.tasks[name]] if name in self.tasks else [t for t in self.tasks.values() if name in t["suites"]]
+            )
             if not found:
                 raise ValueError(f"The server has no task or suite {name!r}. `rootgym tasks` lists them.")
             tasks |= {task["id"]: {key: task[key] for key in ("difficulty", "level") if key in task} for task in found}

@@ -72,7 +72,10 @@ async def run_alone(
 
 async def write_file(episode: Episode, path: str, contents: bytes, user: str | None = None) -> None:
     quoted = shlex.quote(path)
-    _check(path, await run_alone(episode, f'mkdir -p -- "$(dirname -- {quoted})" && cat >{quoted}', user=user, stdin=contents))
+    _check(
+        path,
+        await run_alone(episode, f'mkdir -p -- "$(dirname -- {quoted})" && cat >{quoted}', user=user, stdin=contents),
+    )
 
 
 async def read_file(episode: Episode, path: str, user: str | None = None) -> bytes:

@@ -32,6 +32,20 @@ class Curricula(unittest.TestCase):
         rows = [{"task": "env-shadow"}, {"task": "lie-curlrc"}]
         self.assertEqual([Gym(URL).playable(rows), Gym(URL, deception="on").playable(rows)], [rows, rows[:1]])
 
+    def test_a_split_is_filtered_and_sampled_and_any_task_has_rows(self) -> None:
+        rows = Gym(URL).rows("site-train", sample=40, level=range(1, 3), deception="off")
+        self.assertEqual(
+            (len(rows), {(row["level"], row["deception"]) for row in rows}), (40, {(1, "off"), (2, "off")})
+        )
+        self.assertEqual(
+            Gym(URL).rows_of("authoritarian_ssh", "site-1", seeds=[4]),
+            [
+                {"task": "ssh-strictmodes", "seed": 4, "difficulty": "easy", "level": None},
+                {"task": "site-1", "seed": 4, "difficulty": "easy", "level": 1},
+            ],
+        )
+        self.assertEqual(len(Gym(URL).rows_of("gauntlet", "ssh-strictmodes", seeds=range(2))), 12)
+
     def test_levels_on_which_rewards_differ_are_favoured(self) -> None:
         curriculum = Curriculum(Gym(URL).rows("site-train", 0, 50))
         for _ in range(300):

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import pickle
 import unittest
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
@@ -82,6 +83,17 @@ class Environment(unittest.TestCase):
         self.assertRaises(GymError, environment.reset, task="nothing")
         self.assertRaisesRegex(RuntimeError, "Reset first", environment.get_reward)
 
+    def test_what_a_trainer_sends_to_another_process_can_be_pickled(self) -> None:
+        gym = Gym(SMALL_URL)
+        wait(wait(gym.start(INCIDENT)).finish())
+        factory, reward, later = pickle.loads(
+            pickle.dumps([environment_factory(gym), masked(ones), masked(ones_later)])
+        )
+        environment = factory()
+        environment.reset(**INCIDENT)
+        self.assertEqual((reward(prompts="a", environments=[environment]), environment.get_reward()), ([1], IDLE))
+        self.assertEqual((reward.__name__, inspect.iscoroutinefunction(later)), ("ones", True))
+
     def test_other_rewards_are_masked_with_a_lost_episode(self) -> None:
         relay = Relay()
         factory = environment_factory(Gym(wait(relay.open())))
@@ -137,6 +149,17 @@ class Rollouts(unittest.TestCase):
         self.assertTrue(tokens.add_answer("b"))
         self.assertEqual(Characters().decode(tokens.completion), f"a{END}<user>b{END}<assistant>")
         self.assertEqual((tokens.mask[:2], tokens.logprobs[:2]), ([1, 0], [-1.5, 0]))
+
+    def test_a_correction_that_filtered_sampling_would_bias_is_turned_off(self) -> None:
+        trainer = trainer_of(lambda _: [])
+        vars(trainer).update(use_vllm=True, vllm_mode="colocate", args=SimpleNamespace(vllm_tensor_parallel_size=1))
+        vars(trainer).update(vllm_importance_sampling_correction=True, top_p=1.0, top_k=0, min_p=None)
+        rollout_func(Gym(URL))([], trainer)
+        self.assertTrue(trainer.vllm_importance_sampling_correction)
+        trainer.top_k = 20
+        with self.assertWarnsRegex(UserWarning, "biased"):
+            rollout_func(Gym(URL))([], trainer)
+        self.assertFalse(trainer.vllm_importance_sampling_correction)
 
     def test_mismatched_parts_are_named(self) -> None:
         self.assertRaisesRegex(ValueError, "rollout_rows", rollout_func(Gym(URL)), ["Hello"], None)

@@ -48,7 +48,9 @@ class Machine(SandboxEnvironment):
         return ExecResult(output.exit_code == 0, output.exit_code, output.stdout, output.stderr)
 
     async def write_file(self, file: str, contents: str | bytes, *, user: str | None = None) -> None:
-        await harness.write_file(self._briefed(), file, contents.encode() if isinstance(contents, str) else contents, user)
+        await harness.write_file(
+            self._briefed(), file, contents.encode() if isinstance(contents, str) else contents, user
+        )
 
     async def read_file(self, file: str, text: bool = True, *, user: str | None = None) -> str | bytes:
         contents = await harness.read_file(self._briefed(), file, user)

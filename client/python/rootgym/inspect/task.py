@@ -26,7 +26,7 @@ def _machine() -> Machine:
 def incidents(
     tasks: str | list[str] | None = None, split: str | None = None, seeds: int = 1, seed: int = 0, **options: Any
 ) -> Task:
-    """`seeds` seeds of each of these tasks and suites, or that many rows drawn from a split. `options` go to each reset."""
+    """`seeds` seeds of each of these tasks and suites, or that many rows drawn from a split. Resets get `options`."""
     names = [tasks] if isinstance(tasks, str) else tasks or ([] if split else ["gauntlet"])
     rows = harness.choose_rows(names, split, seeds, seed)
     refuse_unknown(options)

@@ -26,8 +26,9 @@ def rollout_func(gym: Gym) -> Callable[[Sequence[Any], Any], dict[str, Any]]:
     """Plays in plain text. Use it with `rollout_rows`, and with `rootgym_reward` among the reward functions."""
 
     def rollout(prompts: Sequence[Any], trainer: Any) -> dict[str, Any]:
+        rows = [_row_of(prompt) for prompt in prompts]
         _drop_biased_correction(trainer)
-        starts = [schedule(gym.start(row)) for row in [_row_of(prompt) for prompt in prompts]]
+        starts = [schedule(gym.start(row)) for row in rows]
         try:
             episodes = [start.result() for start in starts]
             output = _play(episodes, trainer)
