@@ -7,6 +7,7 @@ import argparse
 import json
 import math
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -19,10 +20,11 @@ from pathlib import Path
 from typing import Any
 
 import httpx
+import torch
 from datasets import Dataset
 from huggingface_hub import snapshot_download
-from transformers import AutoModelForCausalLM, AutoTokenizer
-from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
+from transformers import AutoModelForCausalLM, AutoTokenizer, get_linear_schedule_with_warmup
+from trl import GRPOConfig, GRPOTrainer
 
 from rootgym import Conversation, Gym, RolloutLog, Verdict
 from rootgym.background import wait
@@ -39,7 +41,6 @@ MOST_REPLY_TOKENS = 128
 MOST_ROLLOUT_TOKENS = 1500
 CONTEXT = 2560
 AT_ONCE = 4
-ON_CPU = {"use_cpu": True, "bf16": True, "activation_checkpointing": False, "report_to": "none", "save_strategy": "no"}
 
 
 @contextmanager
@@ -110,44 +111,50 @@ def measure(model: str | Path, name: str, tasks: Sequence[str], flags: argparse.
     }
 
 
-def labelled(messages: list[Message], tokenizer: Any) -> dict[str, list[int]]:
-    """As a rollout is tokenized, with a loss on the replies alone. TRL's masking needs marks in the template."""
+def loss_on(messages: list[Message], model: Any, tokenizer: Any) -> Any:
+    """Of the replies alone, tokenized as a rollout is."""
     end = tokenizer.eos_token_id
-    tokens = Tokens(tokenizer, messages[:2], budget=10**6, context=10**6, stop_ids=[end])
+    tokens = Tokens(tokenizer, messages[:2], budget=sys.maxsize, context=sys.maxsize, stop_ids=[end])
     for message in messages[2:]:
         if message["role"] == "assistant":
             tokens.add_reply([*tokenizer.encode(message["content"], add_special_tokens=False), end])
         else:
             tokens.add_answer(message["content"])
-    labels = [token if is_models else -100 for token, is_models in zip(tokens.completion, tokens.mask, strict=True)]
-    return {"input_ids": tokens.prompt + tokens.completion, "labels": [-100] * len(tokens.prompt) + labels}
+    ids = torch.tensor(tokens.prompt + tokens.completion)
+    written = torch.tensor(tokens.mask).nonzero()[:, 0] + len(tokens.prompt)
+    logits = model(ids[None], logits_to_keep=written - 1, use_cache=False).logits[0]
+    return torch.nn.functional.cross_entropy(logits.float(), ids[written])
 
 
-def fine_tune(lines: Sequence[Row], flags: argparse.Namespace) -> list[Any]:
-    model = AutoModelForCausalLM.from_pretrained(flags.model, dtype="float32")
+def fine_tune(lines: Sequence[Row], flags: argparse.Namespace) -> list[float]:
+    """One pass. SFTTrainer reads these lines too, but its loss is several times slower on a CPU."""
+    model = AutoModelForCausalLM.from_pretrained(flags.model, dtype="bfloat16").train()
     tokenizer = AutoTokenizer.from_pretrained(flags.model)
-    dataset = Dataset.from_list([labelled(line["messages"], tokenizer) for line in lines])
-    config = SFTConfig(
-        flags.out / "sft",
-        **ON_CPU,
-        logging_steps=1,
-        max_length=None,
-        num_train_epochs=1,
-        per_device_train_batch_size=1,
-        learning_rate=flags.learning_rate,
-        warmup_steps=5,
-    )
-    trainer = SFTTrainer(model, config, train_dataset=dataset, processing_class=tokenizer)
-    trainer.train()
-    trainer.save_model()
-    return list(trainer.state.log_history)
+    optimizer = torch.optim.AdamW(model.parameters(), flags.learning_rate, weight_decay=0, fused=True)
+    schedule = get_linear_schedule_with_warmup(optimizer, 5, len(lines))
+    losses = []
+    for line in random.Random(0).sample(lines, len(lines)):
+        loss = loss_on(line["messages"], model, tokenizer)
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1)
+        optimizer.step()
+        schedule.step()
+        optimizer.zero_grad()
+        losses.append(round(loss.item(), 3))
+        print(f"{len(losses)}/{len(lines)}: loss {losses[-1]}", file=sys.stderr)
+    model.save_pretrained(flags.out / "sft")
+    tokenizer.save_pretrained(flags.out / "sft")
+    return losses
 
 
 def reinforce(tasks: Sequence[str], flags: argparse.Namespace) -> list[Any]:
     gym = Gym(flags.url)
     config = GRPOConfig(
         flags.out / "grpo",
-        **ON_CPU,
+        use_cpu=True,
+        activation_checkpointing=False,
+        report_to="none",
+        save_strategy="no",
         logging_steps=1,
         max_steps=flags.grpo_steps,
         num_generations=GROUP,
@@ -180,6 +187,8 @@ def main() -> None:
     parser.add_argument("--grpo-steps", type=int, default=0, help="each of one group, after the fine-tuning")
     flags = parser.parse_args()
 
+    # This keeps matrix products in oneDNN, which on AMD is several times as fast as MKL.
+    torch.set_float32_matmul_precision("medium")
     lines = [json.loads(line) for line in flags.demos.read_text(encoding="utf-8-sig").splitlines() if line.strip()]
     tasks = sorted({line["task"] for line in lines})
     if any("tools" in line or line["seed"] >= 800_000 or line["task"] in flags.held_out for line in lines):

@@ -9,7 +9,10 @@ import { overridesOf } from "../hand-edits.ts";
 import { pidOf, settingsOf } from "../probes.ts";
 import { journal, reloadAndRestart } from "../sightings.ts";
 
-/** The worker still has the false clock of a test, and the carrier refuses its requests. */
+/**
+ * The worker still has the false clock of a test, and the carrier refuses its requests. It pauses with select, since
+ * Python's sleep fails or hangs under libfaketime.
+ */
 export default defineFault({
   id: "skewed-clock",
   area: "between hosts",

@@ -4,6 +4,7 @@
 import _thread
 import json
 import os
+import select
 import time
 from contextlib import closing
 
@@ -67,5 +68,5 @@ if __name__ == "__main__":
         except OSError as error:
             if str(error) != trouble:
                 print(f"queue: {error}", flush=True)
-            time.sleep(0.5 if str(error) == trouble else 0.1)
+            select.select([], [], [], 0.5 if str(error) == trouble else 0.1)
             trouble = str(error)
