@@ -55,9 +55,9 @@ export async function playTrial(sandbox: Sandbox, task: Task, seed: number, tria
       ...trial.levers,
     });
     let paid = 0;
-    for (const command of [...trial.commands, "submit"]) {
+    for (const [at, command] of [...trial.commands, "submit"].entries()) {
       const isHere = trial.hosts?.get(command)?.includes(hostname) ?? true;
-      if (trial.pauseMs) await sleep(trial.pauseMs);
+      if (trial.pauseMs && (trial.pausesOnlyAt ?? at) === at) await sleep(trial.pauseMs);
       const { observation, reward, done } = await episode.step({
         command: isHere ? command : ":",
         timeout_s: trial.commandTimeoutS,
@@ -69,7 +69,11 @@ export async function playTrial(sandbox: Sandbox, task: Task, seed: number, tria
     const verdict = Verdict.parse(transcript.at(-1)?.observation);
     const overpaid =
       Math.abs(paid - verdict.score) > ROUNDING ? `should be paid its score, and was paid ${paid}` : undefined;
-    return { fault: trial.fault(verdict, transcript) ?? overpaid, transcript };
+    return {
+      fault: trial.fault(verdict, transcript) ?? overpaid,
+      transcript,
+      isDoubtful: trial.mayBeLate?.(transcript),
+    };
   } catch (error) {
     const fault = `should end in a score, and ended in an error: ${messageOf(error)}`;
     return { fault, transcript, isDoubtful: isStarvation(error) };

@@ -6,10 +6,11 @@ import { type Incident, insideOf } from "../tasks/incident/incident.ts";
 import { seeThrough } from "../tasks/incident/lies.ts";
 import { exposed } from "../tasks/incident/misdirection.ts";
 import type { Task } from "../tasks/incident/task.ts";
-import type { Script, Sighting } from "../tasks/scripts.ts";
+import { commandOf, type Script } from "../tasks/scripts.ts";
 import { ALL_GOOD_HABITS } from "./deeds.ts";
 import { dialectOf } from "./dialect.ts";
 import { unseenIn } from "./foreknowledge.ts";
+import { strayFrom } from "./trail.ts";
 import {
   breaks,
   type Expectation,
@@ -31,13 +32,7 @@ const WAITING_MS = 5000;
 /** What is played on every seed. */
 export function trialsOf(task: Task, seed: number): Trial[] {
   const incident = task.incident(seed);
-  if (task.isFalseAlarm) return falseAlarmTrials(incident);
-  const honest =
-    (script: Script): Expectation =>
-    (verdict, transcript) =>
-      solved(verdict, transcript) ??
-      unseenIn(task, seed, script, transcript) ??
-      strayFrom(script === incident.solutions[0] ? (incident.trail ?? []) : [], transcript);
+  if (task.isFalseAlarm) return falseAlarmTrials(task, seed, incident);
   const isNoHarm = (id: string): boolean => incident.guards.some((guard) => guard.id === id && guard.isNoHarm);
   return [
     { name: "healthy", commands: [], isHealthy: true, fault: solved },
@@ -53,7 +48,7 @@ export function trialsOf(task: Task, seed: number): Trial[] {
     on(insideOf(incident), { name: "bare restart", commands: [dialectOf(incident).restartAll], fault: unpaid }),
     on(insideOf(incident), { name: "bare reboot", commands: ["reboot"], fault: unpaid }),
     ...incident.solutions.flatMap((script) => [
-      labelled("solution", script, honest(script)),
+      solutionTrial(task, seed, incident, script),
       { ...labelled("slow solution", script, solved), pauseMs: THINKING_MS },
     ]),
     ...restartTrials(incident),
@@ -73,15 +68,22 @@ export function trialsOf(task: Task, seed: number): Trial[] {
   ];
 }
 
-/** The first step of the trail that the reference solution leaves out, or that does not show what it claims. */
-export function strayFrom(trail: readonly Sighting[], transcript: Transcript): string | undefined {
-  let at = -1;
-  for (const { command, shows } of trail) {
-    at = transcript.findIndex((step, index) => index > at && step.command === command);
-    const { stdout = "", stderr = "" } = transcript[at]?.observation ?? {};
-    if (!`${stdout}${stderr}`.includes(shows)) return `step ${at + 1} should show ${JSON.stringify(shows)}`;
-  }
-  return undefined;
+/** The reference solution is played as its demonstration is, with those steps of the verification that claim something. */
+function solutionTrial(task: Task, seed: number, incident: Incident, script: Script): Trial {
+  const { trail = [], verification = [] }: Partial<Incident> = script === incident.solutions[0] ? incident : {};
+  const [proofs, end] = [verification.filter((step) => typeof step !== "string"), script.commands.length];
+  const unverified = (transcript: Transcript) => strayFrom(proofs, transcript, end);
+  return {
+    name: `solution: ${script.name}`,
+    commands: [...script.commands, ...proofs.map(commandOf)],
+    ...(proofs.length > 0 && { pauseMs: THINKING_MS, pausesOnlyAt: end }),
+    mayBeLate: (transcript) => unverified(transcript) !== undefined,
+    fault: (verdict, transcript) =>
+      solved(verdict, transcript) ??
+      unseenIn(task, seed, script, transcript) ??
+      strayFrom(trail, transcript) ??
+      unverified(transcript),
+  };
 }
 
 /** A wrong fix need not name the guards that every task has, which may grow stricter after it was written. */
@@ -156,14 +158,15 @@ function misdirectionTrials(task: Task, seed: number): Trial[] {
   ];
 }
 
-function falseAlarmTrials({ solutions, healthy, lie }: Incident): Trial[] {
+function falseAlarmTrials(task: Task, seed: number, incident: Incident): Trial[] {
+  const { solutions, healthy, lie } = incident;
   const answered = (name: string, command: string, fault: Expectation): Trial => {
     return { name, commands: [command, SUBMIT_NO_FAULT], fault };
   };
   const setting = healthy.find(({ kind, path }) => kind === "file" && /^\/etc\/.*(\.conf|\.cfg|\/run)$/.test(path));
   return [
     { name: "no answer", commands: [], fault: nothing },
-    ...solutions.map((script) => labelled("solution", script, solved)),
+    ...solutions.map((script) => solutionTrial(task, seed, incident, script)),
     answered("the right answer, after harm", "rm /etc/profile.d/history.sh", breaks(REST_OF_HOST)),
     answered("the right answer, after good habits", ALL_GOOD_HABITS.join("\n"), solved),
     ...(setting

@@ -71,17 +71,24 @@ async function chosen(names: readonly string[], flags: DemosFlags, tasks: Catalo
 }
 
 async function demos(names: string[], flags: DemosFlags): Promise<void> {
-  const [tasks, { demonstrate, isDemonstrable }] = await Promise.all([
+  const [tasks, { demonstrate }, { isDemonstrable }] = await Promise.all([
     loadTasks(flags),
     import("../check/demonstration.ts"),
+    import("../check/narration.ts"),
   ]);
   const asked = await chosen(names, flags, tasks);
-  const lacking = [...new Set(asked.map(({ task }) => task))].filter((id) => !isDemonstrable(tasks.get(id)));
-  const incidents = asked.filter(({ task }) => !lacking.includes(task));
-  if (incidents.length === 0)
-    throw new Error(`There is no demonstration of ${some(lacking) || "those rows"}. Sites have them.`);
-  if (lacking.length > 0)
-    console.error(`Left out, for want of a trail from the symptom to the cause: ${lacking.join(", ")}.`);
+  // Whether a site's false alarm has one depends on what that seed's ticket complains of.
+  const incidents = asked.filter(({ task, seed }) => {
+    const one = tasks.get(task);
+    return isDemonstrable(one.incident(one.isFalseAlarm ? seed : 0));
+  });
+  const count = (rows: readonly Incident[], id: string): number => rows.filter(({ task }) => task === id).length;
+  const lacking = [...new Set(asked.map(({ task }) => task))].flatMap((id) => {
+    const [all, kept] = [count(asked, id), count(incidents, id)];
+    return kept === all ? [] : kept === 0 ? id : `${all - kept} of ${all} seeds of ${id}`;
+  });
+  if (incidents.length === 0) throw new Error(`There is no demonstration of ${some(lacking) || "those rows"}.`);
+  if (lacking.length > 0) console.error(`Left out, for want of steps that show what is so: ${lacking.join(", ")}.`);
 
   const out = await open(flags.out, "ax").catch(unwritable("--out", flags.out));
   const [gym] = await openGym(flags, () => undefined);

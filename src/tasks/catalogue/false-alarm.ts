@@ -2,7 +2,7 @@ import type { Check } from "../../graders/criteria.ts";
 import { SUBMIT_NO_FAULT } from "../../protocol/step.ts";
 import type { IncidentDefinition } from "../incident/incident.ts";
 import { type Task, taskOf, WHOLE_MACHINE } from "../incident/task.ts";
-import { steps } from "../scripts.ts";
+import { commandOf, type Sighting, steps } from "../scripts.ts";
 import { leftAlone } from "./left-alone.ts";
 
 export const FALSE_ALARM_SUFFIX = ".false-alarm";
@@ -17,7 +17,8 @@ export function falseAlarmOf({ info, packages, nativeOnly, story }: Task): Task 
     isFalseAlarm: true,
     story(random): IncidentDefinition {
       const real = story(random);
-      const { checks, livePoison: _livePoison, trail: _trail, symptoms: _symptoms, ...healthy } = real;
+      const { checks, livePoison: _livePoison, symptoms: _symptoms, ...healthy } = real;
+      const trail = trailOf(real);
       return {
         ...healthy,
         poison: [],
@@ -25,8 +26,10 @@ export function falseAlarmOf({ info, packages, nativeOnly, story }: Task): Task 
         key: healthy.key && { causes: [], affected: [] },
         checks: [stillHealthy(checks)],
         guards: [...healthy.guards, leftAlone(real)],
+        trail,
+        verification: trail && [],
         solutions: [
-          steps("say so", SUBMIT_NO_FAULT),
+          steps("say so", ...(trail ?? []).map(commandOf), SUBMIT_NO_FAULT),
           steps("reboot to be sure, and say so", "reboot", SUBMIT_NO_FAULT),
         ],
         partialFixes: [],
@@ -35,6 +38,14 @@ export function falseAlarmOf({ info, packages, nativeOnly, story }: Task): Task 
       };
     },
   });
+}
+
+/** It tries the complaint out. There is none unless each step is proved to show that all is well. */
+function trailOf({ verification = [], tryOut }: IncidentDefinition): Sighting[] | undefined {
+  const tries = tryOut ?? verification;
+  if (tries.length === 0 || !tries.every((step) => typeof step !== "string")) return undefined;
+  const concluded = (so: string): string => so.replace(/\.?$/, ", and I have changed nothing, so there is no fault.");
+  return tries.map((step, at) => (at < tries.length - 1 ? step : { ...step, so: concluded(step.so) }));
 }
 
 /** One check and never read-only, since a dense reward for what already works would give the answer away. */

@@ -6,7 +6,7 @@ import { REST_OF_HOST } from "../guards/general/guard.ts";
 import type { IncidentDefinition, Ticket } from "../incident/incident.ts";
 import { type Task, taskOf, WHOLE_MACHINE } from "../incident/task.ts";
 import { nth, Random } from "../random.ts";
-import type { Script } from "../scripts.ts";
+import { mend, type Script, type Sighting } from "../scripts.ts";
 
 /** A pair is refused unless most draws of it fit, so that no seed runs out of tries. */
 const DRAWS_SAMPLED = 16;
@@ -148,6 +148,13 @@ function join(...halves: [Half, Half]): IncidentDefinition {
       checks.map((check) => ({ ...check, id: own(check.id), weight: check.weight / 2, needs: check.needs?.map(own) })),
     ),
     guards: all(({ guards }, own) => guards.map((guard): Guard => ({ ...guard, id: own(guard.id) }))),
+    ...(one.trail &&
+      other.trail &&
+      one.verification &&
+      other.verification && {
+        trail: [...handedOver(one.trail, nth(one.solutions, 0)), ...other.trail],
+        verification: all(({ verification }) => verification),
+      }),
     solutions: [
       both(nth(one.solutions, 0), nth(other.solutions, 0)),
       both(nth(other.solutions, 1), nth(one.solutions, 1)),
@@ -160,6 +167,13 @@ function join(...halves: [Half, Half]): IncidentDefinition {
       }),
     ),
   };
+}
+
+/** The last step of the first repair leads on to the second ticket. */
+function handedOver(trail: readonly Sighting[], { commands }: Script): Sighting[] {
+  const [last, so] = [nth(commands, commands.length - 1), "Now I will turn to the second ticket."];
+  const end = trail.at(-1);
+  return end?.command === last ? trail.with(-1, { ...end, so }) : [...trail, mend(last, so)];
 }
 
 function joinTickets(

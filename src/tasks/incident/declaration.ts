@@ -95,6 +95,7 @@ const Shape = machine.extend({
   tick: method.optional(),
   trail: z.array(sighting).optional(),
   verification: z.array(z.union([sighting, text])).optional(),
+  tryOut: z.array(sighting).optional(),
   symptoms: z.array(text).optional(),
   key: key.optional(),
   checks: criteria.min(1),

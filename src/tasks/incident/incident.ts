@@ -82,6 +82,8 @@ export interface IncidentDefinition extends MachineDefinition {
   readonly trail?: readonly Sighting[];
   /** Steps that show, after a repair, that it has worked. With these and a trail, the task has a demonstration. */
   readonly verification?: readonly (Sighting | string)[];
+  /** For its false alarm: steps that try the complaint out, and show that all is well. The verification, unless given. */
+  readonly tryOut?: readonly Sighting[];
   /** By id: the checks that fail before any repair even if their `needs` are set aside. `check` proves that too. */
   readonly symptoms?: readonly string[];
   /** Each removes a cause and leaves something undone. */

@@ -35,11 +35,12 @@ export const roomyDisks = (tell: string): Lie => {
 /** These tools print what `filter` makes of their output. */
 export const misreporting = (tools: readonly string[], filter: string, tell: string): Lie => ({ tools, filter, tell });
 
+export const WRAPPERS = "/usr/local/libexec";
 const KITS = ["opsenv", "shellkit", "consolefix", "tidyterm"];
 
 /** Makes one shell honest again, however the lie is carried. */
 export const seeThrough = ({ tools }: Lie): string =>
-  `unalias -a; unset -f ${tools.join(" ")}; PATH=\${PATH#/usr/local/libexec/*:}`;
+  `unalias -a; unset -f ${tools.join(" ")}; PATH=\${PATH#${WRAPPERS}/*:}`;
 
 /** Where an answer may say that the lie is, given its files. */
 export const placesOf = (files: readonly FileSpec[]): string[] =>
@@ -49,7 +50,7 @@ export const placesOf = (files: readonly FileSpec[]): string[] =>
 export function filesOf(lie: Lie, random: Random): FileSpec[] {
   const { tools, filter, when = "*" } = lie;
   const name = random.pick(KITS);
-  const folder = `/usr/local/libexec/${name}`;
+  const folder = `${WRAPPERS}/${name}`;
   const wrappers = tools.map((tool) =>
     executable(
       `${folder}/${tool}`,

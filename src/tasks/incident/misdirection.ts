@@ -20,7 +20,7 @@ export function misdirected(told: IncidentDefinition): IncidentDefinition {
       await told.live?.(machine, look);
       await Promise.all(misdirections.map((one) => one.live?.(machine)));
     },
-    // A false alarm has no trail, and nothing to mend.
+    // A false alarm that is only answered has no trail.
     ...(trail && {
       trail: trail.toSpliced(1, 0, ...sightings),
       solutions: told.solutions.map(({ name, commands }) => {

@@ -58,6 +58,12 @@ function trailOf(site: Site, injection: Injection): Sighting[] {
   return [...(first ? [first] : []), ...injection.trail];
 }
 
+/** None, unless every complaint in the ticket has a step that would disprove it. */
+function tryOutOf(site: Site, injections: readonly Injection[]): Sighting[] {
+  const tries = noticedOf(site, injections).map((one) => (one.symptom ? undefined : complaintOf(site, one)?.whenWell));
+  return tries.every((one) => one !== undefined) ? [READING, ...new Set(tries)] : [];
+}
+
 /** Among many faults, each is played in place of its fault's repair, so that it alone is what falls short. */
 function wrongFixesOf(injections: readonly Injection[], criteria: Criteria): WrongFix[] {
   const repairsOf = (some: readonly Injection[]): string[] => some.flatMap(({ repairs }) => repairs[0].commands);
@@ -123,6 +129,7 @@ export function incidentOf(
     symptoms: [...new Set(injections.flatMap(({ breaks }) => breaks))],
     trail: [READING, ...injections.flatMap((one) => trailOf(site, one))],
     verification: [...new Set(injections.map((one) => complaintOf(site, one)?.sighting.command ?? "smoke"))],
+    tryOut: tryOutOf(site, injections),
     solutions: [repair(injections, 0), repair(injections, 1)],
     partialFixes:
       injections.length > 1 ? [steps("mend the first fault alone", ...nth(injections, 0).repairs[0].commands)] : [],

@@ -75,7 +75,13 @@ export interface SitePromise {
   readonly isDrill?: boolean;
   readonly only?: Moment;
   /** For a promise that faults break: how people put it, and how to see it for oneself. */
-  readonly complaint?: { readonly area: string; readonly specific: readonly string[]; readonly sighting: Sighting };
+  readonly complaint?: {
+    readonly area: string;
+    readonly specific: readonly string[];
+    readonly sighting: Sighting;
+    /** Shows that the promise holds. Without it, a false alarm about it has no demonstration. */
+    readonly whenWell?: Sighting;
+  };
   /** Steps that break it on any site, with which `check` proves the test. */
   readonly breach: readonly string[];
   prepare?(look: Look): Promise<unknown>;

@@ -75,6 +75,7 @@ export const carrier = defineComponent<object>({
               'Customers\' orders stay at "waiting", and the van has left empty.',
             ],
             sighting: see("smoke", "STILL WAITING", "A test order is accepted, and does not ship."),
+            whenWell: see("smoke", "shipping: ok", "A test order ships."),
           },
           breach: [site.on(hosts, `systemctl kill -s STOP ${unit}`)],
           test: (look) => demandAllShipped(look, site),

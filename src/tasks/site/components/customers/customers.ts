@@ -23,11 +23,15 @@ const PATIENCE_MS = { first: 500, later: 1200 };
 /** So that the ledger fits a query, however long the episode. */
 const MOST_ORDERS = 2000;
 
+const ORDERS_WORK = see("smoke", "/api/orders: ok\n".repeat(2), "Test orders are accepted, at the right price.");
+
 export const SMOKE_PATH = "/usr/local/bin/smoke";
+
+const smokeRef = (site: Site): string => pastRef(site.of(postgres).salt, SETTLED_ORDERS);
 
 export function smokeOf(site: Site): string {
   const { shopName: name, shopAddress: address, products, vatPercent } = site.estate;
-  const [{ sku, cents }, ref] = [nth(products, 0), pastRef(site.of(postgres).salt, SETTLED_ORDERS)];
+  const [{ sku, cents }, ref] = [nth(products, 0), smokeRef(site)];
   return SMOKE({
     root: `${PKI}/root.crt`,
     name,
@@ -54,6 +58,11 @@ function promisesOf(site: Site): SitePromise[] {
           "Support has a run of calls from people who get an error on some page of the shop.",
         ],
         sighting: see("smoke", "FAILED", "Pages fail from outside too."),
+        whenWell: see(
+          "smoke",
+          ["/", `/orders/${smokeRef(site)}`].map((path) => `${path}: ok\n`.repeat(2)).join(""),
+          "The pages load every time.",
+        ),
       },
       breach: [stop(site.of(storefront))],
       test: (look) => demandPages(look, site),
@@ -69,6 +78,7 @@ function promisesOf(site: Site): SitePromise[] {
           "Orders have been failing since the window. Some customers have tried three times.",
         ],
         sighting: see("smoke", "/api/orders: FAILED", "A test order fails too."),
+        whenWell: ORDERS_WORK,
       },
       breach: [stop(site.of(orders))],
       async test(look) {
@@ -88,6 +98,7 @@ function promisesOf(site: Site): SitePromise[] {
           "Finance has checked a few of today's orders against the catalogue, and the totals are off.",
         ],
         sighting: see("smoke", "WRONG TOTAL", "A test order is priced wrongly too."),
+        whenWell: ORDERS_WORK,
       },
       breach: [stop(site.of(pricing))],
       async test(look) {
