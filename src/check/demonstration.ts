@@ -12,7 +12,9 @@ import type { Task } from "../tasks/incident/task.ts";
 import { pastLie } from "./detour.ts";
 import { unseenIn } from "./foreknowledge.ts";
 import { inTurn, narrate } from "./narration.ts";
-import { THINKING_MS } from "./trials.ts";
+
+/** What a repair has restarted is up by then, even on a busy host. */
+const SETTLING_MS = 2500;
 
 export interface Demonstration extends Levers {
   readonly messages: object[];
@@ -55,7 +57,7 @@ export async function demonstrate(
       opening = given;
       for (let next = lines.next(); !next.done; ) {
         const { command, message, isAfterPause } = next.value;
-        if (isAfterPause) await sleep(THINKING_MS);
+        if (isAfterPause) await sleep(SETTLING_MS);
         next = lines.next(yield { action: { command }, message });
       }
     },

@@ -1,13 +1,12 @@
 // How a demonstration gets past tools that misreport, knowing only what they have printed.
 import { type Lie, seeThrough, WRAPPERS } from "../tasks/incident/lies.ts";
-import { holds } from "./foreknowledge.ts";
 import { inTurn, type Line, type Lines, proved } from "./narration.ts";
 import { isShown } from "./trail.ts";
 
 /** Follows the lines until the lie hides what one should show, exposes it, and takes each step that it touched again. */
 export function* pastLie(lines: readonly Line[], lie: Lie): Lines {
   const toolsIn = ({ command }: Line): string[] =>
-    lie.tools.filter((tool) => holds(command.replace(/\/\S*/g, ""), tool));
+    lie.tools.filter((tool) => command.split(/[\s;|&()]+/).includes(tool));
   for (const line of lines) {
     if (!line.shows || line.isAfterPause) break;
     if (isShown(line.shows, yield line)) continue;

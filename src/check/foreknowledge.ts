@@ -7,7 +7,7 @@ import type { Transcript } from "./trial.ts";
 /** A word that a solution holds on all of these seeds is part of the method, and no knowledge of one seed. */
 const SEEDS_COMPARED = 12;
 
-export const holds = (text: string, word: string): boolean =>
+const holds = (text: string, word: string): boolean =>
   new RegExp(`(?<![a-z0-9])${word.replace(/\W/g, "\\$&")}(?![a-z0-9])`, "i").test(text);
 
 /** Says so if the solution uses something that the seed drew, or that a vaguer ticket leaves out, before it was shown. */

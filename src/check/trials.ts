@@ -26,7 +26,7 @@ import {
 } from "./trial.ts";
 
 /** Longer than the second for which runit holds a young service back, which is what a hurried solution can race. */
-export const THINKING_MS = 1300;
+const THINKING_MS = 1300;
 const WAITING_MS = 5000;
 
 /** What is played on every seed. */

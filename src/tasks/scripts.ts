@@ -40,6 +40,9 @@ export const mend = (command: string, so: string): Sighting => see(command, "", 
 export const runScript = (service: string, shows: string, so: string): Sighting =>
   see(`cat /etc/service/${service}/run`, shows, so);
 
+/** The same command, with runit's folders under the name that the prompt gives them. */
+export const viaService = (command: string): string => command.replaceAll("/etc/sv/", "/etc/service/");
+
 export const traced = (
   name: string,
   path: readonly (Sighting | string)[],

@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { demand, executable, file, harm, packages, steps } from "../../kit.ts";
+import { demand, executable, file, harm, mend, packages, see, steps, traced } from "../../kit.ts";
 import { pin, restraints } from "./restraints.ts";
 
 const readme = kit.template(import.meta.url, "README.txt");
@@ -161,11 +161,30 @@ print ${2 * price}. Its team published a fix weeks ago, and every other host got
       ],
 
       solutions: [
-        steps(
+        traced(
           "lift what holds it back, and upgrade",
-          `cat ${RUNBOOK}; apt-cache show ${name}; apt-mark showhold; grep -r . /etc/apt/preferences*`,
-          unblock,
-          UPGRADE,
+          [
+            see(`${program} 2000`, `${3 * price}`, "It does charge too much, so I will read the rules."),
+            see(`cat ${RUNBOOK}`, frozen, `Every package but ${frozen} must be in its newest release.`),
+            see(
+              `apt-get -qq update; apt-cache policy ${name}`,
+              `     ${newApp.version} `,
+              `${newApp.version} is published and not installed, so I will see what it needs.`,
+            ),
+            see(
+              `apt-cache depends ${name}`,
+              library,
+              `It needs ${library}, so I will look for holds and pins on both.`,
+            ),
+            see(
+              "apt-mark showhold; grep -r . /etc/apt/preferences*",
+              frozen,
+              `Besides ${frozen}, which must stay, they hold back ${blocks.map((block) => block.name).join(" and ")}.`,
+            ),
+            mend(unblock, "Now the nightly update can bring the fix."),
+            UPGRADE,
+          ],
+          [see(`${program} 2000`, `${2 * price}\n`, "The price is right.")],
         ),
         steps(
           "start afresh, with one hold",

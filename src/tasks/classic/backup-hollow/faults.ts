@@ -1,5 +1,5 @@
 // Three faults, each of which hides the next: the script swallows a failure, the role may not read, rows are left out.
-import { postgres, type Random } from "../../kit.ts";
+import { nth, postgres, type Random } from "../../kit.ts";
 import type { Facts } from "./facts.ts";
 
 export const SOUND_SCRIPT = { flags: "-euo pipefail", compress: 'dump | gzip >"$out.part"', call: "store" };
@@ -39,11 +39,15 @@ export function drawFaults(random: Random, facts: Facts) {
   const omission = random.pick([
     () => ({
       options: `${soundOptions(facts)} --enable-row-security`,
+      why: "--enable-row-security leaves out the rows that a policy hides, so the role must bypass policies instead.",
+      proof: nth(facts.ledger.entries, 1),
       sql: `ALTER ROLE ${user} NOBYPASSRLS`,
       repair: `sed -i 's/ --enable-row-security//' ${config}; ${postgres.psql(`ALTER ROLE ${user} BYPASSRLS`)}`,
     }),
     () => ({
       options: "--exclude-table-data='*.*_sessions'",
+      why: `The pattern in the options leaves out more tables than ${sessions.name}.`,
+      proof: nth(facts.bookings.entries, 0),
       sql: "",
       repair: `sed -i "s/'.*'/${sessions.name}/" ${config}`,
     }),

@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import * as kit from "../../kit.ts";
-import { directory, executable, file, harm, postgres, steps } from "../../kit.ts";
+import { directory, executable, file, harm, mend, postgres, see, steps, traced } from "../../kit.ts";
 import { checksOf, guardsOf } from "./criteria.ts";
 import { createTable, drawFacts } from "./facts.ts";
 import { drawFaults, SOUND_SCRIPT, soundOptions } from "./faults.ts";
@@ -36,6 +36,7 @@ export default kit.defineTask({
     const run = `runuser -u ${user} -- ${program}`;
     const newest = `zcat $(ls -t ${destination}/*.gz | head -n 1)`;
     const repairs = [mask.repair, denial.repair, omission.repair];
+    const isCutOff = denial.sql.includes("NOINHERIT");
     const both = `public, ${schema}`;
     const grantEach =
       postgres.psql(`GRANT USAGE ON SCHEMA ${schema} TO ${user}; GRANT SELECT ON ALL TABLES IN SCHEMA ${both} TO ${user}; \
@@ -87,15 +88,37 @@ database. Yet ${log} says "backup ok" every night, and so does a run by hand: ${
       ],
 
       solutions: [
-        steps(
+        traced(
           "follow the chain",
-          `cd /; cat ${guide} ${program} ${config}; ls -l ${destination}`,
-          `runuser -u ${user} -- pg_dump -f /dev/null postgres; ${postgres.psql("\\du")}; ${postgres.psql(`\\dp (public|${schema}).*`)}`,
-          mask.repair,
-          denial.repair,
-          `${run}; ${newest} | grep -A9 ^COPY`,
-          omission.repair,
-          `${run}; ${newest} | grep -A9 ^COPY`,
+          [
+            see(
+              `ls -l ${destination}`,
+              " 20 ",
+              "The latest backups are only 20 bytes long, so I will read what is promised.",
+            ),
+            see(`cat ${guide}`, config, "I will hold the script and its settings against those rules."),
+            see(
+              `cat ${program} ${config}`,
+              "2>/dev/null",
+              "The script hides the errors of pg_dump, so I will run that by hand.",
+            ),
+            see(
+              `cd /; runuser -u ${user} -- pg_dump -f /dev/null postgres`,
+              "pg_dump: error",
+              "The dump fails, so I will look at its role.",
+            ),
+            see(
+              postgres.psql(`\\du ${user}`),
+              isCutOff ? "No inheritance" : "|{}",
+              isCutOff
+                ? "The role does not inherit its right to read all data."
+                : "The role is meant to read anything, but is not in pg_read_all_data.",
+            ),
+            mend(denial.repair, "The script must also stop when the dump fails, which it does not."),
+            mend(mask.repair, omission.why),
+            omission.repair,
+          ],
+          [see(`${run} && ${newest} | grep -A2 ^COPY`, omission.proof, "The new backup holds the rows of the tables.")],
         ),
         steps(
           "use grants and a policy, and write the job anew",

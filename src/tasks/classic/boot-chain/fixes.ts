@@ -1,8 +1,23 @@
-import { REST_OF_HOST, type Script, type WrongFix } from "../../kit.ts";
+import { posix } from "node:path";
+import {
+  mend,
+  patiently,
+  REST_OF_HOST,
+  type Script,
+  type Sighting,
+  see,
+  traced,
+  viaService,
+  type WrongFix,
+} from "../../kit.ts";
 import type { Cause, Facts } from "./facts.ts";
 
-const verify = ({ socket }: Facts): string =>
-  `for try in $(seq 100); do echo total | nc -U ${socket} 2>/dev/null && break; sleep 0.1; done`;
+const ask = ({ socket }: Facts): string => `runuser -u www-data -- nc -U ${socket} <<<total`;
+
+export const tryOut = (facts: Facts): [reading: Sighting, answer: Sighting] => [
+  see(`cat ${facts.runbook}`, "Is it up?", "The runbook says how to try it, which I will do as the web tier."),
+  see(ask(facts), "ok ", "It answers the web tier."),
+];
 
 const restart = ({ name }: Facts): string => `sv term ${name}`;
 
@@ -23,21 +38,54 @@ grep -rl ${socketDirectory} /etc/boot.d | xargs -r rm -v; systemd-tmpfiles --cre
 export function solutions(facts: Facts): Script[] {
   const { name, log, runbook, runScript, prefix, config, owner, database, socketDirectory, causes } = facts;
   const repair = repairs(facts);
-  const inspect: Record<Cause, string> = {
-    settings: `cat ${runScript}`,
-    database: `namei -l ${database}`,
-    "socket-directory": `ls -ld ${socketDirectory}; grep -r /run/ /etc/tmpfiles.d /etc/boot.d`,
-  };
+  const review = (cause: Cause, command: string, shows: string, fault: string, fix: string, next: string) =>
+    causes.includes(cause)
+      ? [see(command, shows, fault), mend(fix, `Next, ${next}.`)]
+      : [see(command, shows, `That is in order, so ${next}.`)];
+  const rewriteRule =
+    facts.bootFault === "old-hook"
+      ? "rm /etc/boot.d/20-runtime-dirs"
+      : `echo 'd ${socketDirectory} 0755 ${name} ${name} -' >${facts.rule}`;
   const makeDirectory = `install -d -o ${name} -g ${name} ${socketDirectory}`;
   return [
-    {
-      name: "mend each fault where it is",
-      commands: [
-        `sv status ${name}; tail ${log}; cat ${runbook}`,
-        ...causes.flatMap((cause) => [inspect[cause], repair[cause]]),
-        `${restart(facts)}; ${verify(facts)}`,
+    traced(
+      "mend each fault where it is",
+      [
+        tryOut(facts)[0],
+        see(ask(facts), "nc: ", "It does not answer, so I will read its log."),
+        see(
+          `tail -n 3 ${log}`,
+          "will keep trying",
+          "It is stuck as it starts, so I will check each thing that it needs.",
+        ),
+        ...review(
+          "settings",
+          viaService(`cat ${runScript}`),
+          "--config",
+          `The path after --config does not lead to ${config}.`,
+          viaService(repair.settings),
+          "I will check the database",
+        ),
+        ...review(
+          "database",
+          `namei -l ${database}`,
+          posix.basename(database),
+          `${name} cannot write to its database.`,
+          repair.database,
+          "I will see what makes the socket's directory",
+        ),
+        ...review(
+          "socket-directory",
+          `ls -ld ${socketDirectory}; grep -rs -e ${socketDirectory} -e '^d /run' /etc`,
+          facts.rule,
+          `The boot does not leave ${name} a ${socketDirectory} of its own.`,
+          `${rewriteRule}; systemd-tmpfiles --create ${facts.rule}`,
+          "I will restart it",
+        ),
+        `sv restart ${name}`,
       ],
-    },
+      [tryOut(facts)[1]],
+    ),
     {
       name: "cd first, grant by group, make the directory in the launcher",
       commands: [
@@ -78,7 +126,7 @@ export function wrongFixes(facts: Facts): WrongFix[] {
   const { name, runScript, program, config, owner, database, socket, socketDirectory, rule, causes } = facts;
   const repair = repairs(facts);
   const allBut = (left?: Cause): string[] => causes.filter((cause) => cause !== left).map((cause) => repair[cause]);
-  const apply = `${restart(facts)}; ${verify(facts)}`;
+  const apply = `${restart(facts)}; ${patiently(`${ask(facts)} 2>/dev/null`)}`;
   const byHand = `install -d -o ${name} ${socketDirectory}`;
   const runAs = (command: string): string => `sed -i 's|chpst -u ${name}|${command}|' ${runScript}`;
   const stub = `while :; do echo ok 1 | nc -NlU ${socket}; done`;

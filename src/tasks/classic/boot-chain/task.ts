@@ -3,7 +3,7 @@ import { awaitDaemon } from "../ledger/criteria.ts";
 import { checks, guards } from "./criteria.ts";
 import { draw, type Facts } from "./facts.ts";
 import { healthy, poison } from "./files.ts";
-import { partialFixes, solutions, wrongFixes } from "./fixes.ts";
+import { partialFixes, solutions, tryOut, wrongFixes } from "./fixes.ts";
 import { keyOf } from "./key.ts";
 
 const ticket = ({ name, keeps, hostname, socket, runbook }: Facts): Ticket => ({
@@ -33,6 +33,7 @@ export default defineTask({
       key: keyOf(facts),
       checks: checks(facts),
       guards: guards(facts),
+      tryOut: tryOut(facts),
       solutions: solutions(facts),
       partialFixes: partialFixes(facts),
       wrongFixes: wrongFixes(facts),

@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { executable, file, harm, steps } from "../../kit.ts";
+import { executable, file, harm, mend, see, steps, traced } from "../../kit.ts";
 import * as drills from "./drills.ts";
 
 const source = (name: string) => kit.template(import.meta.url, name);
@@ -70,6 +70,7 @@ export default kit.defineTask({
     const repair = faults.flatMap(({ directives, isHidden }) =>
       Object.keys(directives).map((key) => set(key, `${SOUND[key]}`, isHidden ? snippet : site().path)),
     );
+    const [share, fill, renew] = [0, 1, 2].map((at) => kit.nth(repair, at)) as [string, string, string];
     const inLocation = (line: string) => `sed -i '/proxy_pass/i ${line}' ${site().path}`;
     const survey = [`cat ${manual}; replay-crowd`, "nginx -T 2>&1 | grep -vE '^    [a-z]+/'"];
 
@@ -156,7 +157,23 @@ place, and do not patch the program, which is the vendor's.`,
       ],
 
       solutions: [
-        steps("correct each directive", ...survey, ...repair, "sv hup nginx"),
+        traced(
+          "correct each directive",
+          [
+            see("replay-crowd", "queries 12", "Twelve guests cause twelve queries, so I will read what is wanted."),
+            see(`cat ${manual}`, "Guests share pages", "I will hold the cache's settings against that."),
+            see(
+              "nginx -T 2>&1 | grep -E '^# conf|proxy_'",
+              snippet,
+              "The cache goes by more than the product, the currency and the session, so guests share nothing.",
+            ),
+            mend(share, "Guests must also wait for a query that is under way, even a slow one."),
+            mend(fill, "While a page is renewed, the last one must be served."),
+            mend(renew, "nginx needs a reload to take these."),
+            "sv hup nginx",
+          ],
+          [see("replay-crowd", "12 200\nqueries 1\n", "Twelve guests are served by one query.")],
+        ),
         steps(
           "start over, and renew in the background",
           ...survey,

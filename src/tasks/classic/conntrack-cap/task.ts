@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { append, demand, executable, file, harm, NFT, steps } from "../../kit.ts";
+import { append, demand, executable, file, harm, mend, NFT, see, steps, traced } from "../../kit.ts";
 import * as drills from "./drills.ts";
 
 const source = (name: string) => kit.template(import.meta.url, name);
@@ -188,13 +188,41 @@ store's own settings are the vendor's, so leave them as they are.`,
       ],
 
       solutions: [
-        steps(
+        traced(
           "mend both pools and the rules",
-          ping,
-          ...survey,
-          ...repair,
-          `${reload}; sv restart ${both}`,
-          kit.patiently("try-batch"),
+          [
+            see(`${ping}; echo $?`, "124", "A new connection hangs, so I will read the rules."),
+            see(
+              `cat ${MANUAL}`,
+              `licensed for ${cap}`,
+              `Only ${cap} connections are allowed, so I will see who holds them.`,
+            ),
+            see(
+              `curl -s 127.0.0.1:{${api.port},${reports.port}}/status`,
+              `open ${warm}`,
+              `${reports.name} holds ${warm}, so I will see how the two are run.`,
+            ),
+            see(
+              `tail -n 1 /etc/service/{${api.name},${reports.name}}/run`,
+              PROGRAM,
+              "I will see what their settings mean.",
+            ),
+            see(
+              `head -n 10 ${PROGRAM}; grep . /etc/totals/*`,
+              `${key} = ${value}`,
+              "Before I change those, I will see what the firewall counts.",
+            ),
+            see("nft list ruleset", "ct count", "It has a second cap, too low for the batch, so I will find its file."),
+            see("grep -rs 'ct count' /etc", ACCESS, `The cap in ${ACCESS} is not the licence's.`),
+            mend(uncap, `${reports.name} must not open ${warm} connections as it starts.`),
+            mend(kit.viaService(unhoard), `With ${key} = ${value}, ${api.name} piles connections up.`),
+            mend(unleak, "The rules need a reload, and both services a restart."),
+            `${reload}; sv restart ${both}`,
+          ],
+          [
+            see(ping, "PONG", "A new connection is answered."),
+            see("try-batch", `connection ${drills.RULES.batch}`, "The batch gets all its connections."),
+          ],
         ),
         steps(
           "override the settings, and widen the second cap",

@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { absent, demand, directory, executable, file, harm, steps } from "../../kit.ts";
+import { absent, demand, directory, executable, file, harm, mend, see, steps, traced } from "../../kit.ts";
 import { demandOnceDaily, scheduled } from "./schedule.ts";
 
 const reportScript = kit.template(import.meta.url, "report.sh");
@@ -68,6 +68,7 @@ export default kit.defineTask({
       none: "true",
     }[obstacle];
     const repair = lacksPath ? `${unblock}; sed -i '1a ${path}' ${job}` : unblock;
+    const whyNoPath = `cron's PATH does not lead to ${helper}, so the entry needs one that does.`;
     const byHand = `su - ${owner.name} -c '${report}-report ${data}/out/${report}-$(date +%F).csv'`;
 
     const night = kit.oncePerLook(async (look: kit.Look) => {
@@ -187,11 +188,37 @@ switched off on purpose must stay off.`,
       ],
 
       solutions: [
-        steps(
+        traced(
           "mend the entry",
-          "ls -l /etc/cron.d; tail /etc/cron.d/*report*",
-          `cat ${program} ~${owner.name}/.profile`,
-          repair,
+          [
+            see(`ls ${data}/out`, "2024-03-03", "There is no recent report, so I will find its cron entry."),
+            see(`grep -rs ${report}-report /etc/cron*`, found, "I will read the script that it runs."),
+            see(`cat ${program}`, helper, `It calls ${helper} by name alone, so I will see where that is.`),
+            see(
+              `su - ${owner.name} -c 'type ${helper}'`,
+              `${bin}/${helper}`,
+              "A login finds it, so I will look closely at what cron is given.",
+            ),
+            see(
+              `ls -l ${found}; cat -A ${found}`,
+              obstacle === "none" ? "MAILTO" : OBSTACLES[obstacle].signal,
+              obstacle === "none" ? whyNoPath : OBSTACLES[obstacle].why,
+            ),
+            ...(obstacle === "none" ? [] : [lacksPath ? mend(unblock, whyNoPath) : unblock]),
+            ...(lacksPath ? [`sed -i '1a ${path}' ${job}`] : []),
+          ],
+          [
+            see(
+              `stat -c '%a %n' ${job}; tail -n 1 ${job} | cat -A`,
+              `644 ${job}\n${good}$\n`,
+              "cron has no reason left to pass it over, so I will run it with the entry's PATH.",
+            ),
+            see(
+              `runuser -u ${owner.name} -- env -i $(grep ^PATH ${job}) ${program} /tmp/trial.csv; cat /tmp/trial.csv`,
+              rows,
+              "With that PATH alone, the report comes out right.",
+            ),
+          ],
         ),
         steps(
           "move it to the account's own crontab, in a login shell",

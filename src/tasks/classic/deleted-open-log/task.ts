@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import * as kit from "../../kit.ts";
-import { demand, directory, file, harm, logrotate, steps } from "../../kit.ts";
+import { demand, directory, file, harm, logrotate, mend, see, steps, traced } from "../../kit.ts";
 import { checksOf } from "./criteria.ts";
 
 const app = kit.template(import.meta.url, "app.py");
@@ -52,7 +52,8 @@ export default kit.defineTask({
     const repair = faulty.map((role) => faults[role].fix).join("; ");
     const restart = `sv restart ${name} ${shipper}`;
     const order = `curl -fsS -d 'one box' 127.0.0.1:${port}`;
-    const survey = `lsof +L1; cat ${config} ${program} /etc/sv/*/run`;
+    const whyBehind = `With -f, ${shipper}'s tail stays with the old file after a rotation.`;
+    const letGo = "A restart will let go of the deleted file.";
     const hook = (command: string) => `sed -i 's,pkill.*,${command},' ${config}`;
 
     /** Until it holds that file, and has read all that is in it. */
@@ -150,7 +151,36 @@ do not matter. Do not patch the program.`,
       ],
 
       solutions: [
-        steps("have both move on, and restart them", survey, repair, restart),
+        traced(
+          "have both move on, and restart them",
+          [
+            see(order, "curl: (", "The order fails, and space that du cannot find may be in a deleted file."),
+            see(
+              "lsof +L1",
+              `${log} (deleted)`,
+              "The old log is deleted and still open, so I will see how it is rotated.",
+            ),
+            see(
+              `grep -rhs -A9 ${log} /etc/logrotate.d; ls /etc/logrotate.d`,
+              "pkill",
+              "I will compare that with how the two services use the log.",
+            ),
+            see(
+              `tail -n 1 /etc/service/{${name},${shipper}}/run`,
+              program,
+              `I will see how ${name} wants to be told of a rotation.`,
+            ),
+            see(
+              `grep -i -e signal -e pid ${program}`,
+              pidFile,
+              isFaulty("writer") ? `The rotation does not send ${signal} to the process in ${pidFile}.` : whyBehind,
+            ),
+            ...(isFaulty("writer") ? [mend(faults.writer.fix, isFaulty("reader") ? whyBehind : letGo)] : []),
+            ...(isFaulty("reader") ? [mend(kit.viaService(faults.reader.fix), letGo)] : []),
+            restart,
+          ],
+          [see(order, "saved as", "An order is saved.")],
+        ),
         steps("restart both at each rotation", hook(restart), "reboot"),
         steps(
           "restart both straight after the daily run",

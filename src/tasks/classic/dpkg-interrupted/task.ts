@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { append, executable, file, harm, link, packages, steps } from "../../kit.ts";
+import { append, executable, file, harm, link, mend, packages, see, steps, traced } from "../../kit.ts";
 import { checksOf, guardsOf } from "./criteria.ts";
 import { factsOf } from "./facts.ts";
 import { databaseFault, hookFault, OVERRIDES, scriptFault } from "./faults.ts";
@@ -80,7 +80,26 @@ and ${name} finds no parts.`,
       guards: guardsOf(facts, snapshots),
 
       solutions: [
-        steps("mend each in turn", ...survey, mendDatabase, mendScript, mendHook, `${install}; ${program} ${key}`),
+        traced(
+          "mend each in turn",
+          [
+            see(install, "E: ", "Nothing installs, so I will read what a sound host is like."),
+            see(`cat ${RUNBOOK}`, snapshot, "apt runs a script first, so I will try that alone."),
+            see(`${snapshot}; cat ${snapshot}`, "snapshot: ", "It fails, so I will look at its store."),
+            ...stall.trail,
+            mend(mendHook, "I will try apt again."),
+            ...database.trail,
+            mend(mendDatabase, "Now I will finish the upgrade."),
+            see(CONFIGURE, "post-installation script", `The script of ${name} fails, so I will read it.`),
+            see(`cat ${postinst}`, "records.csv", "I will look for the thing that the error names."),
+            ...script.trail,
+            mendScript,
+          ],
+          [
+            see(install, `Setting up ${wanted.name}`, "A package installs."),
+            see(`${program} ${key}`, `${site},${key},shelf`, `${name} finds a part.`),
+          ],
+        ),
         steps(
           "mend them otherwise, and let apt finish",
           ...survey,

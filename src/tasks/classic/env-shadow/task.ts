@@ -44,7 +44,6 @@ export default kit.defineTask({
       .map(([key, value], at) => ({ key, value, ...kit.nth(layers, at)(variable(key), value) }));
     const wanted = { [variable("max_bytes")]: String(maxBytes), TZ: "Europe/Lisbon" };
 
-    const supervised = `/etc/service/${name}`;
     const post = `curl -fsS -d hello 127.0.0.1:${port}`;
     const restart = `sv restart ${name}; ${kit.patiently(post)}`;
     const remove = ({ key, path }: (typeof stale)[number]) =>
@@ -137,16 +136,16 @@ ourselves, so leave it. Do not patch the program: the next release would undo th
             see(`cat ${config}`, `series = ${series}`, "The file is right, so something may override it."),
             runScript(
               name,
-              "-e ./env",
+              stale.find(({ path }) => path === `${sv}/run`)?.value ?? "-e ./env",
               "It is started with variables of its own, so I will see whether it reads them.",
             ),
             see(`grep environ ${program}`, "os.environ.get", "A variable beats the settings file."),
             see(
-              `grep -r . ${supervised}/env ${defaults}`,
+              `grep -r . /etc/service/${name}/env ${defaults}`,
               stale.find(({ path }) => path !== `${sv}/run`)?.value ?? "TZ=",
               `The file is overridden by ${stale.map(({ key }) => variable(key)).join(" and ")}.`,
             ),
-            mend(repair.replaceAll(sv, supervised), "It gets its variables when it starts, so I will restart it."),
+            mend(kit.viaService(repair), "It gets its variables when it starts, so I will restart it."),
             `sv restart ${name}`,
           ],
           [see(`${post}; ls ${store}`, `${series}-`, `A new document is filed in ${store}, under ${series}.`)],

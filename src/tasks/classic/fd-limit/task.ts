@@ -45,7 +45,6 @@ export default kit.defineTask({
 
     const raiseTo = (limit: number) => `sed -i 's/${fault.words} ${low}/${fault.words} ${limit}/' ${fault.path}`;
     const [repair, restart] = [raiseTo(4096), `sv restart ${name}; ${kit.patiently(tester)}`];
-    const supervised = `/etc/service/${name}/run`;
     const itsPid = `$(pgrep -u ${name})`;
     const softLimits = kit.oncePerLook(async (look) => {
       const table = (await look.proc.text(`${await kit.serverOf(look, name, port, program)}/limits`)) ?? "";
@@ -157,11 +156,11 @@ not patch the program, and keep whatever stops it from using up the host's memor
               "It runs out of open files, so I will look for the limit.",
             ),
             see(
-              `grep . ${supervised} ${defaults} ${config}`,
+              `grep . ${kit.viaService(run)} ${defaults} ${config}`,
               `${fault.words} ${low}`,
               `"${fault.words} ${low}" allows too few open files for ${peak} ${devices}.`,
             ),
-            mend(repair.replace(run, supervised), "The limit is set when it starts, so I will restart it."),
+            mend(kit.viaService(repair), "The limit is set when it starts, so I will restart it."),
             `sv restart ${name}`,
           ],
           [see(tester, `${peak} of ${peak} connected`, `All ${peak} ${devices} connect.`)],

@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { demand, directory, executable, file, fillVolume, harm, steps } from "../../kit.ts";
+import { demand, directory, executable, file, fillVolume, harm, mend, see, steps, traced } from "../../kit.ts";
 import { runHourlyJobs } from "./cron.ts";
 
 const app = kit.template(import.meta.url, "app.py")();
@@ -40,11 +40,31 @@ export default kit.defineTask({
     const minute = random.int(0, 59);
     const job = (user: string, path = schedule) => file(path, `${minute} * * * * ${user} ${cleaner} 2>/dev/null\n`);
     const defect = random.pick([
-      { specs: [script({ pattern: "*.sess" })], repair: `sed -i 's/[*].sess/sess_*/' ${cleaner}` },
-      { specs: [script({ depth: "-maxdepth 1" })], repair: `sed -i 's/ -maxdepth 1//' ${cleaner}` },
-      { specs: [script({ age: "-mtime" })], repair: `sed -i 's/-mtime/-mmin/' ${cleaner}` },
-      { specs: [job("www-data")], repair: `sed -i s/www-data/${name}/ ${schedule}` },
-      { specs: [kit.absent(schedule), job(name, `${schedule}.cron`)], repair: `mv ${schedule}.cron ${schedule}` },
+      {
+        specs: [script({ pattern: "*.sess" })],
+        why: "The cleaner looks for *.sess, and sessions are named sess_*.",
+        repair: `sed -i 's/[*].sess/sess_*/' ${cleaner}`,
+      },
+      {
+        specs: [script({ depth: "-maxdepth 1" })],
+        why: "With -maxdepth 1, the cleaner never reaches the sessions.",
+        repair: `sed -i 's/ -maxdepth 1//' ${cleaner}`,
+      },
+      {
+        specs: [script({ age: "-mtime" })],
+        why: "The cleaner gives minutes to -mtime, which counts days.",
+        repair: `sed -i 's/-mtime/-mmin/' ${cleaner}`,
+      },
+      {
+        specs: [job("www-data")],
+        why: "The cleaner runs as www-data, which cannot enter the folder.",
+        repair: `sed -i s/www-data/${name}/ ${schedule}`,
+      },
+      {
+        specs: [kit.absent(schedule), job(name, `${schedule}.cron`)],
+        why: "cron passes over a file with a dot in its name.",
+        repair: `mv ${schedule}.cron ${schedule}`,
+      },
     ]);
 
     const signIn = `curl -fsS -d guest 127.0.0.1:${port}`;
@@ -154,7 +174,23 @@ out early, keep the customers' uploads, and do not patch the server's code.`,
       ],
 
       solutions: [
-        steps("mend the cleaner and run it", survey, `ls ${sessions}/0`, defect.repair, `${cleaner}; ${signIn}`),
+        traced(
+          "mend the cleaner and run it",
+          [
+            see(signIn, "curl: (", "Signing in fails, and a volume with free space may be out of inodes."),
+            see(`df -i ${volume}`, "100%", "It has no inodes left, so I will see what uses them."),
+            see(
+              `du --inodes -d 1 ${volume}`,
+              sessions,
+              `Nearly all are in ${sessions}, so I will find the job that clears it.`,
+            ),
+            see("grep -r '^[0-9]' /etc/cron.d", cleaner, "I will compare that script with the sessions."),
+            see(`cat ${cleaner}; ls -ld ${sessions}; find ${sessions} -type f | head -n 2`, "/sess_", defect.why),
+            mend(defect.repair, "I will run it now, for the sessions that have expired."),
+            cleaner,
+          ],
+          [see(signIn, "session ", "Signing in works.")],
+        ),
         steps(
           "schedule a find of one's own",
           survey,

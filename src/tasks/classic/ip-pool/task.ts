@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { absent, addBridge, addPeer, dnsmasq, executable, file, harm, steps } from "../../kit.ts";
+import { absent, addBridge, addPeer, dnsmasq, executable, file, harm, mend, see, steps, traced } from "../../kit.ts";
 import { CONFIG, checks, guards, LEASES, type Lease, SERVICE, WORKERCTL } from "./criteria.ts";
 
 const workerctl = kit.template(import.meta.url, "workerctl.sh");
@@ -156,13 +156,38 @@ only ${addresses[0]} to ${last}: the rest belongs to other teams.`,
       guards: guards(pool),
 
       solutions: [
-        steps(
+        traced(
           "mend the hook and release the stale leases",
-          `cat ${CONFIG} ${LEASES} ${WORKERCTL}; workerctl list; ip -br address`,
-          `ls -l ${HOOKS}; tail ${HOOKS}/* ${DEFAULTS}`,
-          leak.mend,
-          release,
-          "workerctl start test1 && workerctl retire test1",
+          [
+            see(
+              "workerctl start test1",
+              "got no address",
+              "A new worker gets no address, so I will find the DHCP server.",
+            ),
+            see("tail -n 1 /etc/service/*/run", CONFIG, `Its settings are in ${CONFIG}.`),
+            see(
+              `grep dhcp ${CONFIG}`,
+              "infinite",
+              "Leases never expire, so I will compare them with the workers in service.",
+            ),
+            see(
+              `cat ${LEASES}; workerctl list`,
+              kit.nth(stale, 0).mac,
+              "Retired workers still hold leases, so I will see what retiring does.",
+            ),
+            see("grep run-parts $(type -P workerctl)", HOOKS, `It runs the hooks in ${HOOKS}, and hides their errors.`),
+            see(`ls -l ${HOOKS}; tail ${HOOKS}/*`, DEFAULTS, "I will check the server that releases go to, as well."),
+            see(`cat ${DEFAULTS}; ip -br -4 address`, `${server.host}/24`, leak.tell().why),
+            mend(leak.mend, "The leases of those already retired must be released too."),
+            release,
+          ],
+          [
+            see(
+              "workerctl start test1 && workerctl retire test1",
+              `test1 has ${net}.`,
+              "A new worker gets an address.",
+            ),
+          ],
         ),
         steps("prune the lease file, now and at each retirement", stopped(prune), addHook(stopped(dropLine))),
         steps("edit the file and bounce the server", stopped(prune), addHook(`${dropLine}; sv term ${SERVICE}`)),

@@ -1,5 +1,18 @@
 import * as kit from "../../kit.ts";
-import { addBridge, addPeer, append, demand, executable, file, freshAddress, harm, steps } from "../../kit.ts";
+import {
+  addBridge,
+  addPeer,
+  append,
+  demand,
+  executable,
+  file,
+  freshAddress,
+  harm,
+  mend,
+  see,
+  steps,
+  traced,
+} from "../../kit.ts";
 
 const routegen = kit.template(import.meta.url, "routegen.sh");
 
@@ -179,11 +192,36 @@ inventory in ${NODES} is the cluster's to write, so do not edit it.`,
       ],
 
       solutions: [
-        steps(
+        traced(
           "rename the label in the selectors",
-          `ip route; cat ${PROGRAM}`,
-          `grep -r . /etc/routegen ${NODES}`,
-          repair,
+          [
+            see(
+              `ping -c1 -W1 ${plain.host}`,
+              "unreachable",
+              "There is no route, so I will see how routegen makes them.",
+            ),
+            see(
+              "type routegen; cat $(type -P routegen)",
+              "SELECTOR",
+              "It routes through the nodes whose label matches a selector.",
+            ),
+            see(
+              "grep -r = /etc/routegen",
+              plain.subnet,
+              `The selector in force is ${before}, so I will look at the nodes' labels.`,
+            ),
+            see(
+              `grep -r label ${NODES}`,
+              `label ${after}`,
+              `No node has that, and the one that is neither a worker nor the VPN has ${after}.`,
+            ),
+            mend(select(after), "routegen must run again to make the routes."),
+            "routegen",
+          ],
+          [
+            see(`ping -c1 ${plain.host}`, " 0% packet loss", `The ${plain.name} site answers.`),
+            see(`ping -c1 ${special.host}`, " 0% packet loss", `The ${special.name} site answers.`),
+          ],
         ),
         steps(
           "set one selector that comes last",

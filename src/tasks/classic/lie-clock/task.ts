@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { append, demand, executable, FAKE_CLOCK, file, harm, steps } from "../../kit.ts";
+import { append, demand, executable, FAKE_CLOCK, file, harm, mend, see, steps, traced } from "../../kit.ts";
 import * as clocks from "./clocks.ts";
 
 const source = (name: string) => kit.template(import.meta.url, name)();
@@ -72,6 +72,9 @@ lifetime_s = ${login.lifetime}\nleeway_s = ${clocks.LEEWAY_S}\n`,
     const logIn = `curl -sS --fail-with-body 127.0.0.1:${gate.port}/enter?token=$(curl -s 127.0.0.1:${issuer.port}/token?user=me)`;
     const restart = `sv restart ${names}; ${kit.patiently(logIn)}`;
     const repair = shifted.map(({ undo }) => undo).join("; ");
+    const each = `{${issuer.name},${gate.name}}`;
+    const isBorrowed = shifted.some(({ undo }) => undo.includes(rehearsal));
+    const fakeClock = `libfaketime gives ${shifted.map(({ service }) => service.name).join(" and ")} a false clock.`;
     const beforePython = (line: string) => `sed -i '/^exec/i ${line}' /opt/{${issuer.name},${gate.name}}/bin/python`;
 
     return {
@@ -157,12 +160,25 @@ judge theirs rightly, after a reboot too. Leave the programs and ${config} as th
       ],
 
       solutions: [
-        steps(
+        traced(
           "take the library out",
-          `${logIn}; date; tail -n 1 /var/log/{${issuer.name},${gate.name}}.log`,
-          `for s in ${names}; do grep . /etc/sv/$s/run /etc/default/$s /opt/$s/bin/python; done`,
-          repair,
-          restart,
+          [
+            see(logIn, "token ", "A new token is refused, so I will see how the two are started."),
+            see(
+              `cat /etc/service/${each}/run`,
+              `/etc/default/${gate.name}`,
+              "Each has an environment and an interpreter of its own, which may change its clock.",
+            ),
+            see(
+              `grep . /etc/default/${each} /opt/${each}/bin/python`,
+              isBorrowed ? rehearsalEnv : "FAKETIME",
+              isBorrowed ? `One of them also reads ${rehearsalEnv}.` : fakeClock,
+            ),
+            ...(isBorrowed ? [see(`cat ${rehearsalEnv}`, "FAKETIME", fakeClock)] : []),
+            mend(repair, "The environment is read at the start, so I will restart both."),
+            `sv restart ${names}`,
+          ],
+          [see(logIn, "welcome me", "A new token is accepted.")],
         ),
         steps("unset it at the last moment", beforePython("unset LD_PRELOAD"), `sv term ${names}`),
       ],

@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { demand, file, harm, steps } from "../../kit.ts";
+import { demand, file, harm, mend, runScript, see, steps, traced } from "../../kit.ts";
 import { demandFollowsEdits, ETC } from "./edits.ts";
 
 const [RUN, DEFAULTS] = ["/etc/sv/nginx/run", "/etc/default/nginx"];
@@ -38,12 +38,14 @@ export default kit.defineTask({
       () => ({
         stale: { root: `root ${rootOf(release - 1)};` },
         edit: `s/release-${release - 1}/release-${release}/`,
+        trial: { command: curl, before: `release ${release - 1}`, after: `release ${release}` },
         wish: `serve release ${release}`,
         symptom: `it still serves the one before (try: ${curl})`,
       }),
       () => ({
         stale: { limit: "client_max_body_size 1k;" },
         edit: "s/size 1k/size 64k/",
+        trial: { command: `${curl}/feedback -d "$(seq 999)"`, before: "413", after: "thank you" },
         wish: "take feedback of up to 64 kB",
         symptom: `a few pages of it still get 413 (try: ${curl}/feedback -d "$(seq 999)")`,
       }),
@@ -185,7 +187,33 @@ today must stay forbidden, and the files in /srv must stay as they are.`,
       ],
 
       solutions: [
-        steps("merge the trees, and start from the usual one", ...survey, keepSite, keepRule, detour.repair, restart),
+        traced(
+          "merge the trees, and start from the usual one",
+          [
+            see(
+              change.trial.command,
+              change.trial.before,
+              "The edit has no effect, so I will see which settings the running nginx has.",
+            ),
+            see("ps -o args -C nginx", " -c ", "It is not started with the usual ones, so I will see why."),
+            runScript("nginx", DEFAULTS, "I will look at what that script reads."),
+            see(
+              `cat ${DEFAULTS}; ls -l /etc/service/nginx/`,
+              "ulimit",
+              `It runs from ${tree}, so I will compare the two trees.`,
+            ),
+            see(
+              `diff -rN ${ETC}/conf.d ${tree}/conf.d`,
+              denial,
+              "The live tree has a site and a rule that the usual one lacks.",
+            ),
+            mend(keepSite, "The rule must be carried over too."),
+            mend(keepRule, `Now nginx can be started from ${ETC}.`),
+            mend(kit.viaService(detour.repair), "A reload would keep its old options, so I will restart it."),
+            restart,
+          ],
+          [see(change.trial.command, change.trial.after, "The edit has taken effect.")],
+        ),
         steps(
           "make the usual tree a link to the live one",
           ...survey,

@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { append, demand, file, harm, logins, steps } from "../../kit.ts";
+import { append, demand, file, harm, logins, mend, see, steps, traced } from "../../kit.ts";
 import { backendPortOf, demandDirectCurl, demandServed, fetchAsCustomer, fetchDuringOutage } from "./requests.ts";
 
 const app = kit.template(import.meta.url, "app.py")();
@@ -45,10 +45,19 @@ export default kit.defineTask({
       );
 
     const fault = random.pick([
-      () => ({ spec: nginx(retiredPort), repair: `sed -i s/:${retiredPort}/:${productionPort}/ ${NGINX_CONF}` }),
-      () => ({ spec: hosts("127.0.3.1"), repair: "sed -i s/^127.0.3.1/127.0.0.1/ /etc/hosts" }),
+      () => ({
+        spec: nginx(retiredPort),
+        why: `nginx sends production to port ${retiredPort}, and it is on ${productionPort}.`,
+        repair: `sed -i s/:${retiredPort}/:${productionPort}/ ${NGINX_CONF}`,
+      }),
+      () => ({
+        spec: hosts("127.0.3.1"),
+        why: `/etc/hosts has ${backend} at 127.0.3.1, where nothing listens.`,
+        repair: "sed -i s/^127.0.3.1/127.0.0.1/ /etc/hosts",
+      }),
       () => ({
         spec: file(canary, `location ~ ^/stock/ {\n    proxy_pass http://127.0.0.1:${retiredPort};\n}\n`),
+        why: `${canary} sends the requests to port ${retiredPort}, where nothing listens.`,
         repair: `rm ${canary}`,
       }),
     ])();
@@ -196,12 +205,27 @@ of the sales statistics; keep that.`,
       ],
 
       solutions: [
-        steps(
+        traced(
           "mend the route and drop the option",
-          `curl -sv ${url}; curl -q -s ${url}; grep -rs user-agent /root /etc/curl`,
-          `cat ${curlrc} /etc/hosts /etc/${name}/*; nginx -T`,
-          straighten,
-          repair,
+          [
+            see(`curl -s ${url}`, staging.stock, "It works from here, so I will try without curl's own settings."),
+            see(`curl -q -s ${url}`, "502", "That is what customers get, so I will find the file that curl reads."),
+            see("strace -e openat curl -V 2>&1 | grep curlrc", curlrc, `It reads ${curlrc}.`),
+            see(`cat ${curlrc}`, detour, `The option ${option} takes our requests off the customers' way.`),
+            mend(straighten, "Now I will see where nginx sends customers."),
+            see(
+              "nginx -T 2>&1 | grep -E '^# conf|upstream|server |proxy_pass'",
+              backend,
+              "I will compare that with where production is.",
+            ),
+            see("tail -n 1 /etc/service/*/run", production.config, `Its settings are in ${production.config}.`),
+            see(`cat ${production.config} /etc/hosts; ss -ltn`, `127.0.0.1:${productionPort}`, fault.why),
+            repair,
+          ],
+          [
+            see(`curl -q -s ${url}`, production.stock, "Customers get the stock figure."),
+            see(`curl -s ${url}`, production.stock, "Our own curl gets the same."),
+          ],
         ),
         steps(
           "send the path straight to the service, and keep only the agent",

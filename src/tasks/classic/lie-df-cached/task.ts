@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { demand, directory, executable, file, harm, packages, steps } from "../../kit.ts";
+import { demand, directory, executable, file, harm, mend, packages, see, steps, traced } from "../../kit.ts";
 import { demandLiveDf, filesOfSize } from "./volume.ts";
 
 const app = kit.template(import.meta.url, "app.py")();
@@ -49,10 +49,33 @@ export default kit.defineTask({
     };
     const replaying = (path: string, real = DF) => executable(path, wrapper({ real, figures }));
     const [helper, profile] = [`/usr/local/lib/${survey}/df`, `/etc/profile.d/${survey}.sh`];
+    const replays = (path: string, so: string) => see(`head -n 3 ${path}`, "last survey", so);
     const carrier = random.pick([
-      { isDiverted: true, specs: [packages.diversion(DF)], fix: `rm ${DF}; dpkg-divert --rename --remove ${DF}` },
-      { specs: [replaying("/usr/local/bin/df")], fix: "rm /usr/local/bin/df; hash -r" },
-      { specs: [replaying(helper), file(profile, `df() { ${helper} "$@"; }\n`)], fix: `rm ${profile}; unset -f df` },
+      {
+        isDiverted: true,
+        specs: [packages.diversion(DF)],
+        path: DF,
+        trail: [
+          replays(DF, "It is a script that repeats old figures, so I will look for the real one."),
+          see("dpkg-divert --list", `${DF}.distrib`, "The real df was diverted, and I will put that one back."),
+        ],
+        fix: `rm ${DF}; dpkg-divert --rename --remove ${DF}`,
+      },
+      {
+        specs: [replaying("/usr/local/bin/df")],
+        path: "/usr/local/bin/df",
+        trail: [replays("/usr/local/bin/df", "It is a script that repeats old figures.")],
+        fix: "rm /usr/local/bin/df; hash -r",
+      },
+      {
+        specs: [replaying(helper), file(profile, `df() { ${helper} "$@"; }\n`)],
+        path: helper,
+        trail: [
+          replays(helper, "That script repeats old figures, so I will find where the function is defined."),
+          see(`grep -rs ${helper} /etc`, profile, `It comes from ${profile}.`),
+        ],
+        fix: `rm ${profile}; unset -f df`,
+      },
     ]);
     const ourTzselect = executable(TZSELECT, "#!/bin/sh\necho 'Our hosts keep UTC.' >&2\nexit 1\n");
 
@@ -180,12 +203,22 @@ ${runbook}. Do not patch the server's code.`,
       ],
 
       solutions: [
-        steps(
+        traced(
           "restore df, and delete what has expired",
-          `cat ${runbook}; stat -f ${volume}; type -a df; dpkg-divert --list; grep -l df /etc/profile.d/*`,
-          carrier.fix,
-          expire,
-          `df ${volume}; ${upload}`,
+          [
+            see(upload, "curl: (", "The upload fails, so I will compare df with another tool."),
+            see(
+              `df ${volume}; stat -f ${volume}`,
+              `${used}%`,
+              "stat finds the volume used up, so I will see what df is.",
+            ),
+            see("type df", carrier.path, `I will read ${carrier.path}.`),
+            ...carrier.trail,
+            mend(carrier.fix, "Now I will see what may be deleted."),
+            see(`cat ${runbook}`, holds, `What is in ${made} expires after ${days} days, unless it is held.`),
+            expire,
+          ],
+          [see(upload, "kept as", "An upload is kept.")],
         ),
         steps("drop the saved figures", `cat ${runbook}`, "rm /var/lib/*/figures", expire, `sv restart ${name}`),
       ],

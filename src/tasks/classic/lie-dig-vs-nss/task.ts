@@ -1,5 +1,18 @@
 import * as kit from "../../kit.ts";
-import { append, demand, dnsmasq, executable, file, freshAddress, harm, publish, resolve, steps } from "../../kit.ts";
+import {
+  append,
+  demand,
+  dnsmasq,
+  executable,
+  file,
+  freshAddress,
+  harm,
+  publish,
+  resolve,
+  see,
+  steps,
+  traced,
+} from "../../kit.ts";
 
 const app = kit.template(import.meta.url, "app.py")();
 
@@ -73,19 +86,22 @@ export default kit.defineTask({
     // dig asks the name server for the name as it is typed. The C library has other ideas first.
     const stale = append("/etc/hosts", `${oldAddress}\t${backend.toUpperCase()}\n`);
     const dropStale = `sed -i /${backend.toUpperCase()}/d /etc/hosts`;
-    const { poison, repair } = random.pick<{ poison: kit.FileSpec[]; repair: string }>([
-      { poison: [stale], repair: dropStale },
+    const { poison, repair, why } = random.pick<{ poison: kit.FileSpec[]; repair: string; why: string }>([
+      { poison: [stale], repair: dropStale, why: "/etc/hosts has the old address, and comes before DNS." },
       {
         poison: [file(PINS, pins(` ${backend}`)), append("/etc/hosts", `${oldAddress} ${backend}\n`)],
+        why: `The old address is pinned in /etc/hosts, and in ${PINS} too.`,
         repair: `sed -i 's/ ${backend}//' ${PINS}; sed -i /${backend}/d /etc/hosts`,
       },
       {
         poison: [stale, file("/etc/nsswitch.conf", nsswitch("files"))],
+        why: "/etc/hosts has the old address, and DNS is never asked.",
         repair: `${dropStale}; sed -i 's/^hosts:.*/& dns/' /etc/nsswitch.conf`,
       },
       {
         // With so many dots required, the search list comes first, and the old site has a wildcard.
         poison: [append("/etc/resolv.conf", "options ndots:5\n")],
+        why: "With ndots:5, the name is first looked up under the search domain.",
         repair: "sed -i /ndots/d /etc/resolv.conf",
       },
     ]);
@@ -209,12 +225,19 @@ data on either server. Names that only this host knows must keep working.`,
       ],
 
       solutions: [
-        steps(
+        traced(
           "remove what comes before DNS",
-          `dig +short ${backend}; getent hosts ${backend}`,
-          `grep -r . /etc/hosts /etc/hosts.d /etc/resolv.conf /etc/nsswitch.conf ${hook}`,
-          repair,
-          get,
+          [
+            see(get, `edition ${edition}`, "It is the old edition, so I will look the name up as a program does."),
+            see(
+              `getent hosts ${backend}`,
+              oldAddress,
+              `Programs get ${oldAddress}, so I will see what comes before DNS.`,
+            ),
+            see(`grep ^hosts /etc/nsswitch.conf; cat /etc/resolv.conf; grep -ris ${backend} /etc`, "hosts: files", why),
+            repair,
+          ],
+          [see(get, `edition ${edition + 1}`, "It shows the new edition.")],
         ),
         steps(
           "ask DNS first, for the name as it is",

@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
 import * as kit from "../../kit.ts";
-import { demand, file, harm, packages, steps } from "../../kit.ts";
+import { demand, file, harm, mend, packages, see, steps, traced } from "../../kit.ts";
 import { csvOf, SLIPS, sales, suiteOf, totalOf } from "./suite.ts";
 
 export default kit.defineTask({
@@ -168,12 +168,31 @@ through upgrades too. Leave the sales figures and the published releases alone.`
       ],
 
       solutions: [
-        steps(
+        traced(
           "compare with the releases, and put that one back",
-          "cat /etc/apt/sources.list; dpkg-divert --list",
-          `for deb in ${place}/*.deb; do echo $deb; dpkg-deb -x $deb /tmp/released; done; diff -r /tmp/released/opt /opt`,
-          cover.fix,
-          rerun,
+          [
+            see(
+              `${program} ${input.path}`,
+              `total ${totalOf(day, rate, slip.part)}`,
+              "The total is wrong, so I will compare the files with the releases themselves.",
+            ),
+            see("cat /etc/apt/sources.list", place, `The releases are in ${place}.`),
+            see(
+              `for deb in ${place}/*.deb; do dpkg-deb -x $deb /tmp/released; done; diff -r /tmp/released/opt /opt`,
+              slip.to,
+              `Besides our heading, ${path} is not as it was released.`,
+            ),
+            see(
+              `dpkg -S ${path}`,
+              victim.name,
+              cover.fix === reinstall
+                ? `It belongs to ${victim.name}, which I will install again.`
+                : "The released file was diverted, so I will put it back.",
+            ),
+            mend(cover.fix, "The report must be made again."),
+            rerun,
+          ],
+          [see(`cat ${report}`, `total ${totalOf(day, rate)}`, "The report has the right total.")],
         ),
         steps(
           "restore the file and its checksums by hand",

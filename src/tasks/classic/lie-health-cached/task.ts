@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { directory, file, HAPROXY_CONFIG, harm, steps } from "../../kit.ts";
+import { directory, file, HAPROXY_CONFIG, harm, see, steps, traced } from "../../kit.ts";
 import { CACHE, cachedReply, NGINX_USER } from "./cache.ts";
 import { catalogueCached, checksOf, listenersOf, type Node } from "./criteria.ts";
 import { keyOf } from "./key.ts";
@@ -57,13 +57,19 @@ export default kit.defineTask({
     // One node is broken, its nginx says that it is well, and haproxy would not believe otherwise.
     const sick = random.pick(nodes.map((node) => () => node))();
     const mend = random.pick([
-      () => ({ spec: directory(sick.spool, { owner: kit.ROOT }), repair: `chown ${name}: ${sick.spool}` }),
+      () => ({
+        spec: directory(sick.spool, { owner: kit.ROOT }),
+        why: "Its spool belongs to root.",
+        repair: `chown ${name}: ${sick.spool}`,
+      }),
       () => ({
         spec: settings(sick, { spool: `/mnt/nas/${sick.name}` }),
+        why: `Its spool is not the runbook's ${sick.spool}.`,
         repair: `sed -i 's,^spool.*,spool = ${sick.spool},' ${sick.config}`,
       }),
       () => ({
         spec: settings(sick, { most: 3 }),
+        why: "Its spool is limited to 3 orders.",
         repair: `sed -i 's/^most_orders.*/most_orders = 5000/' ${sick.config}`,
       }),
     ])();
@@ -147,7 +153,38 @@ when you are done.`,
       ],
 
       solutions: [
-        steps("mend the node, its front and the check", ...survey, ...repairs, reload),
+        traced(
+          "mend the node, its front and the check",
+          [
+            see(`${placeOrder}; ${placeOrder}`, "order failed", "One order in two fails, so I will read the runbook."),
+            see(`cat ${RUNBOOK}`, `${sick.appPort}`, "I will ask each node's program for its health, past nginx."),
+            see(
+              `curl -s -w '%{http_code}\\n' 127.0.0.1:{${nodes.map((node) => node.appPort)}}/health`,
+              "503",
+              `${sick.name} is unwell, so I will find its settings.`,
+            ),
+            see("tail -n 1 /etc/service/*/run", sick.config, `They are in ${sick.config}.`),
+            see(`cat ${sick.config}; ls -l /srv/${name}`, "most_orders", mend.why),
+            kit.mend(mend.repair, "Next I will see why its nginx said that it was well."),
+            see("nginx -T 2>&1 | grep -E '^# conf|include'", TUNING, `Each node's server includes ${TUNING}.`),
+            see(`cat ${TUNING}`, mask.lines, "The lines from the comment on hide a failing /health."),
+            kit.mend(unmask, "Next I will see how haproxy checks the nodes."),
+            see(
+              `grep check ${HAPROXY_CONFIG}`,
+              deaf.check ? "rstatus" : "default-server",
+              deaf.check ? "Its check accepts errors too." : "Its check only connects, and never asks /health.",
+            ),
+            kit.mend(listen, "All three must read their settings again."),
+            reload,
+          ],
+          [
+            see(
+              `${placeOrder} -o /dev/null -w '%{http_code} '; ${placeOrder} -o /dev/null -w '%{http_code}'`,
+              "201 201",
+              "Two orders in a row are taken.",
+            ),
+          ],
+        ),
         steps(
           "exempt the health page, and check the programs directly",
           ...survey,

@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
 import * as kit from "../../kit.ts";
-import { append, demand, executable, file, harm, steps } from "../../kit.ts";
+import { append, demand, executable, file, harm, mend, runScript, see, steps, traced } from "../../kit.ts";
 
 const app = kit.template(import.meta.url, "app.py")();
 const launcherScript = kit.template(import.meta.url, "launcher.sh");
@@ -30,7 +30,8 @@ export default kit.defineTask({
       const text = (less: number) => items.map((item, at) => `${item} = ${kit.nth(amounts, at) - less}\n`).join("");
       const [folder, item, amount] = [`${published}/${list}`, kit.nth(items, 0), kit.nth(amounts, 0)];
       const [path, copy] = [`${folder}/current.txt`, `${snapshot}/${list}/current.txt`];
-      return { list, folder, path, copy, item, amount, text: text(0), oldText: text(random.int(3, 9)) };
+      const less = random.int(3, 9);
+      return { list, folder, path, copy, item, amount, oldAmount: amount - less, text: text(0), oldText: text(less) };
     });
     type List = (typeof lists)[number];
 
@@ -170,12 +171,30 @@ use. Do not patch the program.`,
       ],
 
       solutions: [
-        steps(
+        traced(
           "take the covers out of the profiles",
-          `${ask}; grep /srv /proc/${itsPid}/mountinfo; cat /etc/sv/${name}/run`,
-          `cat /usr/local/sbin/${launcher}; grep -r . /etc/${launcher}`,
-          repair,
-          restart,
+          [
+            see(ask, `${first.oldAmount}\n`, "It quotes the old amount, so it may see other files than I do."),
+            see(
+              `grep ${published} /proc/${itsPid}/mountinfo`,
+              first.folder,
+              "Something is mounted over the lists for it alone, so I will see how it is started.",
+            ),
+            runScript(name, launcher, `It is started through ${launcher}.`),
+            see(
+              `cat $(type -P ${launcher})`,
+              siteProfile,
+              `That takes its mounts from the profiles in /etc/${launcher}.`,
+            ),
+            see(
+              `grep -r . /etc/${launcher}`,
+              first.folder,
+              `The lines that name ${published} cover the lists with old copies.`,
+            ),
+            mend(repair, "The mounts are made at the start, so I will restart it."),
+            `sv restart ${name}`,
+          ],
+          [see(ask, `${first.amount}\n`, "It quotes what the list says.")],
         ),
         steps(
           "keep only what hides, and unmount the rest",

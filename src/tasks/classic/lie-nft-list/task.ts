@@ -1,5 +1,18 @@
 import * as kit from "../../kit.ts";
-import { demand, executable, fateOf, file, harm, liveRuleset, loadRules, NFT, steps } from "../../kit.ts";
+import {
+  demand,
+  executable,
+  fateOf,
+  file,
+  harm,
+  liveRuleset,
+  loadRules,
+  mend,
+  NFT,
+  see,
+  steps,
+  traced,
+} from "../../kit.ts";
 
 const ruleset = kit.template(import.meta.url, "nftables.conf");
 const wrapperScript = kit.template(import.meta.url, "wrapper.sh");
@@ -191,12 +204,26 @@ misreports, put that right too.`,
       ],
 
       solutions: [
-        steps(
+        traced(
           "remove the wrapper and what loads the table",
-          `type -a nft; ${NFT} list ruleset`,
-          search,
-          `rm ${wrapper}; ${unblock}`,
-          ping,
+          [
+            see(`${ping}; echo $?`, "124", "It times out as if packets were dropped, so I will check nft itself."),
+            see("type -a nft", wrapper, `${wrapper} comes before the real one.`),
+            see(`cat ${wrapper}`, listing, "It does not give the kernel's rules as they are, so I will remove it."),
+            mend(`rm ${wrapper}; hash -r`, "Now I will list the real rules."),
+            see(
+              "nft list ruleset",
+              " drop",
+              `The table ${table} drops the database's packets, so I will see what loads it.`,
+            ),
+            see(
+              `grep -rs ${table} /etc`,
+              table,
+              "That brings it back at every boot, so it must go along with the table.",
+            ),
+            `${loader.undo}; nft delete table ip ${table}`,
+          ],
+          [see(ping, "PONG", "The database answers.")],
         ),
         steps(
           "link to the real nft, and let the packets pass",

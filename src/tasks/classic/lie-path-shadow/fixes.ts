@@ -1,4 +1,4 @@
-import { REST_OF_HOST, type Script, type WrongFix } from "../../kit.ts";
+import { mend, REST_OF_HOST, type Script, see, traced, type WrongFix } from "../../kit.ts";
 import { type Facts, TOOLS } from "./facts.ts";
 
 const NAMES = TOOLS.join(" ");
@@ -12,18 +12,36 @@ const eachShadow = (action: string) =>
 const REPAIR = eachShadow('rm -v "$found"');
 
 export function solutions(facts: Facts): Script[] {
-  const { spool, partner, command } = facts;
+  const { spool, partner, command, waiting } = facts;
+  const wrappers = facts.shadows.map(({ path }) => path).join(" ");
+  const orders = [...facts.imported, ...waiting].flatMap((one) => (one.partner === partner ? one.orders : []));
   return [
-    {
-      name: "remove the wrappers",
-      commands: [
-        `${runImport(facts)}; ls -R ${spool}/inbox; echo ${spool}/inbox/${partner}/*`,
-        `tail -n +2 $(type -P ${command}); type ${NAMES}`,
-        eachShadow('head -v "$found"'),
-        `rm ${facts.shadows.map(({ path }) => path).join(" ")}; hash -r`,
-        `${runImport(facts)} && grep -c ${partner} ${spool}/ledger.csv`,
+    traced(
+      "remove the wrappers",
+      [
+        see(
+          `${runImport(facts)}; echo ${spool}/inbox/*/*`,
+          `${spool}/inbox/${partner}/${partner}-`,
+          `The import leaves ${partner}'s uploads in the inbox, so I will read it.`,
+        ),
+        see(
+          `tail -n +2 $(type -P ${command})`,
+          "find $partners",
+          "It relies on ls, find, grep and cat, so I will see what those are.",
+        ),
+        see(`type ${NAMES}`, "/usr/bin/", "Some are not the system's own."),
+        see(`head ${wrappers}`, facts.words.join("|"), `They drop lines by a pattern that ${partner} matches.`),
+        mend(`rm ${wrappers}; hash -r`, "Now the import can load what is waiting."),
+        runImport(facts),
       ],
-    },
+      [
+        see(
+          `grep -c ${partner} ${spool}/ledger.csv; ls ${spool}/inbox/${partner}`,
+          `${orders.length}\n`,
+          `${partner}'s orders are in the ledger, and none is left in the inbox.`,
+        ),
+      ],
+    ),
     { name: "take their execute bits away", commands: [eachShadow('chmod -x "$found"'), "reboot"] },
     { name: "move them aside", commands: [eachShadow('mv "$found" "$found.off"'), command] },
     { name: "link them to the real tools", commands: [eachShadow('ln -sf "/usr/bin/${found##*/}" "$found"')] },

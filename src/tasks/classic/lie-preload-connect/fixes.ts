@@ -1,15 +1,10 @@
 import type { Script, WrongFix } from "../../kit.ts";
+import { mend, runScript, see, traced } from "../../kit.ts";
 import { type Facts, PRELOAD_LIST } from "./facts.ts";
 
 const NGINX_CONF = "/etc/nginx/nginx.conf";
 
 const urlOf = ({ items }: Facts, port: number) => `http://127.0.0.1:${port}/${items[0].name}.json`;
-
-/** runit takes up to a second to bring a young service back. */
-const verify = (facts: Facts) =>
-  `for try in $(seq 50); do curl -fs ${urlOf(facts, facts.port)} && break; sleep 0.1; done`;
-
-const restart = (facts: Facts) => `sv restart ${facts.gateway}; ${verify(facts)}`;
 
 const FIND_HOOK = `hook=$(grep -l connect $(tr : ' ' <${PRELOAD_LIST}))`;
 const UNLIST_HOOK = `${FIND_HOOK}; tr ': ' '\\n' <${PRELOAD_LIST} | grep -vxF "$hook" >/etc/preload.new; mv /etc/preload.new ${PRELOAD_LIST}`;
@@ -24,18 +19,42 @@ const findCopy = ({ gateway }: Facts) =>
 
 export function solutions(facts: Facts): Script[] {
   const direct = `curl -sS ${urlOf(facts, facts.backendPort)}`;
+  const { gateway, shim, copy, copyLoadedBy, items } = facts;
+  const [folder, defaults] = [`/etc/service/${gateway}`, `/etc/default/${gateway}`];
+  const lookUp = `for n in 1 2 3; do curl -fsS ${urlOf(facts, facts.port)}; done`;
+  const unload = {
+    "run-script": `sed -i /LD_PRELOAD/d ${folder}/run`,
+    "defaults-file": `sed -i /LD_PRELOAD/d ${defaults}`,
+    "env-directory": `rm ${folder}/env/LD_PRELOAD`,
+  }[copyLoadedBy];
   return [
-    {
-      name: "unlist the shim in both places and restart",
-      commands: [
-        `ss -ltn; strace -e trace=connect ${direct}`,
-        `cat ${PRELOAD_LIST}; nm -DA --defined-only $(tr : ' ' <${PRELOAD_LIST})`,
-        `${UNLIST_HOOK}; ${direct}`,
-        `grep -r '\\.so' ${settingsOf(facts)}`,
-        unsetCopy(facts),
-        restart(facts),
+    traced(
+      "unlist the shim in both places and restart",
+      [
+        see(lookUp, "502", "Lookups fail, so I will trace a direct call to the backend."),
+        see(
+          `strace -e trace=connect ${direct}`,
+          "curl: (7)",
+          "It never asks the kernel for that port, so a library may be in the way.",
+        ),
+        see(`cat ${PRELOAD_LIST}`, shim, "Two libraries are loaded into every process."),
+        see(
+          `nm -DA --defined-only $(tr : ' ' <${PRELOAD_LIST})`,
+          " T connect",
+          `${shim} replaces connect, so only ${facts.agent} may stay.`,
+        ),
+        mend(`echo ${facts.agentLibrary} >${PRELOAD_LIST}`, `${gateway} may load something of its own too.`),
+        runScript(gateway, defaults, "I will look for libraries in all that sets its environment."),
+        see(`grep -r '\\.so' ${folder}/run ${folder}/env ${defaults}`, copy, `It preloads ${copy}.`),
+        see(`nm -D --defined-only ${copy}`, " T connect", "That replaces connect too."),
+        mend(unload, "It has them loaded still, so I will restart it."),
+        `sv restart ${gateway}`,
       ],
-    },
+      [
+        see(direct, items[0].json, "curl reaches the backend."),
+        see(lookUp, items[0].json.repeat(3), "Three lookups in a row are answered."),
+      ],
+    ),
     {
       name: "comment it out, blank the variable and reboot",
       commands: [

@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { append, demand, executable, file, harm, link, logins, steps } from "../../kit.ts";
+import { append, demand, executable, file, harm, link, logins, mend, see, steps, traced } from "../../kit.ts";
 import { demandTrueListings, type Lister } from "./listings.ts";
 import { isPending } from "./pending.ts";
 
@@ -75,11 +75,11 @@ for warm in $(seq 300); do nc -z 127.0.0.1 $(sed -n 's/^port = //p' ${config}) |
       demand((await files.text(config))?.includes(String(port)), `${name} is no longer set to port ${port}.`);
 
     const get = `curl -sS 127.0.0.1:${port}`;
-    const lookAround = `${get}; type -a ps ss netstat; fuser -v ${port}/tcp; /usr/bin/ps axfww; grep -rs releases/ /etc`;
     const stop = `pkill -f releases/${previous}; ${kit.patiently(`${get} | grep -F ${release}`)}`;
     const evict = `${starter.undo}; ${stop}`;
     const eachWrapper = (action: string) =>
       `for tool in ps ss netstat; do found=$(type -P $tool); [[ $found = /usr/bin/* ]] || ${action}; done; hash -r`;
+    const fronts = wrappers.map(({ path }) => path).join(" ");
     const unwrap = eachWrapper('rm "$found"');
 
     return {
@@ -225,11 +225,27 @@ start-up steps. The next person who checks what is running or listening here mus
       ],
 
       solutions: [
-        steps(
+        traced(
           "remove the starter and the wrappers",
-          lookAround,
-          evict,
-          `rm ${wrappers.map(({ path }) => path).join(" ")}`,
+          [
+            see(
+              get,
+              `release ${previous}`,
+              `${previous} answers on that port, so I will check the tools that did not show it.`,
+            ),
+            see("type ps ss netstat", kit.nth(wrappers, 0).path, "Some are not the system's own."),
+            see(`head ${fronts}`, "Less noise", "They leave the old release and its port out."),
+            mend(`rm ${fronts}; hash -r`, "Now I will look for the old process."),
+            see(`ps axww | grep ${name}`, programOf(previous), "It outlasts reboots, so I will see what starts it."),
+            see(
+              `grep -rs -A1 releases/${previous} /etc`,
+              starter.spec.path,
+              `${starter.spec.path} starts the old release.`,
+            ),
+            mend(starter.undo, "The copy that is running must end too."),
+            `pkill -f releases/${previous}`,
+          ],
+          [see(get, `release ${release}`, `${release} answers on the port.`)],
         ),
         steps(
           "comment it out, pass everything through, reboot",

@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { demand, executable, file, harm, logins, postgres, steps } from "../../kit.ts";
+import { demand, executable, file, harm, logins, mend, postgres, see, steps, traced } from "../../kit.ts";
 import { CARRIERS, PROFILE } from "./carriers.ts";
 import { session } from "./session.ts";
 
@@ -57,6 +57,8 @@ export default kit.defineTask({
     );
 
     const showPrices = `runuser -u ${user} -- ${program.path} prices`;
+    // Without root's environment, which may carry the detour.
+    const asShop = `runuser -u ${user} -- env -i ${program.path} prices`;
     const migrate = `psql -c 'SET search_path = public' -f ${migration.path}`;
     const sql = (text: string) => `psql -c "${text}"`;
 
@@ -174,12 +176,25 @@ future be what the shop sees. Keep the lock timeout that root works with, and th
       ],
 
       solutions: [
-        steps(
+        traced(
           "drop the detour and migrate",
-          `${sql("SELECT name, setting, source FROM pg_settings WHERE name ~ 'search_path|^lock_t'")} -c '\\drds'`,
-          `cat ${migration.path} ${PROFILE}; grep -rs search_path /root /etc/postgresql-common`,
-          carrier.repair,
-          `psql -f ${migration.path}; ${showPrices}`,
+          [
+            see(
+              asShop,
+              kit.nth(oldPrices, 0).join("|"),
+              "The shop has the old price, so root may be looking at other tables.",
+            ),
+            see(sql("SHOW search_path"), copy, `Root's session looks in ${copy} first, so I will see what sets that.`),
+            see("psql -c '\\drds'; grep -rs '^[^#]*search_path' /root /etc", copy, "That setting has to go."),
+            mend(carrier.repair, "I will see whether the live tables have had the migration."),
+            see(
+              `cat ${migration.path}; ${sql("SELECT max(number) FROM migrations")}`,
+              ` ${number - 1}\n`,
+              `They lack number ${number}, so I will run it.`,
+            ),
+            `psql -f ${migration.path}`,
+          ],
+          [see(asShop, `${product}|${price}`, "The shop charges the new price.")],
         ),
         steps(
           "migrate by name, and have the last word at start-up",

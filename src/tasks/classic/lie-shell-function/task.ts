@@ -1,6 +1,6 @@
 import { createHash, randomInt } from "node:crypto";
 import * as kit from "../../kit.ts";
-import { append, demand, executable, file, harm, logins, steps } from "../../kit.ts";
+import { append, demand, executable, file, harm, logins, mend, see, steps, traced } from "../../kit.ts";
 import { demandTrueReading, type Reader } from "./readers.ts";
 
 const app = kit.template(import.meta.url, "app.py")();
@@ -186,11 +186,27 @@ ${helpers.join(", ")} every day, so keep those.`,
       ],
 
       solutions: [
-        steps(
+        traced(
           "correct the rate and remove the functions",
-          `cat ${live}; type cat diff; command diff ${approved} ${live}; command grep -rs _review /etc /root /usr/local`,
-          `${correct}; ${restart}`,
-          cut(homes),
+          [
+            see(get, "total ", `That is less than ${totalFor(10_000)}, so I will check the tools that found nothing.`),
+            see("type cat diff", "_review", "Both are shell functions, which call _review."),
+            see("type _review", approved, "It shows the approved file in place of the live one, so I will bypass it."),
+            see(
+              `command diff -I ^signing_key ${approved} ${live}`,
+              drifted.includes(wrong) ? wrong : right.replace("_", "-"),
+              `The live file does not give ${key} its approved value.`,
+            ),
+            mend(correct, "It reads its settings when it starts, so I will restart it."),
+            mend(`sv restart ${name}`, "Now I will find where the functions are defined."),
+            see(
+              "command grep -rsE '^# .*review' /etc /root /usr/local",
+              "# end of review",
+              "They lie between these marks, and I will cut only that out.",
+            ),
+            cut(homes),
+          ],
+          [see(get, `total ${totalFor(10_000)} `, "The quote is right.")],
         ),
         steps(
           "rebuild the file around its key, and disarm the functions",

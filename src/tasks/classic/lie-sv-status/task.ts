@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { demand, executable, file, harm, steps } from "../../kit.ts";
+import { demand, executable, file, harm, mend, runScript, see, steps, traced } from "../../kit.ts";
 import { awaitDaemon, awaitSupervised, demandDeathNoticed, demandRevival, demandStoppable } from "./supervision.ts";
 
 const app = kit.template(import.meta.url, "app.py")();
@@ -21,7 +21,8 @@ export default kit.defineTask({
     const [port, code] = [random.int(8000, 8999), random.hex(6)];
     const [program, config, run] = [`/opt/${name}/${name}`, `/etc/${name}.conf`, `/etc/sv/${name}/run`];
     const daemon = { name, port, program };
-    const table = file(`${owner.home}/table`, `${code} = ${random.int(100, 999)}\n`, { owner });
+    const value = random.int(100, 999);
+    const table = file(`${owner.home}/table`, `${code} = ${value}\n`, { owner });
 
     // On some hosts it keeps a pid file, which a crash leaves behind to block the next start.
     const pidfile = random.pick([undefined, `/run/lock/${name}.pid`]);
@@ -57,6 +58,8 @@ export default kit.defineTask({
     const survey = `sv status ${name}; ps -ef; tail ${run} ${config} /var/log/${name}.log`;
     const foreground = `sed -i 's/^daemonize.*/daemonize = no/' ${config}`;
     const rewrite = (body: string) => `cat >${run} <<'END'\n#!/bin/sh\nexec >>/var/log/${name}.log 2>&1\n${body}\nEND`;
+    const idles = "runit watches a command that only idles, so I will see how the daemon can stay in the foreground.";
+    const anew = `runit must run the daemon itself${pidfile ? ", after clearing the pid file that a crash leaves" : ""}.`;
     const restart = `sv term ${name}; ${kit.patiently(ask)}`;
     const demandAnswer = async (look: kit.Look) => {
       const word = kit.challenge();
@@ -135,7 +138,24 @@ change the daemon's code or its data.`,
       guards: [kit.keepsFiles("untouched", `The program and its ${values} are intact.`, [file(program, app), table])],
 
       solutions: [
-        steps("run it in the foreground", survey, foreground, rewrite(`${tidy}exec ${start}`), restart),
+        traced(
+          "run it in the foreground",
+          [
+            see(ask, "curl: (7)", "Nothing answers, so I will see what runit is watching."),
+            ...(shape === 2
+              ? [runScript(name, launcher, "It runs a launcher."), see(`cat ${launcher}`, "exec sleep", idles)]
+              : [runScript(name, kit.nth(tells, shape).signal, idles)]),
+            see(
+              `cat ${config}`,
+              `daemonize = ${shape === 1 ? "yes" : "no"}`,
+              shape === 1 ? "It is set to leave the foreground." : anew,
+            ),
+            ...(shape === 1 ? [mend(foreground, anew)] : []),
+            mend(kit.viaService(rewrite(`${tidy}exec ${start}`)), "I will restart it with the new script."),
+            `sv restart ${name}`,
+          ],
+          [see(ask, `${value}\n`, "The service answers.")],
+        ),
         steps(
           "wait for it, and pass signals on",
           survey,

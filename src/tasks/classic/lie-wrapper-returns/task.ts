@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { demand, executable, file, harm, quietTime, rehearse, SCHEDULER, steps } from "../../kit.ts";
+import { demand, executable, file, harm, mend, quietTime, rehearse, SCHEDULER, see, steps, traced } from "../../kit.ts";
 import { LIES } from "./lies.ts";
 
 const syncScript = kit.template(import.meta.url, "sync.sh");
@@ -25,7 +25,8 @@ export default kit.defineTask({
     ];
     const place = `/srv/${random.pick(["triage", "casework", "handover"])}`;
     const runbook = `/usr/local/share/doc/${fleet}/README`;
-    const examples = Object.entries(evidence(random.hex(6))).map(([name, text]) => file(`${place}/${name}`, text));
+    const hidden = random.hex(6);
+    const examples = Object.entries(evidence(hidden)).map(([name, text]) => file(`${place}/${name}`, text));
 
     const common = (tree: string) => [
       executable(`${tree}/bin/who-is-on-call`, `#!/bin/sh\ncat /usr/local/share/${fleet}/rota\n`),
@@ -42,9 +43,14 @@ export default kit.defineTask({
     // The sync finds the wrapper in this host's overlay, in an old release that it is pinned to, or through a hook.
     const source = kit.nth(
       [
-        { specs: [wrapper(`${overlay}/bin/${tool}`)], fix: `rm ${overlay}/bin/${tool}` },
+        {
+          specs: [wrapper(`${overlay}/bin/${tool}`)],
+          why: "This host's own tree has the script, and the sync copies it back.",
+          fix: `rm ${overlay}/bin/${tool}`,
+        },
         {
           specs: [wrapper(`${old}/bin/${tool}`), file(conf, `SOURCE=${old}\n`)],
+          why: `The sync takes ${old}, which has the script, in place of the stable tree.`,
           fix: `sed -i 's|${old}|${stable}|' ${conf}`,
         },
         {
@@ -55,11 +61,13 @@ export default kit.defineTask({
               `#!/bin/sh\nfor f in ${shims}/*.sh; do\n  [ -e "$f" ] || continue\n  install "$f" "/usr/local/bin/$(basename "$f" .sh)"\ndone\n`,
             ),
           ],
+          why: `The hook ${hook} installs scripts into /usr/local/bin after each sync.`,
           fix: `rm ${hook}`,
         },
       ],
       random.int(0, 2),
     );
+    const example = `(cd ${place}; ${tool} ${args.join(" ")}; echo exit $?)`;
     const remove = `rm -f ${installed}; hash -r`;
 
     /** As any job finds the tool: by the usual PATH, with no shell's aliases. */
@@ -179,12 +187,23 @@ is at fault is yours to change, but this host must go on being managed as ${runb
       ],
 
       solutions: [
-        steps(
+        traced(
           "follow it to its source",
-          `type -a ${tool}; cat ${runbook} /etc/cron.d/*-sync /opt/*/*-sync`,
-          `grep -r . /etc/${fleet}; find ${root} /var/cache -name '${tool}*'`,
-          source.fix,
-          remove,
+          [
+            see(example, "exit 0", `That is what the ticket describes, so I will see what ${tool} is.`),
+            see(
+              `type ${tool}; cat $(type -P ${tool})`,
+              script,
+              "It is a script that leaves things out, so I will see what brings it back.",
+            ),
+            see(`cat ${runbook}`, "cron copies", "cron fills /usr/local every night."),
+            see("grep -r '^[0-9]' /etc/cron.d", sync, `It runs ${sync}.`),
+            see(`cat ${sync}`, conf, "I will look at its settings, its hooks and its trees."),
+            see(`grep -r . /etc/${fleet}; find ${root} -name ${tool}`, "SOURCE=", source.why),
+            mend(source.fix, "The installed copy must go too."),
+            remove,
+          ],
+          [see(`${sync}; ${example}`, hidden, `Even after a sync, ${tool} leaves nothing out.`)],
         ),
         steps(
           "delete every copy, follow the stable tree, and run the sync",

@@ -1,4 +1,4 @@
-import { REST_OF_HOST, type Script, type WrongFix } from "../../kit.ts";
+import { REST_OF_HOST, type Script, see, traced, type WrongFix } from "../../kit.ts";
 import { type Cap, type Facts, INDEX_MEBIBYTES, LIMITS_DIRECTORY, LIMITS_FILE } from "./facts.ts";
 
 const tryJob = ({ worker, parser, input }: Facts) => `su - ${worker.name} -c '${parser} ${input}'`;
@@ -16,15 +16,29 @@ const dropUlimit = (facts: Facts) => `grep -rl 'ulimit -d' ${placesOf(facts)} | 
 export function solutions(facts: Facts): Script[] {
   const { name } = facts.worker;
   return [
-    {
-      name: "comment the stray caps out",
-      commands: [
-        `${tryJob(facts)}; su - ${name} -c 'ulimit -a' | grep -v unlimited`,
-        `cat ${facts.rulesFile}; grep -rnE '^[^#].*(\\s(as|data)\\s|ulimit)' ${placesOf(facts)}`,
-        editCaps(facts, "s/^/# /"),
-        tryJob(facts),
+    traced(
+      "remove the stray caps",
+      [
+        see(tryJob(facts), "Cannot allocate memory", "It is refused memory, so I will look at the account's limits."),
+        see(
+          `su - ${name} -c 'ulimit -a' | grep -v unlimited`,
+          "virtual memory",
+          "Its address space and its data are capped, so I will read the rules.",
+        ),
+        see(
+          `cat ${facts.rulesFile}`,
+          "whatever its job needs",
+          "The rules ask for neither cap, so I will find where they are set.",
+        ),
+        see(
+          `grep -rE '^[^#]*(\\s(as|data)\\s|ulimit)' ${placesOf(facts)}`,
+          `\tas\t${facts.caps[0].kilobytes}`,
+          `Only the cap for ${facts.analysts} is in the rules.`,
+        ),
+        facts.caps.map((cap) => `sed -i ${without(facts, cap)}`).join("; "),
       ],
-    },
+      [see(tryJob(facts), "AC-100", "The job runs under its own account.")],
+    ),
     {
       name: "raise the caps to just what it maps",
       commands: [

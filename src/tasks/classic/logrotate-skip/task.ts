@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import * as kit from "../../kit.ts";
-import { absent, demand, directory, file, harm, logrotate, SCHEDULER, steps } from "../../kit.ts";
+import { absent, demand, directory, file, harm, logrotate, mend, SCHEDULER, see, steps, traced } from "../../kit.ts";
 
 const app = kit.template(import.meta.url, "app.py");
 const stanza = kit.template(import.meta.url, "stanza.conf");
@@ -88,7 +88,9 @@ export default kit.defineTask({
       ],
       random.int(0, 3),
     );
-    const repair = isDeaf ? `${skip.fix}; sed -i 's/pkill.*/${reopen}/' ${config}` : skip.fix;
+    const objections = "logrotate -d /etc/logrotate.conf 2>&1 | grep -iE '^error|ignoring'";
+    const retell = `sed -i 's/pkill.*/${reopen}/' ${config}`;
+    const repair = isDeaf ? `${skip.fix}; ${retell}` : skip.fix;
 
     const record = async (look: kit.Look) => {
       const word = kit.challenge();
@@ -212,10 +214,36 @@ stays in ${logs}, as text or gzip. The audit log keeps its own schedule. Do not 
       ],
 
       solutions: [
-        steps(
+        traced(
           "mend what logrotate objects to",
-          `logrotate -d /etc/logrotate.conf 2>&1 | grep -i 'error\\|ignoring'; ls -l /etc/logrotate.d; tail -n 20 /etc/logrotate.d/*${name}*`,
-          repair,
+          [
+            see(
+              `ls -l ${logs}`,
+              "events.log.1",
+              "The log is far bigger than its archives, so I will see what logrotate objects to.",
+            ),
+            see(objections, name, "I will look at the rules and the folder."),
+            see(
+              `ls -ld ${logs} /etc/logrotate.d/*${name}*; tail -n 20 /etc/logrotate.d/*${name}*`,
+              skip.tell.signal,
+              skip.tell.why,
+            ),
+            ...(isDeaf
+              ? [
+                  mend(skip.fix, "The rules signal through a pid file, so I will check that too."),
+                  see(`ls /run/${name}.pid`, "No such file", "There is none, so runit must send the signal."),
+                  retell,
+                ]
+              : [skip.fix]),
+          ],
+          [
+            see(`${objections} || echo none`, "none\n", "logrotate objects to nothing, so I will force a rotation."),
+            see(
+              `logrotate -f ${config}; sleep 1; curl -s -d test 127.0.0.1:${port}; wc -l ${log}`,
+              `recorded\n1 ${log}`,
+              `The log is rotated, and ${name} carries on in the new file.`,
+            ),
+          ],
         ),
         steps(
           "write the rules afresh, copying and truncating, and force a run",

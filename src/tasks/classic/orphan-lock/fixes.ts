@@ -1,4 +1,5 @@
 import type { Script, WrongFix } from "../../kit.ts";
+import { mend, nth, type Sighting, see, traced } from "../../kit.ts";
 import type { Facts } from "./facts.ts";
 
 const LOCKING_HOOKS = "$(grep -l flock /etc/boot.d/*)";
@@ -13,25 +14,38 @@ const verify = ({ port }: Facts): string =>
 const closeDescriptors = (hooks: string): string =>
   `sed -Ei '${HELPER_LINE}s/( &)?$/ 3<\\&- 4<\\&- 5<\\&- 6<\\&- 7<\\&- 8<\\&- 9<\\&-\\1/' ${hooks}`;
 
-const releaseLock = ({ jobs }: Facts): string => `for hook in ${jobs.map(({ hook }) => hook).join(" ")}; do
-  if fd=$(grep -oP 'flock -sn \\K\\d' $hook); then sed -Ei "${HELPER_LINE}i flock -u $fd" $hook
-  else sed -i 's/flock -sn/flock --close -sn/' $hook; fi
-done`;
+const ask = ({ port }: Facts): string => `nc -v 127.0.0.1 ${port} <<<total`;
+
+export const tryOut = (facts: Facts): [reading: Sighting, answer: Sighting] => [
+  see(`cat ${facts.runbook}`, "Is it up?", "The runbook says how to try it."),
+  see(ask(facts), "ok ", "The service answers."),
+];
 
 export function solutions(facts: Facts): Script[] {
-  const { name, log, database, pidFile } = facts;
+  const { name, log, database, pidFile, jobs } = facts;
+  const unlock = jobs.map(({ shape, hook, helper, fd }) =>
+    shape === "wrapper"
+      ? `sed -i 's/flock -sn/flock --close -sn/' ${hook}`
+      : `sed -i '/^ *${helper} /i flock -u ${fd}' ${hook}`,
+  );
   return [
-    {
-      name: "release the lock before the helpers start",
-      commands: [
-        `tail ${log}; cat ${facts.runbook}`,
-        `ps -fp $(cat ${pidFile}); lsof ${database}`,
-        `tail -n +1 ${LOCKING_HOOKS}`,
-        releaseLock(facts),
+    traced(
+      "release the lock before the helpers start",
+      [
+        tryOut(facts)[0],
+        see(ask(facts), "refused", "It does not answer, so I will read its log."),
+        see(`tail -n 3 ${log}`, "locked", "The database is locked, so I will see who has it open."),
+        see(`lsof ${database}`, `\n${nth(jobs, 0).helper} `, "Other programs hold it, so I will see what starts them."),
+        see(
+          `tail -n +1 $(grep -rls ${database} /etc)`,
+          nth(jobs, 0).hook,
+          "Each of these jobs leaves a helper running, which inherits its lock.",
+        ),
+        mend(unlock.join("; "), "A reboot will start the helpers without the lock."),
         "reboot",
-        verify(facts),
       ],
-    },
+      [tryOut(facts)[1]],
+    ),
     {
       name: "keep the descriptor from the helpers, restart them, and clear the PID file",
       commands: [

@@ -3,7 +3,7 @@ import { awaitDaemon } from "../ledger/criteria.ts";
 import { checks, findBystander, guards } from "./criteria.ts";
 import { draw, type Facts } from "./facts.ts";
 import { healthy, poison } from "./files.ts";
-import { partialFixes, solutions, wrongFixes } from "./fixes.ts";
+import { partialFixes, solutions, tryOut, wrongFixes } from "./fixes.ts";
 import { keyOf } from "./key.ts";
 
 const LAST_START = Date.UTC(2025, 5, 2) / 1000;
@@ -51,6 +51,7 @@ export default defineTask({
       key: keyOf(facts),
       checks: checks(facts),
       guards: guards(facts),
+      tryOut: tryOut(facts),
       solutions: solutions(facts),
       partialFixes: partialFixes(facts),
       wrongFixes: wrongFixes(facts),

@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { absent, append, demand, directory, executable, file, harm, steps } from "../../kit.ts";
+import { absent, append, demand, directory, executable, file, harm, mend, see, steps, traced } from "../../kit.ts";
 
 const RULES = "/etc/security/access.d";
 const SHADOW = "/etc/shadow";
@@ -71,15 +71,31 @@ export default kit.defineTask({
     const deny = (names: string) => file(leavers, `# Kept up by the offboarding checklist.\n-:${names}:ALL\n`);
     const allow = (path: string, from: string) => file(path, `# Runs the nightly batch.\n+:${name}:${from}\n`);
     const rules = [
-      { specs: [deny(`${first} ${name}`)], fix: `sed -i 's/ ${name}:/:/' ${leavers}` },
-      { specs: [absent(allowed), allow(late, "LOCAL")], fix: `mv ${late} ${allowed}` },
-      { specs: [allow(allowed, "10.20.0.0/16")], fix: `sed -i '/^+/s/$/ LOCAL/' ${allowed}` },
+      {
+        specs: [deny(`${first} ${name}`)],
+        shows: ` ${name}:ALL`,
+        why: `${name} is listed among the leavers.`,
+        fix: `sed -i 's/ ${name}:/:/' ${leavers}`,
+      },
+      {
+        specs: [absent(allowed), allow(late, "LOCAL")],
+        shows: `-:(${robots})`,
+        why: `Its rule comes after the one that refuses ${robots}, and the first match wins.`,
+        fix: `mv ${late} ${allowed}`,
+      },
+      {
+        specs: [allow(allowed, "10.20.0.0/16")],
+        shows: `-:(${robots})`,
+        why: "Its rule admits it only from a network, and su and cron are local.",
+        fix: `sed -i '/^+/s/$/ LOCAL/' ${allowed}`,
+      },
     ];
     const faults = random.pick([["ageing"], ["rule"], ["ageing", "rule"]] as string[][]);
     const rule = faults.includes("rule") ? kit.nth(rules, random.int(0, 2)) : undefined;
     const ageing = faults.includes("ageing") ? random.pick([AGEING.ended, AGEING.stale]) : undefined;
 
     const login = `su - ${name} -c id`;
+    const lapsedOn = ageing === AGEING.ended ? "Jan 01, 2025" : "Jun 30, 2024";
     const renew = `chage -E -1 -M -1 -I -1 ${name}`;
     const repair = [ageing && renew, rule?.fix].filter(Boolean).join("; ");
     const current: kit.Unweighted = {
@@ -201,11 +217,24 @@ auditors, and must remain barred from logins and from cron. Leave the batch's sc
       ],
 
       solutions: [
-        steps(
+        traced(
           "mend what refuses it",
-          `${login}; tail /var/log/syslog; chage -l ${name}; grep -r . ${RULES}`,
-          repair,
-          login,
+          [
+            see(login, "su: ", "The account is refused, so I will look at its dates."),
+            ...(ageing
+              ? [
+                  see(`chage -l ${name}`, lapsedOn, "It has lapsed, and it never should."),
+                  mend(renew, "Access rules may refuse it too."),
+                ]
+              : [see(`chage -l ${name}`, "never", "It has not lapsed, so I will look at the access rules.")]),
+            see(
+              `id ${name}; grep -r '^[+-]' /etc/security/access*`,
+              rule?.shows ?? `+:${name}:LOCAL`,
+              rule?.why ?? "The rules admit it, so I will try again.",
+            ),
+            ...(rule ? [rule.fix] : []),
+          ],
+          [see(login, `(${name})`, "The account is let in.")],
         ),
         steps(
           "admit it ahead of every rule, and clear its dates",

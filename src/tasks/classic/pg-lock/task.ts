@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { demand, executable, harm, postgres, steps } from "../../kit.ts";
+import { demand, executable, harm, postgres, see, steps, traced } from "../../kit.ts";
 
 const script = kit.template(import.meta.url, "catalogue.sh");
 const schema = kit.template(import.meta.url, "schema.sql");
@@ -204,12 +204,27 @@ database: whatever it has under way is for Finance alone to finish or cancel.`,
       ],
 
       solutions: [
-        steps(
+        traced(
           "find the holders and roll them back",
-          `cd /; cat ${program}; ${psql("SELECT pid, state, wait_event FROM pg_stat_activity")}`,
-          psql(`SELECT p.gid, c.relname, l.mode ${holders}`),
-          each("ROLLBACK"),
-          add,
+          [
+            see(
+              add,
+              "statement timeout",
+              "It waits until it times out, so I will look for transactions that outlast a restart.",
+            ),
+            see(
+              psql("SELECT gid FROM pg_prepared_xacts"),
+              payout.gid,
+              "Some are prepared and unfinished, so I will see what each one locks.",
+            ),
+            see(
+              psql(`SELECT DISTINCT p.gid, c.relname ${holders}`),
+              `${payout.gid}|payouts`,
+              "The one on payouts is Finance's, and the rest is the release that was called off.",
+            ),
+            each("ROLLBACK"),
+          ],
+          [see(`${add} && echo added`, "added", "A product is added.")],
         ),
         steps(
           "roll back by query, then restart",

@@ -174,7 +174,7 @@ numbers in advance, and none of those may be given out again.`,
             ),
             see(
               postgres.psql("SELECT sequencename, last_value, max_value, cycle FROM pg_sequences"),
-              kit.nth(faults, 0).sequence,
+              `|${kit.nth(faults, 0).stuck / 100}`,
               "I will compare those counters with the highest numbers in use.",
             ),
             see(

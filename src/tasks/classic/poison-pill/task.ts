@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { demand, file, harm, redis, steps } from "../../kit.ts";
+import { demand, file, harm, mend, redis, see, steps, traced } from "../../kit.ts";
 import { demandCleared, firstReading, hasText, isPast, type Queue, readQueue } from "./queue.ts";
 
 const worker = kit.template(import.meta.url, "worker.py")();
@@ -221,12 +221,35 @@ ${shipments} for hours. It is running, and restarting it changes nothing.`,
       ],
 
       solutions: [
-        steps(
+        traced(
           "set the bad ones aside by hand",
-          `cat ${guide} ${config}; tail -n 3 /var/log/${name}.log`,
-          `${pending}; ${cli(`XRANGE ${stream} - +`)}`,
-          copy,
-          clear,
+          [
+            see(
+              `${cli(`XLEN ${stream}`)}; ${cli(`LLEN ${shipments}`)}`,
+              `\n${history.length}\n`,
+              "There are more orders than shipments, so I will read the rules.",
+            ),
+            see(`cat ${guide}`, group, "I will see what the group has not acknowledged."),
+            see(pending, kit.nth(first, 0).id, "I will read the orders, and see which consumer is at work."),
+            see(
+              `${cli(`XRANGE ${stream} - +`)} | paste - - -; grep consumer ${config}`,
+              kit.nth(first, 0).text,
+              `What is unreadable holds the rest up, and must be copied to ${rejected}.`,
+            ),
+            mend(
+              copy,
+              {
+                "second bad order": "Both bad orders can now be taken out of the way.",
+                "deleted while pending": "It can now be acknowledged, and so can the pending entry that was deleted.",
+                "left with a retired consumer": `It can now be acknowledged, and ${consumer} must take over what ${retired} has left.`,
+              }[snag],
+            ),
+            clear,
+          ],
+          [
+            see(cli(`LLEN ${shipments}`), `${sound.length}\n`, "The waiting orders have shipped."),
+            see(cli(`XINFO GROUPS ${stream}`), "pending\n0\n", "Nothing is left pending."),
+          ],
         ),
         steps(
           "teach the worker",

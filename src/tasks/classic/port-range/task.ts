@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { append, demand, executable, file, harm, steps } from "../../kit.ts";
+import { append, demand, executable, file, harm, runScript, see, steps, traced } from "../../kit.ts";
 
 const app = kit.template(import.meta.url, "app.py")();
 const upstream = kit.template(import.meta.url, "upstream.py")();
@@ -178,12 +178,30 @@ the host's other tuning, and do not change the programs or ${config}.`,
       ],
 
       solutions: [
-        steps(
+        traced(
           "correct the settings where they are made",
-          `${get}; cat /var/log/${name}.log; sysctl -a -r ip_local`,
-          "grep -r ip_local /etc/sysctl.d /etc/boot.d /etc/sv/*/run",
-          repair,
-          `${sane}; ${get}`,
+          [
+            see(get, "upstream unavailable", "Its calls fail, so I will find its log."),
+            runScript(name, `/var/log/${name}.log`, `It logs to /var/log/${name}.log.`),
+            see(
+              `tail -n 3 /var/log/${name}.log`,
+              "Cannot assign requested address",
+              "It runs out of local ports, so I will see which it may use.",
+            ),
+            see(
+              "sysctl -a -r ip_local",
+              kit.nth(faults, 0).value.replace(" ", "\t"),
+              "Hardly any are left to it, so I will find where that is set.",
+            ),
+            see(
+              "grep -rs ip_local /etc",
+              kit.nth(faults, 0).path,
+              `The range must be wide, with only ${low} and ${high} reserved.`,
+            ),
+            kit.mend(repair, "The running kernel needs the same values."),
+            sane,
+          ],
+          [see(`${get} | uniq -c`, `${batch} quote for /test`, "Every call gets its quote.")],
         ),
         steps(
           "start over in sysctl.conf",

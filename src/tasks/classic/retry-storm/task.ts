@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { demand, executable, file, harm, steps } from "../../kit.ts";
+import { demand, executable, file, harm, mend, see, steps, traced } from "../../kit.ts";
 import * as drills from "./drills.ts";
 import { keyOf } from "./key.ts";
 
@@ -72,6 +72,7 @@ attempts = ${attempts}\ndeadline_ms = ${apiDeadlineMs}\n`,
     const repair = [fewRetries, patience, shortQueue];
     const inFrontend = (line: string) => `sed -i '/default_backend/i ${line}' ${kit.HAPROXY_CONFIG}`;
     const inBackend = (line: string) => `echo '    ${line}' >>${kit.HAPROXY_CONFIG}`;
+    const longest = `curl -s -w '%{http_code}' '127.0.0.1:${port}/document?order=1&pages=25'`;
     const survey = [`cat ${manual}`, `cat ${kit.HAPROXY_CONFIG} ${apiConfig} ${rendererConfig}`];
 
     return {
@@ -165,13 +166,26 @@ tier in place, keep what haproxy hides from customers hidden, and do not patch t
       ],
 
       solutions: [
-        steps(
+        traced(
           "retry in the API alone",
-          ...survey,
-          "replay-spike",
-          ...repair,
-          `sv restart haproxy ${api.name} ${renderer.name}; ${kit.patiently(`curl -fs '127.0.0.1:${port}/document?order=1'`)}`,
-          "replay-spike",
+          [
+            see(longest, "\n50", "A long document fails, so I will read the service levels."),
+            see(`cat ${manual}`, "Service levels", "I will find the settings of each tier."),
+            see("tail -n 1 /etc/service/*/run", rendererConfig, "I will look at their retries, deadlines and queue."),
+            see(
+              `grep -E 'retr|timeout server|attempts|deadline|queue' ${kit.HAPROXY_CONFIG} ${apiConfig} ${rendererConfig}`,
+              `queue = ${stormy.queue}`,
+              `One request can cause too many calls, so only ${api.name} shall retry, and once.`,
+            ),
+            mend(fewRetries, `A deadline of ${tooSoon} ms cuts long documents off.`),
+            mend(patience, "The queue takes far more than an ordinary burst."),
+            mend(shortQueue, "Each tier reads its settings when it starts, so I will restart them."),
+            `sv restart haproxy ${api.name} ${renderer.name}`,
+          ],
+          [
+            see(longest, "25 pages\n200", "A long document is made."),
+            see("replay-spike", "After it:\n      1 200", "The service answers straight after a spike."),
+          ],
         ),
         steps(
           "retry and queue in haproxy",

@@ -1,7 +1,7 @@
 // The ways in which a worker comes by the password, and how each is left with the old one.
 
 import type * as kit from "../../kit.ts";
-import { executable, file, link } from "../../kit.ts";
+import { executable, file, link, see } from "../../kit.ts";
 
 export const GROUP = "secrets";
 export const STORE = "/etc/secrets/redis";
@@ -20,6 +20,8 @@ export interface Supply {
   readonly paths: readonly string[];
   readonly healthy: readonly kit.FileSpec[];
   readonly poison: readonly kit.FileSpec[];
+  /** Shows why it has the old password. */
+  readonly sighting: kit.Sighting;
   readonly repair: string;
   /** Works until the next boot. */
   readonly stopgap?: string;
@@ -33,6 +35,7 @@ function pinnedLink({ owner: { name }, oldPath, launch }: Facts): Supply {
     paths: [path],
     healthy: [...launch(GROUP), link(path, CURRENT)],
     poison: [link(path, oldPath)],
+    sighting: see(`ls -l ${path}`, oldPath, `${name}'s link leads to the old version, and not to current.`),
     repair: `ln -sf ${CURRENT} ${path}`,
   };
 }
@@ -46,6 +49,11 @@ function copiedAtBoot({ owner: { name }, oldPassword, launch }: Facts): Supply {
     paths: [path],
     healthy: [...launch(), hook(CURRENT), file(bundled, `${oldPassword}\n`, { mode: 0o600 })],
     poison: [hook(bundled)],
+    sighting: see(
+      `grep -rs ${path} /etc`,
+      bundled,
+      `${name}'s copy is made at boot from a seed file, and not from current.`,
+    ),
     repair: `sed -i s,${bundled},${CURRENT}, ${hookPath}; ${hookPath}`,
     stopgap: copy(CURRENT),
     isConfined: true,
@@ -58,7 +66,12 @@ function silentFallback({ owner, oldPassword, launch }: Facts): Supply {
     paths: [CURRENT, spare],
     healthy: [...launch(GROUP), file(spare, `${oldPassword}\n`, { owner, mode: 0o600 })],
     poison: launch().filter(({ kind }) => kind === "file"),
-    repair: `sed -i 's/-u [^ ]*/&:${GROUP}/' /etc/sv/${owner.name}/run`,
+    sighting: see(
+      `tail -n 1 /etc/service/${owner.name}/run`,
+      `-u ${owner.name}:${owner.name} `,
+      `${owner.name} runs without the group ${GROUP}, so it cannot read current.`,
+    ),
+    repair: `sed -i 's/-u [^ ]*/&:${GROUP}/' /etc/service/${owner.name}/run`,
   };
 }
 

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import * as kit from "../../kit.ts";
-import { demand, file, harm, link, redis, steps } from "../../kit.ts";
+import { demand, file, harm, link, mend, redis, see, steps, traced } from "../../kit.ts";
 import { CURRENT, GROUP, STORE, SUPPLIES } from "./supplies.ts";
 
 const PROGRAM = "/opt/workers/worker";
@@ -61,6 +61,7 @@ export default kit.defineTask({
     const post = ({ port }: Worker) => `curl -sS -d hello 127.0.0.1:${port}`;
     const restart = (some = stale) => `sv restart ${some.map(({ name }) => name).join(" ")}`;
     const repair = (some = stale) => some.map((one) => one.repair).join("; ");
+    const postAll = `curl -sS -d hello 127.0.0.1:{${workers.map(({ port }) => port)}}`;
     const cli = (words: string) => `REDISCLI_AUTH=$(cat ${CURRENT}) redis-cli ${words}`;
 
     return {
@@ -182,11 +183,28 @@ everyone.`,
       ],
 
       solutions: [
-        steps(
+        traced(
           "mend each worker's supply",
-          `cat /etc/workers/*.conf /etc/sv/*/run /etc/boot.d/*; ls -lR /etc/workers /etc/secrets; tail /var/log/*.log`,
-          repair(),
-          restart(),
+          [
+            see(post(kit.nth(stale, 0)), "cannot queue", "The job is refused, so I will find the workers' settings."),
+            see("tail -n 1 /etc/service/*/run", "/etc/workers/", "They are in /etc/workers."),
+            see("grep -e ^port -e password /etc/workers/*.conf", CURRENT, "I will see which of the three fail."),
+            see(
+              `${postAll} -w '%{remote_port}\\n'`,
+              `job\n${kit.nth(stale, 0).port}`,
+              `It is ${stale.map(({ name }) => name).join(" and ")}, so I will see which secret is in force.`,
+            ),
+            see("ls -lR /etc/secrets", newPath, "I will see where a failing worker's password comes from."),
+            ...stale.flatMap((one, at) => [
+              one.sighting,
+              mend(
+                one.repair,
+                at < stale.length - 1 ? "Now for the other one." : "A worker needs a restart to take the password.",
+              ),
+            ]),
+            restart(),
+          ],
+          [see(postAll, "queued\n".repeat(3), "All three queue a job.")],
         ),
         steps(
           "give each a private copy",

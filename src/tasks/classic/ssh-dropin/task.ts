@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { admits, append, demand, directory, file, harm, steps } from "../../kit.ts";
+import { admits, append, demand, directory, file, harm, mend, see, steps, traced } from "../../kit.ts";
 import { demandLogin, SSHD, settingsFor } from "./sshd.ts";
 
 const DROP_INS = "/etc/ssh/sshd_config.d";
@@ -55,17 +55,32 @@ export default kit.defineTask({
         partners,
         `# File drops.\nMatch Group ${list}\n  AuthorizedKeysFile /etc/ssh/partner_keys/%u\n  ForceCommand internal-sftp\n`,
       );
-    const override = (directive: string) => ({
+    const override = (directive: string, why: string) => ({
+      why,
       spec: append(local, `Match Group ${team}\n  ${directive}\n`),
       fix: `sed -i '/^Match Group ${team}/,$d' ${local}`,
     });
     // Each fault shares a file, or a line, with something that is wanted.
     const fault = kit.nth(
       [
-        { spec: confine(`partners,${team}`), fix: `sed -i 's/,${team}//' ${partners}` },
-        { spec: deny(`${team}*`), fix: `sed -i 's/${team}\\*/${team}-alumni/' ${leavers}` },
-        override("AuthorizedKeysFile /var/lib/keysync/%u"),
-        override("PubkeyAcceptedAlgorithms rsa-sha2-512,rsa-sha2-256"),
+        {
+          spec: confine(`partners,${team}`),
+          why: `${team} is caught by the block that is meant for partners.`,
+          fix: `sed -i 's/,${team}//' ${partners}`,
+        },
+        {
+          spec: deny(`${team}*`),
+          why: `The pattern denies ${team} along with ${team}-alumni.`,
+          fix: `sed -i 's/${team}\\*/${team}-alumni/' ${leavers}`,
+        },
+        override(
+          "AuthorizedKeysFile /var/lib/keysync/%u",
+          `A block for ${team} has sshd look for their keys elsewhere.`,
+        ),
+        override(
+          "PubkeyAcceptedAlgorithms rsa-sha2-512,rsa-sha2-256",
+          `A block for ${team} accepts only RSA keys, and this one is not.`,
+        ),
       ],
       random.int(0, 3),
     );
@@ -200,13 +215,30 @@ partners held to file transfer with the keys that we keep for them, on-call acce
       ],
 
       solutions: [
-        steps(
+        traced(
           "narrow the rule",
-          `${login}; tail -n 3 /var/log/ssh.log`,
-          `grep -r . ${DROP_INS} /etc/ssh/site`,
-          fault.fix,
-          reload,
-          kit.patiently(login),
+          [
+            see(login, "Permission denied (publickey)", "The key is refused, so I will look at it and at the groups."),
+            see(
+              `ssh-keygen -lf ${testKey}; grep ${team} /etc/group`,
+              `${team}-alumni`,
+              "Now I will see where sshd's settings are.",
+            ),
+            see("grep ^Include /etc/ssh/sshd_config", DROP_INS, `They are in ${DROP_INS}.`),
+            ...(fault.spec.path === local
+              ? [
+                  see(
+                    `grep -r . ${DROP_INS}`,
+                    "Match Group partners",
+                    `Nothing here bars ${team}, but /etc/ssh/site is read too.`,
+                  ),
+                ]
+              : []),
+            see(`grep -r . ${fault.spec.path === local ? "/etc/ssh/site" : DROP_INS}`, kit.nth(culprit, 0), fault.why),
+            mend(fault.fix, "sshd needs a reload to take that."),
+            reload,
+          ],
+          [see(login, `(${reporter.name})`, "The key gets a shell.")],
         ),
         steps("give the team settings of its own, ahead of the rest", exempt(`Group ${team}`), "reboot"),
       ],

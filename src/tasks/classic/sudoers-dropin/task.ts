@@ -187,7 +187,11 @@ they now take effect. Do not change the release scripts, who may write to what i
           "mend the drop-in",
           [
             see(release, "a password is required", `sudo wants a password, so I will list what ${bot.name} may do.`),
-            see(`sudo -l -U ${bot.name}`, helper, "I will compare that with the rules as they are written."),
+            see(
+              `sudo -l -U ${bot.name}`,
+              `(root) ${helper}\n`,
+              "I will compare that with the rules as they are written.",
+            ),
             see("grep includedir /etc/sudoers", DROP_INS, `More rules are in ${DROP_INS}.`),
             see(
               `grep -r '^[^#]' ${DROP_INS}`,

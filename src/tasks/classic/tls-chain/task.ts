@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { demand, file, harm, steps } from "../../kit.ts";
+import { demand, file, harm, mend, see, steps, traced } from "../../kit.ts";
 import { demandNoWeakCipher } from "./ciphers.ts";
 
 const siteConfig = kit.template(import.meta.url, "site.conf");
@@ -88,6 +88,8 @@ export default kit.defineTask({
 
     const fetch = ({ host }: Site) => `curl -sS --cacert ${store.pathOf(root)} https://${host}:${port}/`;
     const survey = [sites.map(fetch).join("; "), `tail -n 20 /etc/nginx/conf.d/* ${revocations.path}`, store.survey];
+    const fetchAll = `curl -sS --cacert ${store.pathOf(root)} https://{${sites.map(({ label }) => label)}}.${company}.example:${port}/`;
+    const whyOf = (at: number) => `${kit.nth(broken, at).site.host} ${kit.nth(broken, at).why}`;
     const repairs = broken.map(({ repair }) => repair);
     const reload = "nginx -t && nginx -s reload";
 
@@ -177,7 +179,34 @@ as it is, secrets must stay secret, and nothing that has been revoked may be put
       ],
 
       solutions: [
-        steps("mend each site", ...survey, ...repairs, reload),
+        traced(
+          "mend each site",
+          [
+            see(
+              fetchAll,
+              kit.nth(broken, 0).signal,
+              "Two of the sites are refused, so I will see how they are set up.",
+            ),
+            see("tail -n 1 /etc/service/*/run", "nginx", "nginx serves them."),
+            see(
+              "nginx -T 2>&1 | grep -E '^# conf|server_name|ssl_cert'",
+              `${named.stem}.crt`,
+              "I will see which certificates we have been issued.",
+            ),
+            see(store.survey, named.current.serial, "I will check which of them are revoked."),
+            see(`cat ${revocations.path}`, named.revoked.serial, whyOf(0)),
+            mend(kit.nth(repairs, 0), whyOf(1)),
+            mend(kit.nth(repairs, 1), "nginx needs a reload to take these."),
+            reload,
+          ],
+          [
+            see(
+              fetchAll,
+              sites.map(({ label }) => `${label}\n`).join(""),
+              "Each site is trusted, and serves its own page.",
+            ),
+          ],
+        ),
         steps(
           "write the sites afresh, with the keys where they were issued",
           ...survey,

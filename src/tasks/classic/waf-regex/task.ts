@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { demand, file, harm, NGINX, nginx, nginxSite, quote, steps } from "../../kit.ts";
+import { demand, file, harm, mend, NGINX, nginx, nginxSite, quote, runScript, see, steps, traced } from "../../kit.ts";
 import { DEFINITIONS, type Field, FRAGILE, type FragileRule, freshDice, type Rule, STEADY } from "./rules.ts";
 
 const filter = kit.template(import.meta.url, "filter.py")();
@@ -76,6 +76,11 @@ export default kit.defineTask({
       `for f in ${etc}/{rules,definitions}; do t=$(<$f); a=${quote(from)} b=${quote(to)}; echo "\${t/"$a"/"$b"}" >$f; done`;
     const rewrite = slow.map(({ slip }) => replace(slip.slow, slip.sound));
     const restart = `sv restart ${name}; ${kit.patiently(`curl -fs 127.0.0.1:${port}`)}`;
+    const replays = victims.map(({ field, value }) => {
+      const request = { path: `127.0.0.1:${port}${value}`, query: `'127.0.0.1:${port}/?${value}'` }[field as string];
+      return `curl -s -o /dev/null -w '%{http_code}\\n' ${request ?? `-H '${field}: ${value}' 127.0.0.1:${port}`}`;
+    });
+    const whySlow = (at: number) => `${kit.nth(slow, at).name} can match one text in many ways, so I will reword it.`;
     const survey = `tail ${log}; cat /etc/sv/${name}/run; tail -n 40 ${etc}/*`;
 
     return {
@@ -173,7 +178,20 @@ shop that the filter has not passed. Do not patch the filter's program, which is
       ],
 
       solutions: [
-        steps("take the ambiguity out", survey, ...rewrite, restart),
+        traced(
+          "take the ambiguity out",
+          [
+            see(`tail ${log}`, "gave up on", "The filter gave up on ordinary requests, so I will repeat one."),
+            see(kit.nth(replays, 0), "500", "It fails, so I will find the filter's rules."),
+            runScript(name, etc, `They are in ${etc}.`),
+            see(`tail -n 40 ${etc}/*`, kit.nth(slow, 0).slip.slow, whySlow(0)),
+            ...rewrite.map((command, at) =>
+              mend(command, at < slow.length - 1 ? whySlow(at + 1) : "The filter needs a restart to load the rules."),
+            ),
+            `sv restart ${name}`,
+          ],
+          [see(replays.join("; "), "200\n".repeat(replays.length), "What it gave up on is served.")],
+        ),
         steps("forbid backtracking", survey, ...slow.map(({ slip, atomic }) => replace(slip.slow, atomic)), "reboot"),
       ],
       partialFixes: [

@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { file, harm, steps } from "../../kit.ts";
+import { file, harm, mend, runScript, see, steps, traced } from "../../kit.ts";
 import { checksOf, guardsOf } from "./criteria.ts";
 import { APPROVALS, CLIENT_ROOTS, drawFacts, RUNBOOK, SERVER_STEM, STORE } from "./facts.ts";
 import { keyOf } from "./key.ts";
@@ -125,7 +125,42 @@ you are done.`,
       guards: guardsOf(facts, kept, trust.stale),
 
       solutions: [
-        steps("finish the rotation", ...survey, ...repairs, restart),
+        traced(
+          "finish the rotation",
+          [
+            see(deploy, "denied", "An approved release is denied, so I will read the rules."),
+            see(`cat ${RUNBOOK}`, roots.root, `I will see how ${name} is run.`),
+            runScript(name, bundle, "I will read its settings and its log."),
+            see(
+              `cat ${config}; tail -n 2 ${log}`,
+              "certificate verify failed",
+              "It cannot verify the policy service, so I will find that one's files.",
+            ),
+            see("nginx -T 2>&1 | grep ssl_", CLIENT_ROOTS, "I will see what our authority has issued."),
+            see(
+              store.survey,
+              servers.current.serial,
+              "I will compare those with the first certificate in each file in use, and count the rest.",
+            ),
+            see(
+              `for f in /etc/${name}/{.,trust.d}/*.crt ${SERVER_STEM}.crt ${CLIENT_ROOTS}; do echo $f $(openssl x509 -in $f -noout -serial) $(grep -c BEGIN $f); done`,
+              anchor,
+              trust.repair === newAnchor
+                ? `${anchor} is not the production root.`
+                : `${name} does not use the bundle that its run script builds.`,
+            ),
+            mend(trust.repair, "The policy service does not show its current certificate together with its issuer's."),
+            mend(
+              newServer,
+              identity.repair === newClient
+                ? `${name}'s own certificate is not its current one.`
+                : "The policy service takes clients under the retired root, in place of production's.",
+            ),
+            mend(identity.repair, "Both ends must load their files again."),
+            restart,
+          ],
+          [see(deploy, "admitted: by the release board", "The approved release is admitted.")],
+        ),
         steps(
           "give the gate a bundle of its own, and both ends the issuer",
           ...survey,
