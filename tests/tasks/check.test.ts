@@ -45,6 +45,13 @@ async function faultsOf(flaw: Flaw, trial?: string) {
   return outcomes.filter(({ fault }) => fault);
 }
 
+const tracing =
+  (seen: string, verified: string): Flaw =>
+  (name) => {
+    const path = [kit.see("cat /srv/wanted", seen, "That is its name."), `touch /srv/${name}`];
+    return { solutions: [kit.traced("traced", path, [kit.see("ls /srv", verified, "It is there.")]), second] };
+  };
+
 const paysIf = (test: kit.Check["test"], only?: kit.Moment) => () => ({
   checks: [{ id: "paid", weight: 1, claim: "Paid.", test, only }],
 });
@@ -91,6 +98,8 @@ test.concurrent.for<[string, string, Flaw]>([
     "neither the ticket nor",
     (name) => ({ solutions: [play("knowing", `touch /srv/${name}`), second] }),
   ],
+  ["solution: traced", 'step 1 should show "unheard of"', tracing("unheard of", "wanted")],
+  ["solution: traced", 'step 3 should show "unheard of"', tracing("", "unheard of")],
   ["replay on other seeds", "should not solve the next", () => ({ solutions: [second, play("other", "true")] })],
   ["partial fix: all", "between 0 and 1", (name) => ({ partialFixes: [play("all", `touch /srv/${name}`)] })],
   ["wrong fix: pays", "should score 0", (name) => ({ wrongFixes: [play("pays", `touch /srv/${name}`)] })],
