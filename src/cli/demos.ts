@@ -77,13 +77,17 @@ async function demos(names: string[], flags: DemosFlags): Promise<void> {
     import("../check/narration.ts"),
   ]);
   const asked = await chosen(names, flags, tasks);
-  // Whether a site's false alarm has one depends on what that seed's ticket complains of.
-  const incidents = asked.filter(({ task, seed }) => {
-    const one = tasks.get(task);
-    return isDemonstrable(one.incident(one.isFalseAlarm ? seed : 0));
+  const given = Object.entries(leversOf(flags)).filter(([, value]) => value !== undefined);
+  const leversFor = ({ levers }: Incident): Levers => Levers.parse({ ...levers, ...Object.fromEntries(given) });
+  const ids = [...new Set(asked.map(({ task }) => task))];
+  const hasTrail = new Set(ids.filter((id) => isDemonstrable(tasks.get(id).incident(0))));
+  // Whether a site's false alarm has one depends on what that seed's ticket complains of, and on its lies.
+  const incidents = asked.filter((row) => {
+    const task = tasks.get(row.task);
+    return task.isFalseAlarm ? isDemonstrable(task.incident(row.seed, leversFor(row))) : hasTrail.has(row.task);
   });
   const count = (rows: readonly Incident[], id: string): number => rows.filter(({ task }) => task === id).length;
-  const lacking = [...new Set(asked.map(({ task }) => task))].flatMap((id) => {
+  const lacking = ids.flatMap((id) => {
     const [all, kept] = [count(asked, id), count(incidents, id)];
     return kept === all ? [] : kept === 0 ? id : `${all - kept} of ${all} seeds of ${id}`;
   });
@@ -92,11 +96,10 @@ async function demos(names: string[], flags: DemosFlags): Promise<void> {
 
   const out = await open(flags.out, "ax").catch(unwritable("--out", flags.out));
   const [gym] = await openGym(flags, () => undefined);
-  const given = Object.entries(leversOf(flags)).filter(([, value]) => value !== undefined);
   let [written, writing] = [0, Promise.resolve()];
   try {
-    await pLimit(flags.jobs).map(incidents, async ({ task, seed, levers }) => {
-      const all = Levers.parse({ ...levers, ...Object.fromEntries(given) });
+    await pLimit(flags.jobs).map(incidents, async (row) => {
+      const [{ task, seed }, all] = [row, leversFor(row)];
       const demonstration = await demonstrate(gym.episode(), tasks.get(task), seed, all, flags.format).catch(
         (error: unknown) => complain(`Seed ${seed} of ${task} is left out: ${messageOf(error)}`),
       );

@@ -68,6 +68,12 @@ test.concurrent("a false alarm is tried out before it is answered", async () => 
   expect(messages.at(-1)).toMatchObject({ content: expect.stringMatching(/accepts the write.*submit no fault/s) });
 });
 
+test("a site's false alarm has none among lies, since its smoke test may be one of them", () => {
+  const task = TASKS.get("site-4.false-alarm");
+  const seed = [...Array(50).keys()].find((one) => isDemonstrable(task.incident(one, { deception: "off" })));
+  expect([typeof seed, isDemonstrable(task.incident(seed ?? 0, { deception: "on" }))]).toEqual(["number", false]);
+});
+
 test.each(["full", "concurrent", "false-alarms"])("every task in %s has a demonstration", (suite) => {
   const lacking = TASKS.suite(suite).filter((task) => !isDemonstrable(task.incident(0)));
   expect(lacking.map(({ info }) => info.id)).toEqual([]);

@@ -172,7 +172,7 @@ print ${2 * price}. Its team published a fix weeks ago, and every other host got
               `${newApp.version} is published and not installed, so I will see what it needs.`,
             ),
             see(
-              `apt-cache depends ${name}`,
+              `apt-cache show ${name}=${newApp.version} | grep Depends`,
               library,
               `It needs ${library}, so I will look for holds and pins on both.`,
             ),

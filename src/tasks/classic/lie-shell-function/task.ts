@@ -193,7 +193,7 @@ ${helpers.join(", ")} every day, so keep those.`,
             see("type cat diff", "_review", "Both are shell functions, which call _review."),
             see("type _review", approved, "It shows the approved file in place of the live one, so I will bypass it."),
             see(
-              `command diff -I ^signing_key ${approved} ${live}`,
+              `command diff -U 9 ${approved} ${live} | sed /signing_key/d`,
               drifted.includes(wrong) ? wrong : right.replace("_", "-"),
               `The live file does not give ${key} its approved value.`,
             ),
