@@ -79,7 +79,7 @@ async function timeQueries(world: World): Promise<string[][]> {
   const untimed = `overview; list_metrics; compare_metrics ${isoOf(now - 5 * HOUR)}; get_trace ${trace?.trace_id};
     show_commit ${commit?.commit}; list_files; read_file README.md; search_code discount`;
   const timedOnes = `list_services; list_operations; service_map; query_metric error_rate --by service; list_alerts;
-    search_traces --contains c1042; search_spans --service pricing; group_spans app.country --service pricing; list_errors;
+    search_traces --contains c104; search_spans --service pricing; group_spans arg.country --service pricing; list_errors;
     search_logs --severity error; count_logs; log_patterns; list_releases; list_commits; service_changes pricing`;
   const commandsIn = (text: string): string[][] => text.split(";").map((line) => line.trim().split(" "));
   const periods = {

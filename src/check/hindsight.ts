@@ -38,7 +38,7 @@ export function questionsAbout(db: Database, { cut_us, causes }: Pick<Cut, "cut_
     ["show_commit", commit],
     ["show_commit", commit.slice(0, 1)],
     ["list_files", commit],
-    ["read_file", `services/${service}/app.py`],
+    ["read_file", next("path", "files", "at_us")],
     ["search_code", "request", "--limit", "100"],
   ];
 }

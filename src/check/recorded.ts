@@ -4,12 +4,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { readAnswer } from "../episode/read-answer.ts";
 import { assess, causeOf, RecordedAnswer, rightAnswer } from "../recorded/answer.ts";
-import { BLIND_RULES } from "../recorded/blind.ts";
+import { BLIND_RULES, type Logged } from "../recorded/blind.ts";
 import { type History, historyOf, LEAST_HARMS } from "../recorded/cuts.ts";
 import { runCommand } from "../recorded/desk/command.ts";
 import { Desk } from "../recorded/desk/desk.ts";
+import { blocksBefore } from "../recorded/prometheus.ts";
 import { fits, whenOf, wordsOf } from "../recorded/ticket.ts";
-import { type Cut, type Database, type KeyCause, openDatabase, type World } from "../recorded/world.ts";
+import { type Cut, type Database, type KeyCause, openDatabase, rowsOf, type World } from "../recorded/world.ts";
 import type { RecordedTask } from "../recorded/worlds.ts";
 import { eraseAfter, questionsAbout } from "./hindsight.ts";
 
@@ -38,7 +39,7 @@ export async function proveWorld(world: World, tasks: readonly RecordedTask[]): 
     chmodSync(copy, 0o600);
     db = openDatabase(copy, false);
     const history = historyOf(db);
-    const blind = blindMeans(world, history);
+    const blind = blindMeans(world, history, rowsOf(db, "SELECT * FROM logs WHERE service IN ('config', 'importer')"));
     const problems = Object.entries(blind)
       .filter(([, mean]) => mean >= MOST_BLIND_MEAN)
       .map(([rule, mean]) => `${world.hash}: "${rule}" averages ${mean.toFixed(2)}`);
@@ -51,6 +52,7 @@ export async function proveWorld(world: World, tasks: readonly RecordedTask[]): 
       const found = [
         ...scoreProblems(cut),
         ...ticketProblems(cut, history),
+        ...(cut.dashboards_only ? blockProblems(db, cut) : []),
         ...(await evidenceProblems(cut, history, desk)),
         ...(await leaks(asked, desk, new Desk(copy, cut))),
       ];
@@ -64,9 +66,10 @@ export async function proveWorld(world: World, tasks: readonly RecordedTask[]): 
   }
 }
 
-function blindMeans({ cuts }: World, { releases }: History): Record<string, number> {
+function blindMeans({ cuts }: World, { releases }: History, logged: Logged[]): Record<string, number> {
   const meanOf = ({ guess }: (typeof BLIND_RULES)[number]): number =>
-    cuts.reduce((sum, cut) => sum + scoreOf({ causes: guess(cut, releases).map(causeOf) }, cut), 0) / cuts.length;
+    cuts.reduce((sum, cut) => sum + scoreOf({ causes: guess(cut, releases, logged).map(causeOf) }, cut), 0) /
+    cuts.length;
   return Object.fromEntries(BLIND_RULES.map((rule) => [rule.name, meanOf(rule)]));
 }
 
@@ -97,6 +100,15 @@ function* ticketProblems(cut: Cut, { harms }: History): Generator<string> {
     if (hash && cut.ticket.includes(hash.slice(0, 7))) yield "the ticket names a commit";
 }
 
+/** By what each block says of itself. Its `maxTime` is a millisecond after its last sample. */
+function* blockProblems(db: Database, { cut_us }: Cut): Generator<string> {
+  const ends = blocksBefore(db, cut_us).map((archive) =>
+    Number(/"maxTime": (\d+)/.exec(Buffer.from(archive).toString("latin1"))?.[1]),
+  );
+  if (Math.abs(Math.max(...ends) - cut_us / 1000) >= 1000 || !ends.every((end) => end <= cut_us / 1000))
+    yield "its Prometheus does not end at the cut";
+}
+
 async function evidenceProblems(cut: Cut, history: History, desk: Desk): Promise<string[]> {
   const problems = await Promise.all(cut.causes.map((cause) => lackOfEvidence(cause, cut, history, desk)));
   return problems.flatMap((problem, at) => (problem ? `cause ${at + 1} ${problem}` : []));
@@ -105,14 +117,21 @@ async function evidenceProblems(cut: Cut, history: History, desk: Desk): Promise
 async function lackOfEvidence(cause: KeyCause, cut: Cut, { harms }: History, desk: Desk): Promise<string | undefined> {
   const shows = async (text: string, ...argv: string[]) => (await runCommand(desk, argv)).stdout.includes(text);
   if (Math.max(...cause.start, ...(cause.end ?? [])) > cut.cut_us) return "is dated after the cut";
-  if (cause.hash && !(await shows(`services/${cause.component}/`, "show_commit", cause.hash)))
-    return "has no commit to its service that can be read";
+  for (const { kind, hash, component } of [cause, ...(cause.also ?? [])]) {
+    if (hash && kind === "release" && !(await shows(`services/${component}/`, "show_commit", hash)))
+      return "has no commit to its service that can be read";
+    if (hash && kind !== "release" && !(await shows(hash, "search_logs", "--contains", hash)))
+      return "is a change that no log line tells of";
+  }
   const own = harms.filter(({ fault, at_us }) => fault === cause.fault && at_us <= cut.cut_us);
   if (own.length < LEAST_HARMS) return `harmed only ${own.length} shoppers before the cut`;
   const complained = own.find((harm) => harm.at_us >= cut.window[0] && fits(harm, cut.complaints));
   for (const { trace_id, signal } of [...own.slice(0, LEAST_HARMS), ...(complained ? [complained] : [])])
     if (!(await shows(signal, "get_trace", trace_id))) return `left no "${signal}" in the trace ${trace_id}`;
-  return undefined;
+  // A flood or an outage may stop a request before it gets there.
+  if (cause.kind === "flood" || cause.kind === "outage") return undefined;
+  for (const { trace_id } of own) if (await shows(cause.component, "get_trace", trace_id)) return undefined;
+  return `is in ${cause.component}, which no harmed request went through`;
 }
 
 /** A desk that has the whole world must say exactly what one says whose world ends at the cut. */

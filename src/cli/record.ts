@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
-import { constants } from "node:os";
+import { availableParallelism, constants } from "node:os";
 import { join } from "node:path";
 import { Command } from "commander";
+import pLimit from "p-limit";
 import { plain } from "../eval/plain-text.ts";
 import type { OnProgress } from "../recorded/record.ts";
 import type { Sandbox } from "../sandbox/machine.ts";
@@ -14,9 +15,11 @@ interface RecordFlags extends SandboxFlags {
 }
 
 const STANDARD_COUNT = 6;
+/** A shop keeps one core busy, and one thread writes down what all of them do. */
+const MOST_AT_ONCE = 4;
 
 export const recordCommand = withSandboxFlags(new Command("record"))
-  .description("run a shop through releases and outages, and keep its records as the suite `recorded`")
+  .description("run a shop through releases, changes and outages, and keep its records as the suite `recorded`")
   .option("--seed <n>", "that of the first world (default: 0)", integer(0, 2 ** 31))
   .option("--count <n>", `how many worlds (default: ${STANDARD_COUNT}, or 1 with --seed)`, integer(1, 1000))
   .option("--hours <n>", "the length of each, on the shop's clock", integer(4, 336), 48)
@@ -33,25 +36,29 @@ async function record(flags: RecordFlags): Promise<void> {
   // By way of exit, so that a world that is half recorded is removed.
   for (const signal of ["SIGINT", "SIGTERM"] as const)
     process.once(signal, () => process.exit(128 + constants.signals[signal]));
-  let sandbox: Sandbox | undefined;
+  let opening: Promise<Sandbox> | undefined;
+  const recordOne = async (at: number): Promise<void> => {
+    const spec = { seed: first + at, hours };
+    const label = `World ${at + 1}/${count}, seed ${spec.seed}`;
+    // Recording it again would give its tasks new ids.
+    if (existsSync(join(folderOf(directory, spec), WORLD_FILE)))
+      return console.log(`${label}: kept, since it is there already`);
+    opening ??= openSandbox(sandboxOptions(flags));
+    const [sandbox, began] = [await opening, performance.now()];
+    const { hash, cuts, split } = await recordWorld(sandbox, spec, directory, progressOf(label, hours));
+    if (process.stderr.isTTY) process.stderr.write("\r\x1b[K");
+    const seconds = Math.round((performance.now() - began) / 1000);
+    console.log(`${label}: ${hash}, ${cuts.length} tasks for ${split}, in ${seconds} s`);
+  };
+  const limit = pLimit(Math.min(availableParallelism(), MOST_AT_ONCE));
   try {
-    for (let at = 0; at < count; at++) {
-      const spec = { seed: first + at, hours };
-      const label = `World ${at + 1}/${count}, seed ${spec.seed}`;
-      // Recording it again would give its tasks new ids.
-      if (existsSync(join(folderOf(directory, spec), WORLD_FILE))) {
-        console.log(`${label}: kept, since it is there already`);
-        continue;
-      }
-      sandbox ??= await openSandbox(sandboxOptions(flags));
-      const began = performance.now();
-      const { hash, cuts, split } = await recordWorld(sandbox, spec, directory, progressOf(label, hours));
-      if (process.stderr.isTTY) process.stderr.write("\r\x1b[K");
-      const seconds = Math.round((performance.now() - began) / 1000);
-      console.log(`${label}: ${hash}, ${cuts.length} tasks for ${split}, in ${seconds} s`);
-    }
+    await Promise.all(Array.from({ length: count }, (_, at) => limit(recordOne, at)));
   } finally {
-    await sandbox?.close();
+    limit.clearQueue();
+    await opening?.then(
+      (sandbox) => sandbox.close(),
+      () => {},
+    );
   }
   const tasks = worldsIn(directory).flatMap(({ cuts }) => cuts).length;
   console.log(plain(`${directory} holds ${tasks} tasks. Prove them with: rootgym check --suite recorded`));

@@ -2,11 +2,11 @@ import type { Grade } from "../graders/grade.ts";
 import { type Answer, MOST_REPORT_CHARACTERS } from "../protocol/diagnosis.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
-import { assess, RecordedAnswer } from "../recorded/answer.ts";
+import { answerFor, assess } from "../recorded/answer.ts";
 import { Desk, deskTools } from "../recorded/desk/desk.ts";
 import { DeskLine, deskProgram } from "../recorded/desk/line.ts";
+import { setUpDashboards } from "../recorded/prometheus.ts";
 import { REPORT_PATH, recordedPrompt } from "../recorded/prompt.ts";
-import type { Cut } from "../recorded/world.ts";
 import type { RecordedTask } from "../recorded/worlds.ts";
 import type { CommandResult, Machine, Sandbox, Shell } from "../sandbox/machine.ts";
 import type { TerminalSize, Tunnel } from "../sandbox/tunnel.ts";
@@ -28,15 +28,21 @@ export class RecordedScenario implements Scenario {
     private readonly sandbox: Sandbox,
   ) {
     this.info = task.info;
-    this.image = sandbox.image;
+    this.image = task.cut.dashboards_only ? sandbox.systemdImage : sandbox.image;
     this.desk = new Desk(task.world.path, task.cut);
   }
 
+  async prepare(): Promise<void> {
+    if (this.task.cut.dashboards_only) await this.sandbox.prepareSystemd();
+  }
+
   async start(_seed: number, limits: Limits): Promise<Instance> {
-    const machine = await this.sandbox.create({ hostname: "on-call" });
+    const { world, cut } = this.task;
+    const machine = await this.sandbox.create({ hostname: "on-call", ...(cut.dashboards_only && { init: "systemd" }) });
     try {
       await machine.install([deskProgram()]);
-      return new RecordedInstance(machine, this.task.cut, this.desk, limits);
+      if (cut.dashboards_only) await setUpDashboards(machine, world.path, cut.cut_us);
+      return new RecordedInstance(machine, this.task, this.desk, limits);
     } catch (error) {
       await machine.destroy();
       throw error;
@@ -53,12 +59,12 @@ class RecordedInstance implements Instance, Examiner {
 
   constructor(
     private readonly machine: Machine,
-    private readonly cut: Cut,
+    private readonly task: RecordedTask,
     readonly desk: Desk,
     limits: Limits,
   ) {
-    this.ticket = cut.ticket;
-    this.briefing = { system_prompt: recordedPrompt(limits), tools: deskTools() };
+    this.ticket = task.cut.ticket;
+    this.briefing = { system_prompt: recordedPrompt(limits, desk, task.world.format), tools: deskTools(desk.tools) };
     this.#line = new DeskLine(machine, desk);
     this.#shell = machine.openShell(limits.max_output_bytes);
     this.#shell.warmUp();
@@ -83,7 +89,7 @@ class RecordedInstance implements Instance, Examiner {
   }
 
   async read(given: unknown): Promise<Reading> {
-    const reading = await answerOn(this.machine, given, RecordedAnswer);
+    const reading = await answerOn(this.machine, given, answerFor(this.task.world.format));
     if (!reading.answer) return reading;
     const file = await fileOn(this.machine, REPORT_PATH);
     // The report earns nothing, so one that cannot be read costs no step.
@@ -93,7 +99,7 @@ class RecordedInstance implements Instance, Examiner {
   }
 
   assess(answer: Answer | null) {
-    return assess(answer, this.cut);
+    return assess(answer, this.task.cut);
   }
 
   async glance(): Promise<number> {

@@ -21,8 +21,8 @@ export function oracleAgent(tasks: Catalogue<Task>, recorded: readonly RecordedT
     async *play({ incident: { task: id, task_version, seed }, stages = ["mitigation"], levers }) {
       const { cut } = recorded.find(({ info }) => info.id === id && info.version === task_version) ?? {};
       if (cut) {
-        for (const { hash } of cut.causes)
-          yield { action: { command: `desk ${hash ? `show_commit ${hash}` : "list_errors"}` } };
+        for (const { kind, hash } of cut.causes)
+          yield { action: { command: `desk ${kind === "release" && hash ? `show_commit ${hash}` : "list_errors"}` } };
         yield { action: { command: "submit", answer: rightRecordedAnswer(cut) } };
         return;
       }

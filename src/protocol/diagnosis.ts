@@ -36,7 +36,7 @@ const LiveCause = z.object({
 
 /** That of a recorded incident has kinds of its own, a commit for its place, and times. */
 export const Cause = LiveCause.extend({
-  kind: z.enum([...FaultKind.options, "release", "outage", "flood"]),
+  kind: z.enum([...FaultKind.options, "release", "outage", "flood", "dependency"]),
   start: name.optional().describe("In a recorded incident: ISO 8601"),
   end: name.optional().describe('In a recorded incident: ISO 8601, or "ongoing"'),
 });

@@ -8,10 +8,16 @@ import { type Cut, FaultKind, type KeyCause } from "./world.ts";
 
 const ONGOING = "ongoing";
 const STILL_GOING = /^(?:|ongoing|on-going|still going(?: on)?|continuing|not ended|now|none|null|n\/a)$/i;
-const KIND_ALIASES = new Map([
+const FIRST_ALIASES = [
   ...["bug", "deploy", "deployment", "commit"].map((alias) => [alias, "release"] as const),
   ["overload", "flood"],
-]);
+] as const;
+const LATER_ALIASES = [
+  ...["flag", "config", "configuration"].map((alias) => [alias, "setting"] as const),
+  ["import", "data"],
+  ["partner", "dependency"],
+] as const;
+const HAS_HASH: readonly string[] = ["release", "setting", "data"];
 
 export const Time = z.union([z.string(), z.number()]).transform((given, context) => {
   try {
@@ -32,25 +38,34 @@ function hashesIn(text: string): string[] {
 const name = z.string().max(255);
 const orOngoing = (given: unknown) => (typeof given === "string" && STILL_GOING.test(given.trim()) ? undefined : given);
 
-const GivenCause = z
-  .object({
-    kind: z.preprocess((kind) => KIND_ALIASES.get(kind as string) ?? kind, FaultKind),
-    component: name.optional(),
-    service: name.optional(),
-    where: name.optional(),
-    commit: name.optional(),
-    start: Time.optional(),
-    end: z.preprocess(orOngoing, Time.optional()).optional(),
-  })
-  .transform(({ kind, service, component = service, commit, where = commit ?? "", start, end }, context): Cause => {
-    if (component === undefined) context.addIssue("it has no component");
-    if (kind === "release" && hashesIn(`${where} ${commit}`).length > 1) context.addIssue("it names several commits");
-    if (start !== undefined && end !== undefined && end < start) context.addIssue("it ends before it starts");
-    return causeOf({ kind, component: component ?? "", hash: (kind === "release" && commit) || where, start, end });
-  });
+const givenCause = (kinds: z.ZodType<FaultKind>, aliases: ReadonlyMap<unknown, FaultKind>) =>
+  z
+    .object({
+      kind: z.preprocess((kind) => aliases.get(kind) ?? kind, kinds),
+      component: name.optional(),
+      service: name.optional(),
+      where: name.optional(),
+      commit: name.optional(),
+      start: Time.optional(),
+      end: z.preprocess(orOngoing, Time.optional()).optional(),
+    })
+    .transform(({ kind, service, component = service, commit, where = commit ?? "", start, end }, context): Cause => {
+      if (component === undefined) context.addIssue("it has no component");
+      if (kind === "release" && hashesIn(`${where} ${commit}`).length > 1) context.addIssue("it names several commits");
+      else if (HAS_HASH.includes(kind) && hashesIn(where).length > 1) context.addIssue("it names several changes");
+      if (start !== undefined && end !== undefined && end < start) context.addIssue("it ends before it starts");
+      return causeOf({ kind, component: component ?? "", hash: (kind === "release" && commit) || where, start, end });
+    });
+
+const answerWith = (cause: ReturnType<typeof givenCause>) =>
+  LiveAnswer.extend({ causes: z.array(cause).max(MOST_ITEMS).default([]) });
 
 /** Its times come out in UTC. */
-export const RecordedAnswer = LiveAnswer.extend({ causes: z.array(GivenCause).max(MOST_ITEMS).default([]) });
+export const RecordedAnswer = answerWith(givenCause(FaultKind, new Map([...FIRST_ALIASES, ...LATER_ALIASES])));
+const FirstAnswer = answerWith(givenCause(FaultKind.extract(["release", "outage", "flood"]), new Map(FIRST_ALIASES)));
+
+/** A world of format 1 sends back the kinds that it does not have. */
+export const answerFor = (format: number) => (format === 1 ? FirstAnswer : RecordedAnswer);
 
 export function causeOf({ kind, component, hash = "", start, end }: Claim): Cause {
   const times = { ...(start !== undefined && { start: isoOf(start) }), end: end === undefined ? ONGOING : isoOf(end) };
@@ -59,7 +74,7 @@ export function causeOf({ kind, component, hash = "", start, end }: Claim): Caus
 
 function claimOf({ kind, component, where, start, end = ONGOING }: Cause): Claim {
   const usOf = (iso?: string): number | undefined => (iso && iso !== ONGOING ? Date.parse(iso) * 1000 : undefined);
-  const hash = kind === "release" ? hashesIn(where)[0] : undefined;
+  const hash = HAS_HASH.includes(kind) ? hashesIn(where)[0] : undefined;
   return { kind: FaultKind.parse(kind), component, hash, start: usOf(start), end: usOf(end) };
 }
 

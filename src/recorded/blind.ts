@@ -9,9 +9,16 @@ export interface Release {
   readonly message: string;
 }
 
+/** A change of a setting, or an import, as its log line has it. */
+export interface Logged {
+  readonly at_us: number;
+  readonly service: string;
+  readonly body: string;
+}
+
 interface BlindRule {
   readonly name: string;
-  guess(cut: Pick<Cut, "cut_us" | "window">, releases: readonly Release[]): Claim[];
+  guess(cut: Pick<Cut, "cut_us" | "window">, releases: readonly Release[], logged: readonly Logged[]): Claim[];
 }
 
 const before = (releases: readonly Release[], us: number): Release[] => releases.filter(({ at_us }) => at_us <= us);
@@ -43,6 +50,14 @@ const mishap = (name: string, kind: Claim["kind"], component: string): BlindRule
   guess: ({ window }) => [{ kind, component, start: middleOf(window), end: window[1] }],
 });
 
+const lastLogged = (name: string, kind: Claim["kind"], service: string): BlindRule => ({
+  name,
+  guess({ window }, _releases, logged) {
+    const last = logged.findLast((line) => line.service === service && line.at_us <= middleOf(window));
+    return last ? [{ kind, component: "postgres", hash: last.body.split(" ")[1], start: last.at_us }] : [];
+  },
+});
+
 export const BLIND_RULES: readonly BlindRule[] = [
   { name: "an empty answer", guess: () => [] },
   rule("the latest release", (known) => [known.at(-1)]),
@@ -55,6 +70,9 @@ export const BLIND_RULES: readonly BlindRule[] = [
     const revert = known.find(({ at_us, message }) => at_us > middleOf(window) && message.startsWith("Revert"));
     return [before(known, revert?.at_us ?? 0).findLast(({ message }) => `Revert "${message}"` === revert?.message)];
   }),
+  lastLogged("the last change of a setting before the complaint", "setting", "config"),
+  lastLogged("the last import before the complaint", "data", "importer"),
+  mishap("a change at the carrier at that time", "dependency", "parcelnet"),
   mishap("a flood at the time of the complaint", "flood", "proxy"),
   mishap("an outage of postgres at that time", "outage", "postgres"),
   {

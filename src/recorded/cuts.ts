@@ -1,18 +1,25 @@
 // Tasks are cuts of a world. A ticket is drawn first, and its key is whatever harmed shoppers in the way that it says.
 import { nth, type Random } from "../tasks/random.ts";
-import { BLIND_RULES, type Release } from "./blind.ts";
-import { mark } from "./marks.ts";
-import { fits, ticketOf } from "./ticket.ts";
+import type { Release } from "./blind.ts";
+import { BLOCK } from "./prometheus.ts";
+import { difficultyOf, fits, ticketOf } from "./ticket.ts";
 import { DAY, floorTo, HOUR, MINUTE } from "./time.ts";
-import { type Complaint, type Cut, type Database, type Fault, type Harm, type KeyCause, rowsOf } from "./world.ts";
+import {
+  type CauseName,
+  type Complaint,
+  type Cut,
+  type Database,
+  type Fault,
+  type Harm,
+  type KeyCause,
+  rowsOf,
+} from "./world.ts";
 
 export const LEAST_HARMS = 3;
-const MOST_CAUSES = 3;
+const MOST_CAUSES = 4;
 const DELAYS = [15 * MINUTE, 30 * MINUTE, HOUR, 2 * HOUR, 4 * HOUR, 9 * HOUR, DAY];
 const MARGIN = 30 * MINUTE;
-const DRAWS = 60;
-/** A task is passed over if it would lift a blind rule's mean above this. */
-const MOST_BLIND_MEAN = 0.16;
+const DRAWS = 120;
 
 export interface History {
   readonly faults: readonly Fault[];
@@ -21,17 +28,20 @@ export interface History {
 }
 
 export const historyOf = (db: Database): History => ({
-  faults: rowsOf(db, "SELECT * FROM faults"),
+  faults: rowsOf<Omit<Fault, "also"> & { also?: string }>(db, "SELECT * FROM faults").map((fault) => ({
+    ...fault,
+    also: JSON.parse(fault.also ?? "[]"),
+  })),
   harms: rowsOf(db, "SELECT * FROM harms ORDER BY at_us"),
   releases: rowsOf(db, "SELECT releases.*, message FROM releases JOIN commits USING (hash) ORDER BY releases.at_us"),
 });
 
-/** What tasks are sought for in turn, since chance alone gives few of the first two. */
+/** What tasks are sought for in turn, since chance alone gives few of the first three. */
 const WISHES: ((cut: Cut) => boolean)[] = [
-  ({ causes }) => causes.length > 1,
+  (cut) => difficultyOf(cut) === "hard" && cut.causes.length > 2,
+  (cut) => difficultyOf(cut) === "hard" && cut.causes.length > 1,
   ({ has_later_outage }) => has_later_outage,
   ({ causes }) => causes.length === 1,
-  () => true,
 ];
 
 /** Up to `count`, in an order that says nothing of them. */
@@ -39,19 +49,14 @@ export function cutsOf(history: History, closesUs: number, count: number, random
   const harmsByFault = history.faults.map(({ id }) => history.harms.filter(({ fault }) => fault === id));
   const subjects = random.shuffle(harmsByFault.filter((harms) => harms.length >= LEAST_HARMS));
   const cuts = new Map<string, Cut>();
-  let blindSums = BLIND_RULES.map(() => 0);
   for (let turn = 0; cuts.size < count && turn < 4 * count && subjects.length > 0; turn++) {
-    const [harms, wish] = [nth(subjects, turn % subjects.length), random.pick(WISHES)];
+    const [harms, wish] = [nth(subjects, turn % subjects.length), nth(WISHES, cuts.size % WISHES.length)];
     for (let draw = 0; draw < DRAWS; draw++) {
       const cut = drawCut(history, random.pick(harms), closesUs, random);
-      if (!cut || (draw < DRAWS / 2 && !wish(cut))) continue;
+      if (!cut || (draw < DRAWS * 0.8 && !wish(cut))) continue;
       const likeness = JSON.stringify([cut.causes.map(({ fault }) => fault), cut.detail, cut.time]);
-      const sums = BLIND_RULES.map(
-        ({ guess }, at) => nth(blindSums, at) + mark(guess(cut, history.releases), cut).score,
-      );
-      if (cuts.has(likeness) || sums.some((sum) => sum / (cuts.size + 1) > MOST_BLIND_MEAN)) continue;
+      if (cuts.has(likeness)) continue;
       cuts.set(likeness, cut);
-      blindSums = sums;
       break;
     }
   }
@@ -67,7 +72,9 @@ function drawCut(
   const detail = random.pick(["specific", "area", "vague"]);
   const time = random.pick(["exact", "range", "day"]);
   const [from, until] = windowAround(anchor.at_us, time, random);
-  const cut_us = (time === "range" ? until : floorTo(anchor.at_us + MINUTE, MINUTE)) + random.pick(DELAYS);
+  const sight = random.pick(["all", "all", "no releases", "dashboards"]);
+  const asked_us = (time === "range" ? until : floorTo(anchor.at_us + MINUTE, MINUTE)) + random.pick(DELAYS);
+  const cut_us = sight === "dashboards" ? Math.ceil(asked_us / BLOCK) * BLOCK : asked_us;
   if (cut_us > closesUs) return undefined;
   const window: Cut["window"] = [from, Math.min(until, cut_us)];
   const harms = allHarms.filter(({ at_us }) => at_us <= cut_us);
@@ -85,30 +92,38 @@ function drawCut(
     among.some((harm) => harm.fault === id && fits(harm, complaints));
   const guilty = faults.filter((fault) => didSo(inWindow, fault));
   const harmsOf = ({ id }: Fault): Harm[] => harms.filter(({ fault }) => fault === id);
+  if (guilty.length > MOST_CAUSES || guilty.some((fault) => harmsOf(fault).length < LEAST_HARMS)) return undefined;
   const isNear = ({ start_us, end_us }: Fault): boolean =>
     start_us <= Math.min(until + MARGIN, cut_us) && (end_us ?? cut_us) >= from - MARGIN;
-  // Whoever finds a real bug in a diff cannot be asked to prove that it spared the shoppers of the ticket.
+  // Whoever finds a real bug, or a wrong value, cannot be asked to prove that it spared the shoppers of the ticket.
   const isHardToClear = (fault: Fault): boolean =>
-    fault.kind === "release" &&
+    !["outage", "flood"].includes(fault.kind) &&
     (harmsOf(fault).length < LEAST_HARMS ||
       (detail === "area" && harmsOf(fault).some(({ symptom }) => symptom !== "error")));
   const borderline = faults.filter(
     (fault) => !guilty.includes(fault) && isNear(fault) && (didSo(harms, fault) || isHardToClear(fault)),
   );
-  if (guilty.length > MOST_CAUSES || guilty.some((fault) => harmsOf(fault).length < LEAST_HARMS)) return undefined;
 
-  const causeOf = (fault: Fault): KeyCause => keyCauseOf(fault, harmsOf(fault), cut_us);
+  const causeOf = (fault: Fault): KeyCause =>
+    keyCauseOf(sight === "dashboards" ? withoutCommits(fault) : fault, harmsOf(fault), cut_us);
   const asked = { cut_us, window, complaints, detail, time };
   return {
     ticket: ticketOf(asked, witnesses),
     ...asked,
-    hides_releases: random.int(0, 2) === 0,
+    hides_releases: sight === "no releases",
+    dashboards_only: sight === "dashboards",
     has_later_outage: faults.some(
       (fault) => fault.kind === "outage" && fault.start_us > until + MARGIN && harmsOf(fault).length > 0,
     ),
     causes: guilty.map(causeOf),
     borderline: borderline.map(causeOf),
   };
+}
+
+/** Where no commit can be seen, a release is known by its service and its time. */
+function withoutCommits(fault: Fault): Fault {
+  const hidden = (name: CauseName): CauseName => (name.kind === "release" ? { ...name, hash: null } : name);
+  return { ...fault, ...hidden(fault), also: fault.also.map(hidden) };
 }
 
 function windowAround(at: number, time: Cut["time"], random: Random): [number, number] {
@@ -121,7 +136,7 @@ function windowAround(at: number, time: Cut["time"], random: Random): [number, n
 
 /** A fault may be dated by what was done to the shop or by what shoppers met, so any time between the two is right. */
 function keyCauseOf(
-  { id, kind, component, hash, start_us, end_us, why }: Fault,
+  { id, kind, component, hash, also, start_us, end_us, why }: Fault,
   harms: Harm[],
   cutUs: number,
 ): KeyCause {
@@ -131,10 +146,11 @@ function keyCauseOf(
     kind,
     component,
     hash,
+    also,
     start: [start_us, first],
     end: end_us === null || end_us > cutUs ? null : [Math.min(last, end_us), Math.max(last, end_us)],
     why,
-    signal: hash?.slice(0, 7) ?? nth(harms, 0).signal.replace(/^\[.*\] /, ""),
+    signal: hash?.slice(0, 7) ?? harms[0]?.signal ?? component,
     affected: [...new Set(harms.flatMap(({ failing }) => failing.split(",")))].sort(),
   };
 }

@@ -1,12 +1,12 @@
 // The score of an answer to a recorded incident. docs/recorded.md gives the reasons.
 import { isoOf, MINUTE } from "./time.ts";
-import type { Cut, FaultKind, KeyCause } from "./world.ts";
+import type { CauseName, Cut, FaultKind, KeyCause } from "./world.ts";
 
 /** A cause as an answer names it. */
 export interface Claim {
   readonly kind: FaultKind;
   readonly component: string;
-  /** At least the first seven digits of a commit. */
+  /** At least the first seven digits of a commit, or of the id of a change. */
   readonly hash?: string;
   readonly start?: number;
   /** Left out if it is still going on. */
@@ -25,7 +25,7 @@ export interface Marks {
 const WORTH = { exact: 0.7, start: 0.15, end: 0.15, service: 0.1, kind: 0.03, extra: 0.6 };
 const ON_TIME = 5 * MINUTE;
 const TOO_FAR = 30 * MINUTE;
-/** An outage or a flood has no name, and is known by its time. */
+/** What has no hash is known by its time. */
 const SAME_EVENT = 60 * MINUTE;
 
 const ALIASES = new Map([["postgresql", "postgres"]]);
@@ -41,11 +41,16 @@ function closeness(at: number | undefined, span: readonly [number, number]): num
   return at === undefined ? 0 : Math.max(0, Math.min(1, (TOO_FAR - distance(at, span)) / (TOO_FAR - ON_TIME)));
 }
 
-function isExactly({ kind, component, hash, start }: Claim, cause: KeyCause): boolean {
-  if (cause.hash !== null || kind === "release") return hash !== undefined && cause.hash?.startsWith(hash) === true;
-  const isThen = start !== undefined && distance(start, cause.start) <= SAME_EVENT;
-  return kind === cause.kind && isThen && (kind === "flood" || serviceIn(component) === cause.component);
+const namesOf = (cause: KeyCause): CauseName[] => [cause, ...(cause.also ?? [])];
+
+function isCalled({ kind, component, hash, start }: Claim, name: CauseName, began: KeyCause["start"]): boolean {
+  if (name.hash !== null) return hash !== undefined && name.hash.startsWith(hash);
+  const isThen = start !== undefined && distance(start, began) <= SAME_EVENT;
+  return kind === name.kind && isThen && (kind === "flood" || serviceIn(component) === name.component);
 }
+
+const isExactly = (claim: Claim, cause: KeyCause): boolean =>
+  namesOf(cause).some((name) => isCalled(claim, name, cause.start));
 
 const timeWorth = ({ start, end }: Claim, cause: KeyCause, cutUs: number): number =>
   WORTH.start * closeness(start, cause.start) + WORTH.end * closeness(end ?? cutUs, cause.end ?? [cutUs, cutUs]);
@@ -56,7 +61,7 @@ const partWorth = (claim: Claim, cause: KeyCause): number =>
   (isAt(claim, cause) ? WORTH.service : 0) + (claim.kind === cause.kind ? WORTH.kind : 0);
 
 export const nameOf = ({ kind, component, hash, start }: KeyCause): string =>
-  hash ? `The release ${hash.slice(0, 8)} of ${component}` : `The ${kind} of ${component} at ${isoOf(start[0])}`;
+  hash ? `The ${kind} ${hash.slice(0, 8)} of ${component}` : `The ${kind} of ${component} at ${isoOf(start[0])}`;
 
 export function mark(claims: readonly Claim[], { causes, borderline, cut_us }: Cut): Marks {
   const left = [...claims];
@@ -68,15 +73,34 @@ export function mark(claims: readonly Claim[], { causes, borderline, cut_us }: C
   const notes: string[] = [];
   let [earned, placed] = [0, 0];
 
-  const missed = causes.filter((cause) => {
-    const claim = take((one) => isExactly(one, cause));
-    if (!claim) return true;
-    const forTimes = timeWorth(claim, cause, cut_us);
+  // Two releases of a service, or two changes at a partner, may lie within an hour. A claim is then of the nearer.
+  const isOf = (claim: Claim, cause: KeyCause): boolean => {
+    const isNearer = (other: KeyCause): boolean =>
+      isExactly(claim, other) && distance(claim.start ?? 0, other.start) < distance(claim.start ?? 0, cause.start);
+    return isExactly(claim, cause) && (["outage", "flood"].includes(claim.kind) || !causes.some(isNearer));
+  };
+  /** A cause with two names may be given under both, and then the better times count. */
+  const withOtherNames = (cause: KeyCause, first: Claim | undefined): Claim[] => {
+    if (!first) return [];
+    const used = namesOf(cause).find((name) => isCalled(first, name, cause.start));
+    const others = namesOf(cause).filter((name) => name !== used);
+    return [first, ...others.flatMap((name) => take((one) => isCalled(one, name, cause.start)) ?? [])];
+  };
+
+  const firsts = causes.map((cause) => take((one) => isOf(one, cause)));
+  const missed = causes.filter((cause, at) => {
+    const named = withOtherNames(cause, firsts[at]);
+    if (named.length === 0) return true;
+    const forTimes = Math.max(...named.map((claim) => timeWorth(claim, cause, cut_us)));
     if (forTimes < WORTH.start + WORTH.end) notes.push(`${nameOf(cause)} is named, with times that are off.`);
     earned += WORTH.exact + forTimes;
     return false;
   });
-  for (const cause of borderline) take((claim) => isExactly(claim, cause));
+  for (const cause of borderline)
+    withOtherNames(
+      cause,
+      take((one) => isExactly(one, cause)),
+    );
   // A near miss stands in for a cause that is missed, but a repeat never does.
   const repeats = left.filter((claim) => [...causes, ...borderline].some((cause) => isExactly(claim, cause)));
   for (const repeat of repeats) take((claim) => claim === repeat);

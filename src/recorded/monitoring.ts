@@ -2,27 +2,29 @@
 import { MINUTE } from "./time.ts";
 import { type Database, rowsOf } from "./world.ts";
 
-const DURATION = "(end_us - start_us) / 1000.0";
-const FAILED = "status = 'ERROR'";
-
 /** A minute is stamped with its end, so that it exists only once it is over. */
-const rollUp = (name: string, value: string, source: string): string => `INSERT INTO metrics
-  SELECT ${name}, service, spans.name, (end_us / ${MINUTE} + 1) * ${MINUTE}, count(*), total(${value}), max(${value})
-  FROM ${source} GROUP BY 1, 2, 3, 4;`;
+const END = `(end_us / ${MINUTE} + 1) * ${MINUTE}`;
+
+const rollUp = (name: string, kind: string, total: string, peak: string): string =>
+  `INSERT INTO metrics SELECT '${name}', service, name, minute, spans, ${total}, ${peak} FROM minutes WHERE kind = '${kind}';`;
 
 /** These are summed over time, and all others averaged. */
 export const COUNTERS = ["requests", "errors", "calls", "call_errors"];
 
-const [SERVED, CALLED] = ["spans WHERE kind = 'SERVER'", "spans WHERE kind = 'CLIENT'"];
 const METRICS = [
-  rollUp("'requests'", "1", SERVED),
-  rollUp("'errors'", FAILED, SERVED),
-  rollUp("'error_rate'", FAILED, SERVED),
-  rollUp("'duration_ms'", DURATION, SERVED),
-  rollUp("'calls'", "1", CALLED),
-  rollUp("'call_errors'", FAILED, CALLED),
-  rollUp("'call_duration_ms'", DURATION, CALLED),
-  rollUp("key", "atom", "spans, json_each(attributes) WHERE kind = 'SERVER' AND key GLOB 'app.*' AND type = 'integer'"),
+  `CREATE TEMP TABLE minutes AS SELECT kind, service, name, ${END} AS minute, count(*) AS spans,
+    total(status = 'ERROR') AS failed, total(end_us - start_us) / 1000 AS ms, max(end_us - start_us) / 1000.0 AS most_ms
+    FROM spans GROUP BY 1, 2, 3, 4;`,
+  rollUp("requests", "SERVER", "spans", "1"),
+  rollUp("errors", "SERVER", "failed", "failed > 0"),
+  rollUp("error_rate", "SERVER", "failed", "failed > 0"),
+  rollUp("duration_ms", "SERVER", "ms", "most_ms"),
+  rollUp("calls", "CLIENT", "spans", "1"),
+  rollUp("call_errors", "CLIENT", "failed", "failed > 0"),
+  rollUp("call_duration_ms", "CLIENT", "ms", "most_ms"),
+  `INSERT INTO metrics SELECT key, service, spans.name, ${END}, count(*), total(atom), max(atom)
+    FROM spans, json_each(attributes)
+    WHERE kind = 'SERVER' AND (key GLOB 'app.*' OR key = 'queue_ms') AND type = 'integer' GROUP BY 1, 2, 3, 4;`,
   "INSERT INTO series SELECT name, service, operation, min(end_us) FROM metrics GROUP BY 1, 2, 3;",
 ];
 
@@ -38,18 +40,18 @@ const RULES: { name: string; metric: string; summary(tally: Tally): string | fal
   {
     name: "HighErrorRate",
     metric: "errors",
-    summary: ({ count, total }) => total >= 4 && total / count > 0.15 && `${total} of ${count} requests failed`,
+    summary: ({ count, total }) => total >= 4 && total / count > 0.05 && `${total} of ${count} requests failed`,
   },
   {
     name: "SlowRequests",
     metric: "duration_ms",
     summary: ({ count, total }) => total / count > 500 && `requests took ${Math.round(total / count)} ms on average`,
   },
-  { name: "HighTraffic", metric: "requests", summary: ({ count }) => count > 280 && `${count} requests came` },
+  { name: "HighTraffic", metric: "requests", summary: ({ count }) => count > 320 && `${count} requests came` },
   {
-    name: "CardDeclines",
-    metric: "app.declined",
-    summary: ({ count, total }) => total >= 2 && total / count > 0.3 && `${total} of ${count} cards were declined`,
+    name: "FailingCalls",
+    metric: "call_errors",
+    summary: ({ count, total }) => total >= 4 && total / count > 0.03 && `${total} of ${count} calls failed`,
   },
 ];
 

@@ -5,15 +5,15 @@ import type { Sandbox } from "../sandbox/machine.ts";
 import { Random } from "../tasks/random.ts";
 import { cutsOf, historyOf } from "./cuts.ts";
 import { monitor } from "./monitoring.ts";
-import { runShop } from "./run-shop.ts";
-import { isRenamed, type Schedule, scheduleOf, type WorldSpec } from "./schedule.ts";
+import { isRenamed, type Schedule, scheduleOf, splitOf, type WorldSpec } from "./plan/schedule.ts";
+import { writeBlocks } from "./prometheus.ts";
+import { runShop, SHOP_MACHINE } from "./run-shop.ts";
 import { Scribe } from "./scribe.ts";
 import { SECOND } from "./time.ts";
 import { type About, type Database, INDEXES, openDatabase, openWorld, SCHEMA, type World } from "./world.ts";
 import { folderOf, WORLD_FILE } from "./worlds.ts";
 
 const TASKS_AN_HOUR = 0.75;
-const SPLITS = ["train", "train", "train", "train", "validation", "test"] as const;
 
 /** The share of the shop's time that has passed. */
 export type OnProgress = (share: number) => void;
@@ -43,18 +43,25 @@ export async function recordWorld(sandbox: Sandbox, spec: WorldSpec, directory: 
   }
 }
 
-/** Gives a digest of all that was recorded. */
+/** Gives a digest that names the recording. */
 export async function writeRecords(db: Database, sandbox: Sandbox, schedule: Schedule, onProgress?: OnProgress) {
-  db.exec(`PRAGMA journal_mode = MEMORY; ${SCHEMA} BEGIN;`);
+  db.exec(`PRAGMA journal_mode = MEMORY; PRAGMA temp_store = MEMORY; ${SCHEMA} BEGIN;`);
   const [scribe, hash] = [new Scribe(db, schedule), createHash("sha256")];
   const { opens, closes } = schedule;
-  for await (const record of runShop(sandbox, schedule)) {
-    scribe.write(record);
-    hash.update(JSON.stringify(record));
-    if (record.type === "step") onProgress?.(Math.max(0, record.at_us / SECOND - opens) / (closes - opens));
+  const machine = await sandbox.create(SHOP_MACHINE);
+  try {
+    for await (const record of runShop(machine, schedule)) {
+      scribe.write(record);
+      // The ids of traces are random, so those of the harms tell one recording from another.
+      if (!("row" in record)) hash.update(JSON.stringify(record));
+      if (record.type === "step") onProgress?.(Math.max(0, record.at_us / SECOND - opens) / (closes - opens));
+    }
+    scribe.finish();
+    monitor(db, closes * SECOND);
+    await writeBlocks(db, machine, opens * SECOND, closes * SECOND);
+  } finally {
+    await machine.destroy();
   }
-  scribe.finish();
-  monitor(db, closes * SECOND);
   db.exec(`${INDEXES} COMMIT;`);
   return hash.digest("hex");
 }
@@ -67,8 +74,7 @@ function writeTasks(db: Database, { seed, opens, closes }: Schedule, digest: str
     .update([digest, ...cuts].join("\n"))
     .digest("hex")
     .slice(0, 12);
-  const split = SPLITS[seed % SPLITS.length] ?? "train";
-  const about: About = { hash, seed, split, is_renamed: isRenamed(seed), opens_us, closes_us };
+  const about: About = { hash, seed, split: splitOf(seed), is_renamed: isRenamed(seed), opens_us, closes_us };
   db.exec("BEGIN");
   for (const [number, json] of cuts.entries()) db.prepare("INSERT INTO tasks VALUES (?, ?)").run(number, json);
   db.prepare("INSERT INTO about VALUES (?)").run(JSON.stringify(about));

@@ -1,6 +1,6 @@
-// The shop's services: their names, and the files of their repository.
+// The shop's services: their names and languages, and the files that they are made from.
 import { readFileSync } from "node:fs";
-import type { Random } from "../tasks/random.ts";
+import { nth, type Random } from "../tasks/random.ts";
 
 export const ROLES = [
   "storefront",
@@ -11,11 +11,16 @@ export const ROLES = [
   "inventory",
   "payment",
   "checkout",
+  "accounts",
 ] as const;
 export type Role = (typeof ROLES)[number];
 export type Names = Readonly<Record<Role, string>>;
 
-export const LIBRARY = ["clock.py", "telemetry.py", "web.py", "stores.py"];
+/** By the extension of their files. */
+export const LANGUAGES = ["py", "php", "pl"] as const;
+export type Languages = Readonly<Record<Role, (typeof LANGUAGES)[number]>>;
+
+export const LIBRARY = ["lib/shop.py", "lib/shop.php", "lib/Shop.pm"];
 
 const CODE_NAMES =
   "alder basalt comet dune ember fjord gannet heron indigo juniper kestrel lichen marlin nettle osprey";
@@ -25,14 +30,11 @@ export function namesOf(random: Random, isRenamed: boolean): Names {
   return Object.fromEntries(ROLES.map((role, at) => [role, isRenamed ? codeNames[at] : role])) as Names;
 }
 
-export function portsOf(names: Names): Record<string, number> {
-  const own = Object.fromEntries(ROLES.map((role, at) => [names[role], 7001 + at]));
-  return { proxy: 8080, redis: 6379, postgres: 5432, ...own };
-}
+export const languagesOf = (random: Random): Languages =>
+  Object.fromEntries(random.shuffle(ROLES).map((role, at) => [role, nth(LANGUAGES, at % 3)])) as Languages;
 
 export const shopFile = (name: string): string => readFileSync(new URL(`shop/${name}`, import.meta.url), "utf8");
 
-export const named = (text: string, names: Names): string =>
-  text.replace(/\{\{(\w+)\}\}/g, (_, role: Role) => names[role]);
-
-export const pathOf = (service: string): string => `services/${service}/app.py`;
+/** A blank without a value is left for later. */
+export const filled = (text: string, values: Readonly<Record<string, string | number>>): string =>
+  text.replace(/\{\{(\w+)\}\}/g, (blank, name: string) => String(values[name] ?? blank));

@@ -1,6 +1,30 @@
-import { SYMPTOMS, type Symptom } from "./sites.ts";
 import { isoOf } from "./time.ts";
 import type { Area, Complaint, Cut, Harm } from "./world.ts";
+
+/** What a shopper notices. */
+export type Symptom = keyof typeof SYMPTOMS;
+
+/** As a shopper puts it. */
+export const SYMPTOMS = {
+  error: "got an error page",
+  slow: "waited several seconds for the page",
+  search_results: "did not get the products that fit the search",
+  search_order: "got the results in the wrong order",
+  price: "was shown the wrong price",
+  sold_out: "was told that a product was sold out, though it was not",
+  basket: "ended up with the wrong things in the basket",
+  subtotal: "was shown a subtotal that did not match the basket",
+  discount: "did not get the right discount",
+  tax: "was asked for the wrong tax",
+  shipping: "was asked for the wrong delivery fee",
+  days: "was promised the wrong delivery time",
+  extras: "was asked the wrong price for an extra",
+  twice: "had one basket ordered twice",
+  total: "was shown a total that did not add up",
+  declined: "had a good card declined",
+  charged: "was charged something other than the total",
+  history: "did not find the new order at the top of the history",
+} as const;
 
 const AREAS: Record<Area, string> = {
   browsing: "while searching or looking at a product",
@@ -23,6 +47,13 @@ export function wordsOf({ area, symptom }: Complaint): string {
 
 export const fits = (harm: Harm, complaints: readonly Complaint[]): boolean =>
   complaints.some(({ area = harm.area, symptom = harm.symptom }) => area === harm.area && symptom === harm.symptom);
+
+/** Only by what the agent can see for itself, and so by neither the causes nor their number. */
+export function difficultyOf({ detail, time, hides_releases, dashboards_only }: Cut): "easy" | "medium" | "hard" {
+  const hurdles = [detail !== "specific", detail === "vague", time !== "exact", hides_releases || dashboards_only];
+  const count = hurdles.filter(Boolean).length;
+  return count < 1 ? "easy" : count < 3 ? "medium" : "hard";
+}
 
 /** `witnesses` are the harms behind the complaints, in their order. */
 export function ticketOf(

@@ -4,11 +4,14 @@ import type { DatabaseSyncInstance } from "@photostructure/sqlite";
 import { z } from "zod";
 import { messageOf, parse } from "../protocol/errors.ts";
 
-export const FORMAT = 1;
+export const FORMAT = 2;
 /** "rgym" */
 const APPLICATION_ID = 0x7267796d;
 
-/** Times are microseconds since 1970. The desk reads none of the last four tables. */
+/**
+ * Times are microseconds since 1970. The desk reads none of the last five tables.
+ * Format 1 has no `blocks`, and its faults have no `also` and no `shape`.
+ */
 export const SCHEMA = `
 PRAGMA application_id = ${APPLICATION_ID};
 PRAGMA user_version = ${FORMAT};
@@ -23,8 +26,9 @@ CREATE TABLE alerts (name TEXT, service TEXT, fired_us INTEGER, resolved_us INTE
 CREATE TABLE commits (hash TEXT PRIMARY KEY, at_us INTEGER, author TEXT, message TEXT, diff TEXT);
 CREATE TABLE files (hash TEXT, path TEXT, at_us INTEGER, content TEXT);
 CREATE TABLE releases (at_us INTEGER, service TEXT, hash TEXT);
+CREATE TABLE blocks (end_us INTEGER PRIMARY KEY, archive BLOB);
 CREATE TABLE faults (id INTEGER PRIMARY KEY, kind TEXT, component TEXT, hash TEXT, start_us INTEGER, end_us INTEGER,
-  why TEXT);
+  why TEXT, also TEXT, shape TEXT);
 CREATE TABLE harms (fault INTEGER, at_us INTEGER, trace_id TEXT, customer TEXT, area TEXT, symptom TEXT, signal TEXT,
   failing TEXT);
 CREATE TABLE tasks (number INTEGER PRIMARY KEY, json TEXT);
@@ -39,14 +43,16 @@ CREATE INDEX failed_spans ON spans (end_us) WHERE status = 'ERROR';
 CREATE INDEX logs_by_time ON logs (at_us);
 CREATE INDEX logs_by_trace ON logs (trace_id);`;
 
-export const FaultKind = z.enum(["release", "outage", "flood"]);
+export const FaultKind = z.enum(["release", "outage", "flood", "setting", "data", "dependency"]);
 export type FaultKind = z.infer<typeof FaultKind>;
 
-export interface Fault {
+/** A hash is that of a commit, or the id of a change of a setting or of an import. Without one, a cause is known by its time. */
+const CauseName = z.object({ kind: FaultKind, component: z.string(), hash: z.string().nullable() });
+export type CauseName = z.infer<typeof CauseName>;
+
+export interface Fault extends CauseName {
   readonly id: number;
-  readonly kind: FaultKind;
-  readonly component: string;
-  readonly hash: string | null;
+  readonly also: CauseName[];
   readonly start_us: number;
   readonly end_us: number | null;
   readonly why: string;
@@ -72,11 +78,9 @@ export interface Harm {
 /** From the earliest to the latest time that is right. */
 const Span = z.tuple([z.int(), z.int()]);
 
-const KeyCause = z.object({
+const KeyCause = CauseName.extend({
   fault: z.int(),
-  kind: FaultKind,
-  component: z.string(),
-  hash: z.string().nullable(),
+  also: z.array(CauseName).optional().describe("Names that are as true, such as the other of two changes"),
   start: Span,
   end: Span.nullable().describe("Null if it is still going on at the cut"),
   why: z.string(),
@@ -97,6 +101,7 @@ export const Cut = z.object({
   detail: z.enum(["specific", "area", "vague"]),
   time: z.enum(["exact", "range", "day"]),
   hides_releases: z.boolean(),
+  dashboards_only: z.boolean().optional(),
   has_later_outage: z.boolean(),
   causes: z.array(KeyCause).min(1),
   borderline: z.array(KeyCause).describe("Faults at the edge of the ticket, which neither earn nor cost"),
@@ -115,6 +120,7 @@ export type About = z.infer<typeof About>;
 
 export interface World extends About {
   readonly path: string;
+  readonly format: number;
   readonly cuts: readonly Cut[];
 }
 
@@ -143,7 +149,12 @@ export function openWorld(path: string): World {
     const [[about], cuts] = ["about", "tasks ORDER BY number"].map((table) =>
       rowsOf<{ json: string }>(db as Database, `SELECT json FROM ${table}`).map(({ json }) => JSON.parse(json)),
     ) as [unknown[], unknown[]];
-    return { ...parse(About, about, "about"), path, cuts: parse(z.array(Cut), cuts, "tasks") };
+    return {
+      ...parse(About, about, "about"),
+      path,
+      format: header.user_version,
+      cuts: parse(z.array(Cut), cuts, "tasks"),
+    };
   } catch (error) {
     throw new Error(`${path} cannot be opened as a world: ${messageOf(error)}`);
   } finally {

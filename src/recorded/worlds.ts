@@ -5,12 +5,13 @@ import type { TaskInfo } from "../protocol/task-info.ts";
 import { Cache } from "../sandbox/build/cache.ts";
 import { RECORDED } from "../tasks/catalogue/catalogue.ts";
 import { Split } from "../tasks/catalogue/split.ts";
-import type { WorldSpec } from "./schedule.ts";
+import type { WorldSpec } from "./plan/schedule.ts";
+import { difficultyOf } from "./ticket.ts";
 import { About, type Cut, openWorld, type World } from "./world.ts";
 
 export const WORLD_FILE = "world.db";
 
-/** Changes with the score or with the desk. What was recorded is in the id. */
+/** Changes with the score, or with what the desk can find. What was recorded is in the id. */
 const VERSION = 1;
 
 export interface RecordedTask {
@@ -42,16 +43,13 @@ export function worldsIn(directory: string): World[] {
 
 export function tasksOf(world: World): RecordedTask[] {
   return world.cuts.map((cut, number) => {
-    // Only what the agent can see for itself, and so neither the causes nor their number.
-    const hurdles = [cut.detail !== "specific", cut.detail === "vague", cut.time !== "exact", cut.hides_releases];
-    const count = hurdles.filter(Boolean).length;
     const info: TaskInfo = {
       id: `${RECORDED}-${world.hash}.${String(number).padStart(2, "0")}`,
       version: VERSION,
       aliases: [],
       suites: [RECORDED, `${RECORDED}-${world.split}`],
       title: "Customers of the shop complained",
-      difficulty: count < 1 ? "easy" : count < 3 ? "medium" : "hard",
+      difficulty: difficultyOf(cut),
       levers: [],
       stages: ["diagnosis"],
     };

@@ -121,7 +121,7 @@ test.each<[object, string]>([
   [{ ...bug, commit: "fffffff" }, "several commits"],
   [{ ...bug, start: "10:00" }, 'causes.0.start: "10:00" has no date'],
   [{ ...bug, end: at("09:00") }, "ends before it starts"],
-  [{ ...bug, kind: "setting" }, "causes.0.kind"],
+  [{ ...bug, kind: "permission" }, "causes.0.kind"],
   [{ kind: "outage" }, "no component"],
 ])("%j is sent back", (given, why) => expect(scoreOf([given], cutWith(BUG))).toContain(why));
 
@@ -135,4 +135,33 @@ test("the verdict tells the outcomes apart", () => {
   const answers = [{ causes: [bug] }, { causes: [other] }, { no_fault: true }, { not_enough_evidence: true }, {}];
   expect(answers.map(outcomeOf)).toEqual(["partial", "wrong_mechanism", "wrong_place", "abstained", "no_answer"]);
   expect(assess(rightAnswer(cut), cut).diagnosis).toMatchObject({ outcome: "correct", blast_radius: 1, evidence: 1 });
+});
+
+describe("causes that are no commit", () => {
+  const times = { start: at("10:00"), end: at("12:00") };
+  const flag = { kind: "flag", component: "pricing", where: "abcdef12", ...times };
+  const PAIR = { ...BUG, also: [{ kind: "setting", component: "pricing", hash: "abcdef12" } as const] };
+
+  test.each<[string, object[], number]>([
+    ["the commit", [bug], 1],
+    ["the flag", [flag], 1],
+    ["both", [flag, bug], 1],
+    ["one of them twice", [flag, flag], 0.4],
+    ["another change of the flag", [{ ...flag, where: "abcdef13" }], 0.1],
+  ])("of two changes that did harm together, %s", (_, causes, score) =>
+    expect(scoreOf(causes, cutWith(PAIR))).toBe(score),
+  );
+
+  test("releases without commits are told apart by their times, in either order", () => {
+    const [early, late] = [
+      { ...BUG, hash: null },
+      { ...BUG, hash: null, start: span("10:50"), end: span("12:40") },
+    ];
+    const claims = [
+      { kind: "release", component: "pricing", ...times },
+      { kind: "release", component: "pricing", start: at("10:50"), end: at("12:40") },
+    ];
+    expect([claims, claims.toReversed()].map((causes) => scoreOf(causes, cutWith(early, late)))).toEqual([1, 1]);
+    expect(scoreOf([{ ...claims[0], component: "cart" }], cutWith(early))).toBe(0.03);
+  });
 });

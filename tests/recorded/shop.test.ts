@@ -1,87 +1,133 @@
-import { expect, test } from "vitest";
-import { writeRecords } from "../../src/recorded/record.ts";
-import { type Change, releasesOf, type Schedule, scheduleOf } from "../../src/recorded/schedule.ts";
-import { namesOf, ROLES, shopFile } from "../../src/recorded/services.ts";
-import { SITES, type Site } from "../../src/recorded/sites.ts";
-import { openDatabase, rowsOf } from "../../src/recorded/world.ts";
-import { nth, Random } from "../../src/tasks/random.ts";
+import { describe, expect, test } from "vitest";
+import type { Change } from "../../src/recorded/plan/changes.ts";
+import { scheduleOf } from "../../src/recorded/plan/schedule.ts";
+import type { Shape } from "../../src/recorded/plan/shop.ts";
+import { AFTERMATH, mayBeConfused, type PlannedFault } from "../../src/recorded/plan/steps.ts";
+import { LANGUAGES, ROLES } from "../../src/recorded/services.ts";
+import { rowsOf } from "../../src/recorded/world.ts";
+import { nth } from "../../src/tasks/random.ts";
 import { useMachines } from "../support/machine.ts";
+import { OPENS, recordTour, soundRounds, tourShop } from "./tour.ts";
 
 const { gym } = useMachines();
-const OPENS = Date.UTC(2025, 2, 4) / 1000;
-const HALF_HOUR = 1800;
 
-/** A round is half an hour, in which every site has the form that `formAt` gives. */
-function tour(formAt: (site: Site, round: number) => string, rounds: 1 | 5): Schedule {
-  const random = new Random("tour");
-  const names = namesOf(random, false);
-  const formsAt = (round: number, sites: readonly Site[]) => new Map(sites.map((site) => [site, formAt(site, round)]));
-  const changes = (rounds === 1 ? [] : [1, 3]).flatMap((round) =>
-    ROLES.map((role, index): Change => {
-      const sites = SITES.filter((site) => site.role === role);
-      const rewrite = (at: number) => ({
-        at: OPENS + at * HALF_HOUR + index,
-        message: "Go on",
-        forms: formsAt(at, sites),
-      });
-      return { site: nth(sites, 0), made: rewrite(round), followed: rewrite(round + 1) };
-    }),
-  );
-  const releases = releasesOf(random, names, OPENS, formsAt(0, SITES), changes);
-  return { seed: 1, names, opens: OPENS, closes: OPENS + rounds * HALF_HOUR, visits_a_minute: 3, ...releases };
-}
+describe("the shop", () => {
+  const ROUND = 180;
 
-test("every site is in its service once", () => {
-  for (const { role, sound, bugs } of SITES) {
-    expect(shopFile(`${role}.py`).split(sound[0]), sound[0]).toHaveLength(2);
-    expect(new Set([...sound, ...bugs.map(({ code }) => code)]).size).toBe(sound.length + bugs.length);
-  }
-});
-
-test("no sound form harms a shopper", async () => {
-  const db = openDatabase(":memory:", false);
-  await writeRecords(
-    db,
-    gym().sandbox,
-    tour(({ sound }, round) => nth(sound, round), 5),
-  );
-  const versions = "SELECT count(DISTINCT version) AS count FROM spans GROUP BY service";
-  expect(rowsOf(db, versions)).toEqual(ROLES.map(() => ({ count: 5 })));
-  expect(rowsOf(db, "SELECT * FROM spans WHERE status = 'ERROR'")).toEqual([]);
-  expect(rowsOf(db, "SELECT * FROM harms")).toEqual([]);
-});
-
-test("harm that no fault explains ends the recording", async () => {
-  const smuggled = tour(({ topic, sound, bugs }) => (topic === "amount handling" ? nth(bugs, 0).code : sound[0]), 1);
-  await expect(writeRecords(openDatabase(":memory:", false), gym().sandbox, smuggled)).rejects.toThrow(
-    /0 faults explain what a shopper met: charged on \/order/,
-  );
-});
-
-test("size, message, timing and novelty do not tell a release with a bug from one without", () => {
-  const rows = Array.from({ length: 30 }, (_, seed) => scheduleOf({ seed, hours: 48 })).flatMap(({ steps, faults }) => {
-    const commits = steps.filter((step) => step.do === "commit");
-    const buggy = faults.flatMap(({ begins }) => (begins.do === "release" ? begins.commit : []));
-    const [releases, files] = [steps.filter((step) => step.do === "release"), new Map<string, string[]>()];
-    const seen = new Set<string>();
-    return releases.flatMap(({ commit, at, service }) => {
-      const { message, files: written, at: committed } = nth(commits, commit);
-      const lines = written[`services/${service}/app.py`]?.split("\n") ?? [];
-      const added = lines.filter((line) => !files.get(service)?.includes(line));
-      const isNew = added.some((line) => !seen.has(line));
-      files.set(service, lines);
-      for (const line of lines) seen.add(line);
-      if (commit === 0 || message.startsWith("Revert")) return [];
-      const lag = at - committed;
-      return { isBuggy: buggy.includes(commit), isNew, lines: added.length, lag, words: message.length };
-    });
+  test.each([0, 1, 2])("no sound form harms a shopper, in the languages of rotation %i", async (rotation) => {
+    const shop = tourShop(rotation);
+    const flags = shop.shapes.flatMap(({ family, turns }) =>
+      turns.filter(({ knob }) => family === "pair" && knob.medium === "setting"),
+    );
+    const halfOn = [...new Set(flags.map(({ knob }) => knob))].map((knob) => ({
+      knob,
+      value: "50",
+      from: OPENS,
+      until: Infinity,
+    }));
+    const db = await recordTour(
+      gym().sandbox,
+      shop,
+      [...soundRounds(shop, 4, ROUND), { edits: halfOn }],
+      4.5 * ROUND,
+      10,
+    );
+    expect(rowsOf(db, "SELECT * FROM harms")).toEqual([]);
+    const quotes = "SELECT DISTINCT version FROM spans WHERE service = 'pricing' AND kind = 'SERVER' AND status = 'OK'";
+    expect(rowsOf(db, quotes)).toHaveLength(4);
   });
-  const mean = (isBuggy: boolean, field: "lines" | "lag" | "words"): number => {
-    const values = rows.filter((row) => row.isBuggy === isBuggy).map((row) => row[field]);
-    return values.reduce((sum, value) => sum + value) / values.length;
-  };
-  for (const field of ["lines", "lag", "words"] as const)
-    expect(Math.abs(mean(true, field) / mean(false, field) - 1), field).toBeLessThan(0.08);
-  const novel = rows.filter(({ isNew }) => isNew);
-  expect(novel.filter(({ isBuggy }) => isBuggy).length / novel.length).toBeLessThan(0.25);
+
+  const shop = tourShop(0);
+  const shapeWith = (topic: string): Shape =>
+    nth(
+      shop.shapes.filter(({ turns }) => turns[0]?.knob.topic === topic),
+      0,
+    );
+  const changeOf = (shape: Shape): Change => ({
+    shape,
+    edits: shape.turns.map((turn) => ({ ...turn, from: OPENS, until: Infinity })),
+  });
+
+  test("a race harms only shoppers whose requests overlapped", async () => {
+    const db = await recordTour(gym().sandbox, shop, [changeOf(shapeWith("basket updates"))], 300, 12);
+    const overlaps = `SELECT count(*) AS count FROM spans AS one JOIN spans AS other
+      ON one.name = '/cart/add' AND other.name = one.name AND one.id < other.id AND other.start_us < one.end_us
+      WHERE one.attributes ->> '$."arg.customer"' = customer AND other.attributes ->> '$."arg.customer"' = customer`;
+    const harms = rowsOf<{ overlaps: number }>(db, `SELECT (${overlaps}) AS overlaps FROM harms`);
+    expect(harms.length).toBeGreaterThan(0);
+    expect(harms.filter(({ overlaps }) => overlaps === 0)).toEqual([]);
+  });
+
+  test("harm that no fault explains, or that two could, ends the recording", async () => {
+    const rounding = changeOf(shapeWith("tax rounding"));
+    const record = (...changes: Change[]) => recordTour(gym().sandbox, shop, changes, 1800, 20);
+    await expect(record({ edits: rounding.edits })).rejects.toThrow(/0 faults explain what a shopper met: tax on/);
+    await expect(record(rounding, changeOf(shapeWith("invoice tax")))).rejects.toThrow(/2 faults explain/);
+  });
+});
+
+describe("schedules", () => {
+  const schedules = [0, 1, 2, 3, 4, 5].map((seed) => scheduleOf({ seed, hours: 48 }));
+
+  test("each world has three languages, and no service has the same in all", () => {
+    for (const { shop } of schedules) expect(new Set(Object.values(shop.languages))).toEqual(new Set(LANGUAGES));
+    for (const role of ROLES)
+      expect(new Set(schedules.map(({ shop }) => shop.languages[role])).size, role).toBeGreaterThan(1);
+  });
+
+  test("faults that could be taken for each other are never under way together", () => {
+    const endOf = ({ begins, ends }: PlannedFault) =>
+      (begins.do === "flood" ? begins.until : (ends?.at ?? Infinity)) + AFTERMATH;
+    const together = schedules.flatMap(({ faults }) =>
+      faults.flatMap((one, at) =>
+        faults
+          .slice(0, at)
+          .flatMap((other) => (one.begins.at <= endOf(other) && other.begins.at <= endOf(one) ? { one, other } : [])),
+      ),
+    );
+    expect(together.length).toBeGreaterThan(100);
+    expect(together.filter(({ one, other }) => mayBeConfused(one, other))).toEqual([]);
+  });
+
+  test("the test world's shapes are its own, and most causes are no commit", () => {
+    const shapesOf = ({ faults }: (typeof schedules)[number]) =>
+      faults.filter(({ kind }) => kind !== "outage" && kind !== "flood").map(({ shape }) => shape);
+    const [held, others] = [shapesOf(nth(schedules, 5)), schedules.slice(0, 5).flatMap(shapesOf)];
+    expect(held.length).toBeGreaterThan(30);
+    expect(held.filter((shape) => others.includes(shape))).toEqual([]);
+    const faults = schedules.flatMap((schedule) => schedule.faults);
+    expect(faults.filter(({ kind }) => kind === "release").length / faults.length).toBeLessThan(0.5);
+  });
+
+  test("size, message, timing and place in its release do not tell a commit with a fault from one without", () => {
+    const rows = schedules.flatMap(({ steps, faults }) => {
+      const [files, releases] = [new Map<string, string[]>(), steps.filter((step) => step.do === "release")];
+      return steps.flatMap((step) => {
+        if (step.do !== "commit") return [];
+        const paths = Object.keys(step.files);
+        const lines = Object.entries(step.files).flatMap(([path, text]) =>
+          text.split("\n").filter((line) => !files.get(path)?.includes(line)),
+        ).length;
+        for (const [path, text] of Object.entries(step.files)) files.set(path, text.split("\n"));
+        const release = releases.find(
+          ({ at, service }) => at > step.at && paths[0]?.startsWith(`services/${service}/`),
+        );
+        if (!release || step.message.startsWith("Add")) return [];
+        const isFaulty = faults.some(({ id }) => id === step.id);
+        return {
+          isFaulty,
+          lines,
+          lag: release.at - step.at,
+          words: step.message.length,
+          last: Number(release.commit === step.id),
+        };
+      });
+    });
+    const faulty = rows.filter(({ isFaulty }) => isFaulty);
+    for (const field of ["lines", "lag", "words", "last"] as const) {
+      // The chance that a commit with a fault has the greater value.
+      const wins = faulty.flatMap((one) => rows.map((other) => (Math.sign(one[field] - other[field]) + 1) / 2));
+      expect(Math.abs(wins.reduce((sum, win) => sum + win) / wins.length - 0.5), field).toBeLessThan(0.12);
+    }
+  });
 });

@@ -6,14 +6,15 @@ import { eraseAfter, questionsAbout } from "../../src/check/hindsight.ts";
 import { proveWorld } from "../../src/check/recorded.ts";
 import { Episode } from "../../src/episode/episode.ts";
 import { Gym } from "../../src/episode/gym.ts";
+import { readAnswer } from "../../src/episode/read-answer.ts";
 import { RecordedScenario } from "../../src/episode/recorded.ts";
-import { assess, rightAnswer } from "../../src/recorded/answer.ts";
+import { answerFor, assess, rightAnswer } from "../../src/recorded/answer.ts";
 import { runCommand } from "../../src/recorded/desk/command.ts";
 import { DESK_TOOLS, Desk } from "../../src/recorded/desk/desk.ts";
 import { read } from "../../src/recorded/desk/readers.ts";
 import { sql } from "../../src/recorded/desk/sql.ts";
 import { recordWorld } from "../../src/recorded/record.ts";
-import { floorTo, isoOf, MINUTE } from "../../src/recorded/time.ts";
+import { floorTo, HOUR, isoOf, MINUTE } from "../../src/recorded/time.ts";
 import { openDatabase, openWorld, rowsOf, type World } from "../../src/recorded/world.ts";
 import { type RecordedTask, tasksOf, worldsIn } from "../../src/recorded/worlds.ts";
 import { startServer } from "../../src/server/server.ts";
@@ -25,7 +26,8 @@ import { mcpClient, textOf } from "../support/mcp.ts";
 import { SANDBOX } from "../support/privileges.ts";
 import { scratchDirectory } from "../support/scratch.ts";
 
-const SPEC = { seed: 5, hours: 5 };
+// With three tasks, one lucky guess would lift a blind rule over its limit. A seed gives the same tasks on every host.
+const SPEC = { seed: 59, hours: 4 };
 
 const { gym: bare } = useMachines();
 const directory = mkdtempSync(join(tmpdir(), "gym-worlds-"));
@@ -33,7 +35,10 @@ let [world, task, gym] = [] as unknown as [World, RecordedTask, Gym];
 
 beforeAll(async () => {
   world = await recordWorld(bare().host, SPEC, directory);
-  task = nth(tasksOf(world), 0);
+  task = nth(
+    tasksOf(world).filter(({ cut }) => !cut.dashboards_only && cut.causes.some(({ hash }) => hash)),
+    0,
+  );
   gym = await Gym.open({ sandbox: SANDBOX, recorded: tasksOf(world) });
 });
 afterAll(async () => {
@@ -80,7 +85,7 @@ describe("the commands", () => {
     const out = join(scratchDirectory(), "run");
     const played = await run(`eval --split recorded-test --agent oracle --sandbox ${SANDBOX} --out ${out}`);
     expect(played.status, played.stderr).toBe(0);
-    const result = readFileSync(join(out, `episodes/00000-${task.info.id}-s0/result.json`), "utf8");
+    const result = readFileSync(join(out, `episodes/00000-${nth(tasksOf(world), 0).info.id}-s0/result.json`), "utf8");
     expect(JSON.parse(result)).toMatchObject({ score: 1, diagnosis: { outcome: "correct" } });
     expect(await runCli(`report ${out}`, directory)).toMatchObject({
       status: 0,
@@ -104,7 +109,7 @@ describe("worlds", () => {
   });
 
   test("a file that is none, or of a later format, is refused by name", () => {
-    expect(() => openWorld(altered("PRAGMA user_version = 2"))).toThrow(/copy\.db .* has format 2/);
+    expect(() => openWorld(altered("PRAGMA user_version = 3"))).toThrow(/copy\.db .* has format 3/);
     expect(() => openWorld(altered("PRAGMA application_id = 0"))).toThrow("did not make it");
     const path = join(scratchDirectory(), "torn.db");
     writeFileSync(path, readFileSync(world.path).subarray(0, 9000));
@@ -118,6 +123,8 @@ describe("worlds", () => {
     db.exec(readFileSync(new URL("format-1.sql", import.meta.url), "utf8"));
     const { info, cut } = nth(tasksOf(openWorld(path)), 0);
     expect([info.id, assess(rightAnswer(cut), cut).score]).toEqual(["recorded-d58aefb118f6.00", 1]);
+    const { format } = openWorld(path);
+    expect(readAnswer({ causes: [{ kind: "data", component: "redis" }] }, answerFor(format)).answer).toBeUndefined();
     const desk = new Desk(path, cut);
     for (const argv of questionsAbout(db, cut)) expect([0, 2]).toContain((await runCommand(desk, argv)).status);
     for (const tool of ["search_spans", "search_logs", "list_services", "list_alerts", "list_releases", "list_files"])
@@ -129,9 +136,24 @@ describe("worlds", () => {
     ["UPDATE harms SET fault = fault + 100", "the ticket covers the faults"],
     ["UPDATE tasks SET json = json_set(json, '$.ticket', 'Help.')", "the ticket does not say"],
     ["UPDATE tasks SET json = json_set(json, '$.causes[0].start[1]', 2000000000000000)", "dated after the cut"],
+    [
+      "DELETE FROM commits WHERE at_us > (SELECT min(at_us) FROM commits); DELETE FROM logs WHERE service IN ('config', 'importer')",
+      /no log line tells of|no commit to its service/,
+    ],
+    [
+      "UPDATE blocks SET end_us = -end_us; UPDATE tasks SET json = json_set(json, '$.dashboards_only', json('true'))",
+      "does not end at the cut",
+    ],
   ])("check catches %s", async (statement, problem) => {
     const spoiled = openWorld(altered(statement));
-    expect((await proveWorld(spoiled, tasksOf(spoiled).slice(0, 1))).problems.join()).toContain(problem);
+    expect(
+      (
+        await proveWorld(
+          spoiled,
+          tasksOf(spoiled).filter(({ info }) => info.id === task.info.id),
+        )
+      ).problems.join(),
+    ).toMatch(problem);
   });
 });
 
@@ -160,7 +182,8 @@ describe("the desk", () => {
     const { trace_id, end_us } = nth(query<{ trace_id: string; end_us: number }>(roots), 10);
     const desk = new Desk(world.path, { cut_us: end_us - 1, hides_releases: false });
     const { rows } = await desk.ask("get_trace", { trace_id });
-    expect(rows).toHaveLength(query("SELECT 1 FROM spans WHERE trace_id = ?", trace_id).length - 1);
+    expect(rows).toHaveLength(query("SELECT 1 FROM spans WHERE trace_id = ? AND end_us < ?", trace_id, end_us).length);
+    expect(rows.map(({ operation }) => operation)).not.toContain("/quote");
     const since = isoOf(floorTo(end_us - 1, MINUTE));
     expect((await desk.ask("query_metric", { metric: "requests", since })).rows).toEqual([]);
     expect((await desk.ask("search_logs", { contains: "/quote", limit: 1 })).rows[0]?.trace_id).not.toBe(trace_id);
@@ -173,7 +196,7 @@ describe("the desk", () => {
       ["list_releases"],
       ["search_spans"],
       ["group_spans", "version"],
-      ["search_logs", "--contains", "listening"],
+      ["search_logs", "--contains", "worker started"],
     ];
     for (const argv of questions) {
       const { stdout, status } = await runCommand(desk, [...argv, "--json"]);
@@ -182,6 +205,40 @@ describe("the desk", () => {
         versions.filter(({ version }) => stdout.includes(`"${version}"`) || stdout.includes(` ${version}`)),
       ]).toEqual([0, []]);
     }
+    expect((await desk.ask("group_spans", { by: "version" })).note).toContain("no version");
+  });
+
+  test("start-up lines do not count releases, and a release holds several commits", () => {
+    const count = (rows: string) => nth(query<{ count: number }>(`SELECT count(*) AS count FROM ${rows}`), 0).count;
+    const releases = count(`releases WHERE at_us > ${world.opens_us}`);
+    expect(count("logs WHERE body = 'worker started'")).toBeGreaterThan(3 * releases);
+    expect(count("commits")).toBeGreaterThan(1.5 * releases);
+  });
+
+  test("there are errors, retries and alerts before any fault, and logs from the stores", async () => {
+    const { cut_us } = nth(query<{ cut_us: number }>("SELECT min(start_us) AS cut_us FROM faults"), 0);
+    const desk = new Desk(world.path, { cut_us, hides_releases: false });
+    for (const given of [
+      { severity: "error" },
+      { contains: "retrying" },
+      { service: "postgres" },
+      { service: "redis" },
+    ])
+      expect((await desk.ask("search_logs", given)).rows, JSON.stringify(given)).not.toEqual([]);
+    expect((await desk.ask("list_alerts")).rows).not.toEqual([]);
+  });
+
+  test.each([
+    ["search_spans --status ok", "search_spans --status error"],
+    ["search_logs --service proxy", "search_logs --contains started"],
+    ["query_metric requests", "query_metric duration_ms --by operation"],
+    ["group_spans peer.service", "group_spans arg.country --mean-of app.tax"],
+  ])("%s has the columns of %s", async (...lines) => {
+    const desk = new Desk(world.path, task.cut);
+    const [one, other] = await Promise.all(
+      lines.map(async (line) => (await runCommand(desk, line.split(" "))).stdout.match(/^.*\t.*$/m)?.[0]),
+    );
+    expect([one, other]).toEqual([expect.any(String), one]);
   });
 
   test("pages join up, and counts agree with the records", async () => {
@@ -197,7 +254,7 @@ describe("the desk", () => {
   test("words are never SQL, patterns or terminal codes", async () => {
     const path = altered("UPDATE logs SET body = char(27) || '[2J' || char(10) || 'forged'");
     const desk = new Desk(path, task.cut);
-    for (const contains of ["%", "_", "' OR 1=1 --", "\\"])
+    for (const contains of ["%", "_x_", "' OR 1=1 --", "\\"])
       expect((await desk.ask("search_logs", { contains })).rows).toEqual([]);
     for (const by of ["a\"]'", "$", "\\", "\0", "\ud800"])
       expect((await desk.ask("group_spans", { by })).rows).toEqual([]);
@@ -277,9 +334,28 @@ until grep -q "00010000.*$2" /proc/net/unix; do sleep 0.02; done`;
     expect(await size("/tmp/sent")).toBeLessThan(8 << 20);
   });
 
+  test("with dashboards only there is no code, and Prometheus agrees with the spans up to the cut", async () => {
+    const cut = { ...task.cut, cut_us: world.opens_us + 2 * HOUR, hides_releases: false, dashboards_only: true };
+    const scenarios = new Catalogue([new RecordedScenario({ ...task, cut }, gym.sandbox)]);
+    const episode = new Episode({ ...gym.rules, scenarios });
+    onTestFinished(() => episode.close());
+    const { observation } = await episode.reset({ task: task.info.id });
+    const step = async (command: string) => (await episode.step({ command })).observation;
+    expect(JSON.stringify(observation)).not.toMatch(/list_commits|query_metric/);
+    expect((await step("desk list_commits; desk list_releases")).stderr.match(/there is no tool/g)).toHaveLength(2);
+    expect((await step("cat promises.md")).stdout).toMatch(/What shoppers are promised.*# The coupon/s);
+
+    const served = "SELECT count(*) AS count FROM spans WHERE kind = 'SERVER' AND end_us < ?";
+    const { count } = nth(query<{ count: number }>(served, cut.cut_us), 0);
+    const ask = async (words: string) => (await step(`promql ${words} | tail -n +2 | cut -f 3`)).stdout;
+    expect(await ask("'sum(requests_total)'")).toBe(`${count}\n`);
+    expect(await ask("'sum(max_over_time(requests_total[1y]))' --until 2026-01-01")).toBe(`${count}\n`);
+    expect((await step("promql 'sum('")).stderr).toContain("parse error");
+  });
+
   test("a world that cannot be read loses the episode, and is no score", async () => {
     const broken = openWorld(altered("DROP TABLE alerts"));
-    const scenarios = new Catalogue([new RecordedScenario(nth(tasksOf(broken), 0), gym.sandbox)]);
+    const scenarios = new Catalogue([new RecordedScenario({ ...task, world: broken }, gym.sandbox)]);
     const episode = new Episode({ ...gym.rules, scenarios });
     onTestFinished(() => episode.close());
     await episode.reset({ task: task.info.id });

@@ -2,10 +2,10 @@ import { invalid } from "../../protocol/errors.ts";
 import type { Row } from "./readers.ts";
 import { type Records, withTimes } from "./records.ts";
 import { allOf, holds, type Sql, sql } from "./sql.ts";
-import { direction, during, ORDER, PERIOD, paged, paging, SERVICE, text, tool } from "./tool.ts";
+import { direction, during, NO_RELEASES, ORDER, PERIOD, paged, paging, SERVICE, text, tool } from "./tool.ts";
 
 const MOST_DIFF_CHARACTERS = 12_000;
-const MOST_FILES = 100;
+const MOST_FILES = 1000;
 
 const AT_COMMIT = { commit: text("As of this commit. The latest unless given").optional() };
 
@@ -24,19 +24,22 @@ async function treeAt(records: Records, commit?: string): Promise<Sql> {
 }
 
 const commitsOf = (service?: string): Sql | undefined =>
-  service ? sql`hash IN (SELECT hash FROM files WHERE path = ${`services/${service}/app.py`})` : undefined;
+  service ? sql`hash IN (SELECT hash FROM files WHERE instr(path, ${`services/${service}/`}) = 1)` : undefined;
 
 export const CODE_TOOLS = [
   tool(
     "list_releases",
-    "When each commit went live. A version is the start of its commit's hash.",
+    "When each service was released, with all its commits so far. A version is the start of the last one's hash.",
     { ...SERVICE, ...PERIOD, ...ORDER, ...paging(30, 200) },
     async (records, given) => {
       const which = allOf(during(sql`releases.at_us`, given), given.service && sql`service = ${given.service}`);
       const query = sql`SELECT releases.at_us AS at_us, service, substr(hash, 1, 8) AS version, author, message
         FROM releases JOIN commits USING (hash) WHERE ${which} ORDER BY 1 ${direction(given)}`;
-      const note = "This shop keeps no record of its releases. It has commits, and a service logs when it starts.";
-      return { ...(await paged(records, given, query)), ...(records.sight.hides_releases && { note }) };
+      const { hides_releases, dashboards_only } = records.sight;
+      const note = dashboards_only
+        ? "There is no list of releases here. Spans and log lines have versions."
+        : NO_RELEASES;
+      return { ...(await paged(records, given, query)), ...((hides_releases || dashboards_only) && { note }) };
     },
   ),
   tool(
@@ -56,7 +59,7 @@ export const CODE_TOOLS = [
         commitsOf(service),
         contains && holds(sql`message || changed_lines(diff)`, contains),
       );
-      const paths = sql`SELECT iif(count(*) > 1, count(*) || ' files', path) FROM files WHERE files.hash = commits.hash`;
+      const paths = sql`SELECT iif(count(*) > 3, count(*) || ' files', group_concat(path, ' ' ORDER BY path)) FROM files WHERE files.hash = commits.hash`;
       const query = sql`SELECT at_us, substr(hash, 1, 8) AS "commit", author, (${paths}) AS changes, message
         FROM commits WHERE ${which} ORDER BY at_us ${direction(given)}`;
       return paged(records, given, query);

@@ -1,6 +1,6 @@
 // The `desk` command: from its words to what it prints.
 import { GymError, invalid, messageOf } from "../../protocol/errors.ts";
-import { DESK_TOOLS, type Desk, deskTools, toolNamed } from "./desk.ts";
+import { type Desk, deskTools, toolNamed } from "./desk.ts";
 import type { Row } from "./readers.ts";
 import type { DeskResult, DeskTool } from "./tool.ts";
 
@@ -16,12 +16,13 @@ export async function runCommand(desk: Desk, argv: readonly string[]): Promise<P
   const [name = "help", ...words] = argv.filter((word) => word !== "--json");
   try {
     const topic = HELP_WORDS.includes(name) ? (words[0] ?? "") : words.includes("--help") ? name : undefined;
-    if (topic !== undefined) return { stdout: topic ? helpOn(toolNamed(topic)) : usage(), stderr: "", status: 0 };
-    const result = await desk.ask(name, argumentsIn(words, toolNamed(name)));
+    if (topic !== undefined)
+      return { stdout: topic ? helpOn(toolNamed(topic, desk.tools)) : usage(desk), stderr: "", status: 0 };
+    const result = await desk.ask(name, argumentsIn(words, toolNamed(name, desk.tools)));
     return { stdout: `${argv.includes("--json") ? JSON.stringify(result) : textOf(result)}\n`, stderr: "", status: 0 };
   } catch (error) {
     if (!(error instanceof GymError)) throw error;
-    const hint = DESK_TOOLS.some((tool) => tool.name === name) ? `See: desk help ${name}\n` : "";
+    const hint = desk.tools.some((tool) => tool.name === name) ? `See: desk help ${name}\n` : "";
     return { stdout: "", stderr: `desk: ${harmless(error.message)}\n${hint}`, status: 2 };
   }
 }
@@ -59,7 +60,7 @@ const pairsIn = (json: string): string =>
     .join(" ");
 
 function table(rows: readonly Row[]): string {
-  const columns = Object.keys(rows[0] ?? {}).filter((column) => rows.some((row) => row[column] !== null));
+  const columns = Object.keys(rows[0] ?? {});
   const cell = (row: Row, column: string): string =>
     harmless(column === "attributes" ? pairsIn(String(row[column])) : String(row[column] ?? "-"));
   return [columns, ...rows.map((row) => columns.map((column) => cell(row, column)))]
@@ -73,11 +74,11 @@ function textOf({ rows, text, note, next_page }: DeskResult): string {
   return [note, rows.length > 0 ? table(rows) : "No rows.", body, more].filter(Boolean).join("\n");
 }
 
-const usage = (): string => `Usage: desk <tool> [--flag value]... [--json]
+const usage = ({ tools }: Desk): string => `Usage: desk <tool> [--flag value]... [--json]
        desk <tool> '{"flag": "value"}'
        desk help <tool>
 
-${DESK_TOOLS.map(({ name, description }) => `${name.padEnd(17)}${description}`).join("\n")}
+${tools.map(({ name, description }) => `${name.padEnd(17)}${description}`).join("\n")}
 
 Most take --service, --since, --until, --limit and --page. Times are UTC, such as 2025-03-04T14:05Z.
 `;

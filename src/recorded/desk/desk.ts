@@ -9,33 +9,44 @@ import { TRACE_TOOLS } from "./trace-tools.ts";
 
 export const DESK_TOOLS: readonly DeskTool[] = [...METRIC_TOOLS, ...TRACE_TOOLS, ...CODE_TOOLS];
 
-export function toolNamed(name: string): DeskTool {
-  const found = DESK_TOOLS.find((tool) => tool.name === name.replaceAll("-", "_"));
+/** With dashboards only, an agent has no code, and gets its metrics from Prometheus. */
+const DASHBOARD_TOOLS = [
+  ...METRIC_TOOLS.filter(({ name }) => ["overview", "list_alerts"].includes(name)),
+  ...TRACE_TOOLS,
+];
+
+export function toolNamed(name: string, tools = DESK_TOOLS): DeskTool {
+  const found = tools.find((tool) => tool.name === name.replaceAll("-", "_"));
   if (found) return found;
-  const names = DESK_TOOLS.map((tool) => tool.name).join(", ");
+  const names = tools.map((tool) => tool.name).join(", ");
   throw invalid("tool", `there is no tool ${JSON.stringify(name.slice(0, 80))}. There are: ${names}`);
 }
 
 let shellTools: ShellTool[] | undefined;
 
 /** The tools as a briefing offers them. */
-export function deskTools(): ShellTool[] {
+export function deskTools(tools = DESK_TOOLS): ShellTool[] {
   shellTools ??= DESK_TOOLS.map(({ name, description, parameters }) => {
     const { $schema: _dialect, ...schema } = z.toJSONSchema(parameters, { io: "input" });
     return { name, description, parameters: schema, command: `desk ${name}` };
   });
-  return shellTools;
+  return shellTools.filter(({ name }) => tools.some((tool) => tool.name === name));
 }
 
 /** The read-only tools over one world, as it stood at one time. It holds no key. */
 export class Desk {
   /** In microseconds since 1970. Nothing later exists. */
   readonly nowUs: number;
+  readonly sight: Sight;
+  /** Those that the agent has. `ask` has them all. */
+  readonly tools: readonly DeskTool[];
   readonly #records: Records;
 
-  constructor(path: string, { cut_us, hides_releases }: Sight) {
+  constructor(path: string, { cut_us, hides_releases, dashboards_only }: Sight) {
     this.nowUs = cut_us;
-    this.#records = new Records(path, { cut_us, hides_releases });
+    this.sight = { cut_us, hides_releases, dashboards_only };
+    this.tools = dashboards_only ? DASHBOARD_TOOLS : DESK_TOOLS;
+    this.#records = new Records(path, this.sight);
   }
 
   /** Rejects with a GymError if the question is at fault. */

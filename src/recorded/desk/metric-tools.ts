@@ -104,12 +104,16 @@ export const METRIC_TOOLS = [
     async (records, given) => {
       await assertMetric(records, given.metric);
       const step = await stepOf(records, given);
-      const by = { none: sql``, service: sql`, service`, operation: sql`, service, operation` }[given.by ?? "none"];
+      const series = {
+        none: sql`NULL AS service, NULL AS operation`,
+        service: sql`service, NULL AS operation`,
+        operation: sql`service, operation`,
+      }[given.by ?? "none"];
       const figures = COUNTERS.includes(given.metric)
-        ? sql`total(total) AS value`
+        ? sql`total(total) AS value, NULL AS max, sum(count) AS samples`
         : sql`round(total(total) / sum(count), 3) AS value, round(max(peak), 3) AS max, sum(count) AS samples`;
-      const query = sql`SELECT (end_us - 1) - (end_us - 1) % ${step} AS at_us ${by}, ${figures}
-        FROM ${points(sql`name = ${given.metric} AND ${ofSeries(given)}`, given)} GROUP BY 1 ${by} ORDER BY 1 ${by}`;
+      const query = sql`SELECT (end_us - 1) - (end_us - 1) % ${step} AS at_us, ${series}, ${figures}
+        FROM ${points(sql`name = ${given.metric} AND ${ofSeries(given)}`, given)} GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`;
       return { ...(await paged(records, given, query)), note: `Steps of ${step / MINUTE} min, named by their start.` };
     },
   ),

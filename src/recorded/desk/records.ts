@@ -4,7 +4,7 @@ import type { Cut } from "../world.ts";
 import { type Row, read } from "./readers.ts";
 import { type Sql, sql } from "./sql.ts";
 
-export type Sight = Pick<Cut, "cut_us" | "hides_releases">;
+export type Sight = Pick<Cut, "cut_us" | "hides_releases" | "dashboards_only">;
 
 export class Records {
   readonly #views: Sql;
@@ -14,6 +14,7 @@ export class Records {
     readonly sight: Sight,
   ) {
     const { cut_us: cut, hides_releases: isHidden } = sight;
+    const hasCode = Number(!sight.dashboards_only);
     const version = isHidden ? sql`NULL` : sql`version`;
     // Asking the time for every row would cost more than the query.
     const inTime = sql`(id & 255 OR in_time())`;
@@ -26,9 +27,9 @@ export class Records {
       series AS NOT MATERIALIZED (SELECT * FROM main.series WHERE first_us <= ${cut}),
       alerts AS NOT MATERIALIZED (SELECT name, service, fired_us,
         iif(resolved_us <= ${cut}, resolved_us, NULL) AS resolved_us, summary FROM main.alerts WHERE fired_us <= ${cut}),
-      commits AS NOT MATERIALIZED (SELECT * FROM main.commits WHERE at_us <= ${cut}),
-      files AS NOT MATERIALIZED (SELECT * FROM main.files WHERE at_us <= ${cut}),
-      releases AS NOT MATERIALIZED (SELECT * FROM main.releases WHERE at_us <= ${cut} AND NOT ${Number(isHidden)})`;
+      commits AS NOT MATERIALIZED (SELECT * FROM main.commits WHERE at_us <= ${cut} AND ${hasCode}),
+      files AS NOT MATERIALIZED (SELECT * FROM main.files WHERE at_us <= ${cut} AND ${hasCode}),
+      releases AS NOT MATERIALIZED (SELECT * FROM main.releases WHERE at_us <= ${cut} AND ${hasCode} AND NOT ${Number(isHidden)})`;
   }
 
   all(query: Sql): Promise<Row[]> {

@@ -41,6 +41,9 @@ export function tool<Shape extends z.ZodRawShape>(
 
 const MOST_PAGES = 1000;
 
+export const NO_RELEASES =
+  "This shop keeps no record of its releases, and no version on a span or a log line. It has commits.";
+
 export const text = (description: string) => z.string().min(1).max(200).describe(description);
 export const whole = (least: number, most: number) => z.coerce.number<number>().int().min(least).max(most);
 

@@ -3,7 +3,19 @@ import { invalid } from "../../protocol/errors.ts";
 import { STEP, stepOf } from "./metric-tools.ts";
 import { withTimes } from "./records.ts";
 import { allOf, holds, type Sql, sql } from "./sql.ts";
-import { direction, during, OPERATION, ORDER, PERIOD, paged, paging, SERVICE, text, tool } from "./tool.ts";
+import {
+  direction,
+  during,
+  NO_RELEASES,
+  OPERATION,
+  ORDER,
+  PERIOD,
+  paged,
+  paging,
+  SERVICE,
+  text,
+  tool,
+} from "./tool.ts";
 
 const MOST_SPANS = 200;
 const DURATION = sql`round((end_us - start_us) / 1000.0, 1)`;
@@ -47,7 +59,7 @@ function logsLike(given: z.output<z.ZodObject<typeof LOG_FILTER>>): Sql {
 }
 
 /** Not one that only passes on the failure of a call. */
-const IS_ORIGIN = sql`status_message NOT GLOB '* answered 5??'
+const IS_ORIGIN = sql`status_message NOT GLOB '* answered 5??' AND status_message NOT GLOB 'calling *'
   AND (kind = 'CLIENT' OR status_message NOT GLOB '*Connection refused')`;
 
 /** The line without its digits. */
@@ -56,7 +68,7 @@ const PATTERN = [..."0123456789"].reduce((body, digit) => sql`replace(${body}, $
 export const TRACE_TOOLS = [
   tool(
     "search_traces",
-    "Shoppers' requests, a row each, by the span with which they entered the shop.",
+    "Requests from outside, a row each, by the span with which they entered the shop.",
     { ...SPAN_FILTER, ...ORDER, ...paging(20, 100) },
     (records, given) => {
       const query = sql`SELECT start_us AS at_us, trace_id, name AS operation, ${DURATION} AS ms, status, attributes
@@ -104,14 +116,15 @@ export const TRACE_TOOLS = [
       ...SPAN_FILTER,
       ...paging(20, 100),
     },
-    (records, given) => {
+    async (records, given) => {
       const attribute = (name: string): Sql => sql`attributes ->> ${`$."${name.replace(/["\\\0]/g, "")}"`}`;
       const value = given.by === "version" ? sql`service || ' ' || version` : attribute(given.by);
-      const mean = given.mean_of ? sql`round(avg(${attribute(given.mean_of)}), 2) AS mean,` : sql``;
-      const query = sql`SELECT ${value} AS value, count(*) AS spans, total(status = 'ERROR') AS errors, ${mean}
+      const mean = given.mean_of ? sql`round(avg(${attribute(given.mean_of)}), 2)` : sql`NULL`;
+      const query = sql`SELECT ${value} AS value, count(*) AS spans, total(status = 'ERROR') AS errors, ${mean} AS mean,
           min(end_us) AS first_us, max(end_us) AS last_us
         FROM spans WHERE ${spansLike(given)} AND value IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1`;
-      return paged(records, given, query);
+      const isHidden = given.by === "version" && records.sight.hides_releases;
+      return { ...(await paged(records, given, query)), ...(isHidden && { note: NO_RELEASES }) };
     },
   ),
   tool(
