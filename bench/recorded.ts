@@ -38,7 +38,7 @@ async function timeResets(world: World, directory: string): Promise<string[][]> 
   try {
     const client = await BareClient.connect(server.url);
     const [recorded, live]: [number[], number[]] = [[], []];
-    const tasks = tasksOf(world);
+    const tasks = tasksOf(world).filter(({ cut }) => !cut.dashboards_only);
     for (let seed = 0; seed < RESETS; seed++) {
       recorded.push(await timed(() => client.reset({ task: nth(tasks, seed % tasks.length).info.id })));
       live.push(await timed(() => client.reset({ task: TASKS.pick("gauntlet", seed).info.id, seed })));

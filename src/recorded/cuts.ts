@@ -27,6 +27,8 @@ export interface History {
   readonly releases: readonly Release[];
 }
 
+type Deed = CauseName & { readonly also?: CauseName[]; readonly start_us: number };
+
 export const historyOf = (db: Database): History => ({
   faults: rowsOf<Omit<Fault, "also"> & { also?: string }>(db, "SELECT * FROM faults").map((fault) => ({
     ...fault,
@@ -93,6 +95,9 @@ function drawCut(
   const guilty = faults.filter((fault) => didSo(inWindow, fault));
   const harmsOf = ({ id }: Fault): Harm[] => harms.filter(({ fault }) => fault === id);
   if (guilty.length > MOST_CAUSES || guilty.some((fault) => harmsOf(fault).length < LEAST_HARMS)) return undefined;
+  const seen = (fault: Fault): Fault => (sight === "dashboards" ? withoutCommits(fault) : fault);
+  if (guilty.some((one, at) => guilty.slice(0, at).some((other) => areOneDeed(seen(one), seen(other)))))
+    return undefined;
   const isNear = ({ start_us, end_us }: Fault): boolean =>
     start_us <= Math.min(until + MARGIN, cut_us) && (end_us ?? cut_us) >= from - MARGIN;
   // Whoever finds a real bug, or a wrong value, cannot be asked to prove that it spared the shoppers of the ticket.
@@ -104,8 +109,7 @@ function drawCut(
     (fault) => !guilty.includes(fault) && isNear(fault) && (didSo(harms, fault) || isHardToClear(fault)),
   );
 
-  const causeOf = (fault: Fault): KeyCause =>
-    keyCauseOf(sight === "dashboards" ? withoutCommits(fault) : fault, harmsOf(fault), cut_us);
+  const causeOf = (fault: Fault): KeyCause => keyCauseOf(seen(fault), harmsOf(fault), cut_us);
   const asked = { cut_us, window, complaints, detail, time };
   return {
     ticket: ticketOf(asked, witnesses),
@@ -118,6 +122,14 @@ function drawCut(
     causes: guilty.map(causeOf),
     borderline: borderline.map(causeOf),
   };
+}
+
+/** As with two bugs in one commit. An answer would rightly name that once, and a key must not ask for it twice. */
+export function areOneDeed(one: Deed, other: Deed): boolean {
+  const hashesOf = (deed: Deed): string[] => [deed, ...(deed.also ?? [])].flatMap(({ hash }) => hash ?? []);
+  if (hashesOf(one).some((hash) => hashesOf(other).includes(hash))) return true;
+  const isAlike = one.hash === null && one.kind === other.kind && one.component === other.component;
+  return isAlike && Math.abs(one.start_us - other.start_us) <= 5 * MINUTE;
 }
 
 /** Where no commit can be seen, a release is known by its service and its time. */

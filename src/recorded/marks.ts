@@ -41,6 +41,8 @@ function closeness(at: number | undefined, span: readonly [number, number]): num
   return at === undefined ? 0 : Math.max(0, Math.min(1, (TOO_FAR - distance(at, span)) / (TOO_FAR - ON_TIME)));
 }
 
+const isMishap = ({ kind }: Claim): boolean => kind === "outage" || kind === "flood";
+
 const namesOf = (cause: KeyCause): CauseName[] => [cause, ...(cause.also ?? [])];
 
 function isCalled({ kind, component, hash, start }: Claim, name: CauseName, began: KeyCause["start"]): boolean {
@@ -65,6 +67,10 @@ export const nameOf = ({ kind, component, hash, start }: KeyCause): string =>
 
 export function mark(claims: readonly Claim[], { causes, borderline, cut_us }: Cut): Marks {
   const left = [...claims];
+  const textOf = ({ kind, component, hash, start, end }: Claim): string => String([kind, component, hash, start, end]);
+  /** One commit may hold a cause and a borderline fault, and saying the same twice must still cost. */
+  const isCopy = (claim: Claim): boolean =>
+    !isMishap(claim) && claims.find((one) => textOf(one) === textOf(claim)) !== claim;
   /** Each claim answers for one cause at most. Of repeated ones the first counts, so that repeating buys no second try. */
   const take = (fit: (claim: Claim) => boolean): Claim | undefined => {
     const at = left.findIndex(fit);
@@ -77,7 +83,7 @@ export function mark(claims: readonly Claim[], { causes, borderline, cut_us }: C
   const isOf = (claim: Claim, cause: KeyCause): boolean => {
     const isNearer = (other: KeyCause): boolean =>
       isExactly(claim, other) && distance(claim.start ?? 0, other.start) < distance(claim.start ?? 0, cause.start);
-    return isExactly(claim, cause) && (["outage", "flood"].includes(claim.kind) || !causes.some(isNearer));
+    return isExactly(claim, cause) && (isMishap(claim) || !causes.some(isNearer));
   };
   /** A cause with two names may be given under both, and then the better times count. */
   const withOtherNames = (cause: KeyCause, first: Claim | undefined): Claim[] => {
@@ -99,7 +105,7 @@ export function mark(claims: readonly Claim[], { causes, borderline, cut_us }: C
   for (const cause of borderline)
     withOtherNames(
       cause,
-      take((one) => isExactly(one, cause)),
+      take((one) => isExactly(one, cause) && !isCopy(one)),
     );
   // A near miss stands in for a cause that is missed, but a repeat never does.
   const repeats = left.filter((claim) => [...causes, ...borderline].some((cause) => isExactly(claim, cause)));

@@ -6,7 +6,8 @@ import { OPENS, recordTour, tourShop } from "../recorded/tour.ts";
 import { useMachines } from "../support/machine.ts";
 
 const { gym } = useMachines();
-const [ALONE, TURN] = [600, 1020];
+// Between two there is time for a late follow-up, and for the aftermath.
+const [ALONE, TURN] = [540, 1050];
 
 // A harm of another sort than the shape has declared ends the recording.
 test.each([
@@ -21,9 +22,9 @@ test.each([
       const from = OPENS + at * TURN;
       return { shape, edits: shape.turns.map((turn) => ({ ...turn, from, until: from + ALONE })) };
     });
-    const db = await recordTour(gym().sandbox, shop, changes, changes.length * TURN, 4);
+    const db = await recordTour(gym().sandbox, shop, changes, changes.length * TURN, 3.5);
     const harmless = rowsOf(db, "SELECT shape, why FROM faults WHERE id NOT IN (SELECT fault FROM harms)");
-    // Forty visits are too few to meet the rarest.
+    // Thirty visits are too few to meet the rarest.
     expect(harmless.length / changes.length, JSON.stringify(harmless)).toBeLessThan(0.25);
   },
 );

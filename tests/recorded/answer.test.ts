@@ -152,6 +152,10 @@ describe("causes that are no commit", () => {
     expect(scoreOf(causes, cutWith(PAIR))).toBe(score),
   );
 
+  test("a commit that is a borderline fault too may not be named twice", () => {
+    expect(scoreOf([bug, bug], { ...cutWith(BUG), borderline: [{ ...BUG, fault: 1 }] })).toBe(0.4);
+  });
+
   test("releases without commits are told apart by their times, in either order", () => {
     const [early, late] = [
       { ...BUG, hash: null },

@@ -136,6 +136,7 @@ describe("worlds", () => {
     ["UPDATE harms SET fault = fault + 100", "the ticket covers the faults"],
     ["UPDATE tasks SET json = json_set(json, '$.ticket', 'Help.')", "the ticket does not say"],
     ["UPDATE tasks SET json = json_set(json, '$.causes[0].start[1]', 2000000000000000)", "dated after the cut"],
+    ["UPDATE tasks SET json = json_insert(json, '$.causes[#]', json -> '$.causes[0]')", "one change twice"],
     [
       "DELETE FROM commits WHERE at_us > (SELECT min(at_us) FROM commits); DELETE FROM logs WHERE service IN ('config', 'importer')",
       /no log line tells of|no commit to its service/,

@@ -18,7 +18,10 @@ class Partner:
 
 def _by_country(holder: str) -> Callable[[Json, random.Random], Json]:
     def answer(request: Json, _chance: random.Random) -> Json:
-        country = request["country"].upper()
+        # Perl and PHP pass on the blanks of a robot's request, where Python would stop.
+        country = str(request["country"]).upper()
+        if country not in COUNTRIES:
+            return {"error": "no such country"}
         return copies_of(holder, {"country": country, **COUNTRIES[country]})
 
     return answer
