@@ -5,7 +5,7 @@ import { build } from "rolldown";
 import { fail, ROOT } from "./commands.mjs";
 
 const SOURCE = join(ROOT, "src/web");
-const SHEETS = ["base", "parts", "play", "watch", "review", "records"];
+const SHEETS = ["base", "parts", "play", "watch", "review", "records", "map"];
 const BUNDLED = ["@xterm/xterm", "@xterm/addon-fit", "zod"];
 
 const target = process.argv[2] ?? fail("Name the directory to write to.");

@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import type { Debrief, SiteMap } from "../protocol/debrief.ts";
 import type { Env } from "../protocol/env.ts";
 import { type ErrorCode, GymError, messageOf, parse, RESET_ADVICE } from "../protocol/errors.ts";
 import { systemPrompt } from "../protocol/prompt.ts";
@@ -13,6 +14,7 @@ import { type Plan, planEpisode, type Rules, refuseUnrunnable } from "./plan.ts"
 import { rounded, scaled } from "./rewards.ts";
 import type { Instance } from "./scenario.ts";
 import { DiagnosisStage } from "./stages.ts";
+import { type Prospect, prospectOf } from "./terminal/hand-in.ts";
 
 /** Within the 60 s that OpenEnv's client waits. */
 const RESET_TIMEOUT_MS = 50_000;
@@ -28,6 +30,7 @@ interface Progress {
   paid: number;
   /** Set once no further step may be taken: the error that such a step gets. */
   over?: GymError;
+  isGraded?: boolean;
 }
 
 /** The rules of the game. Requests are validated here and run one at a time, in the order they came. */
@@ -100,8 +103,28 @@ export class Episode implements Env {
   }
 
   /** The machine's files as a grader reads them, for whoever reviews the episode. */
-  files(): Promise<Files | undefined> {
-    return this.#inTurn(async () => this.#underWay().instance.files);
+  files(host?: string): Promise<Files | undefined> {
+    return this.#inTurn(async () => this.#underWay().instance.filesOn?.(host));
+  }
+
+  /** What a submit would do. It takes no step, so that a person's slip costs nothing. */
+  preview(command: string): Promise<Prospect> {
+    return this.#inTurn(async () => {
+      const { plan, diagnosis } = this.#underWay();
+      const most = plan.limits.max_command_bytes;
+      if (Buffer.byteLength(command) > most) return { problem: `It is over the limit of ${most} bytes.` };
+      return prospectOf(command, diagnosis);
+    });
+  }
+
+  /** Of a site. */
+  map(): Promise<SiteMap | undefined> {
+    return this.#inTurn(async () => this.#underWay().instance.map);
+  }
+
+  /** Nothing before the verdict, since it gives the causes away. */
+  debrief(): Promise<Debrief | undefined> {
+    return this.#inTurn(async () => (this.#progress?.isGraded ? this.#progress.instance.debrief : undefined));
   }
 
   /** Does not wait its turn: a running command is cut short. */
@@ -190,6 +213,7 @@ async function advance(progress: Progress, action: Action, isPaid = true): Promi
   // A grade taken while the machine was being discarded says nothing about the agent.
   if (progress.over) throw progress.over;
   progress.over = new GymError("EXECUTION_ERROR", `The episode is over. ${RESET_ADVICE}`);
+  progress.isGraded = true;
   const { isVoid: _isVoid, isBlunder, ...grade } = progress.diagnosis?.join(found) ?? found;
   const score = scaled({ ...grade, isBlunder }, options.score_scale);
   const end_reason = submitted ? "submitted" : "step_limit";

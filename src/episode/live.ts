@@ -1,4 +1,6 @@
 import { type Grade, glance, grade } from "../graders/grade.ts";
+import { isInside } from "../graders/look.ts";
+import type { Debrief, SiteMap } from "../protocol/debrief.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { EpisodeOptions } from "../protocol/state.ts";
 import { answerOf, saysNoFault } from "../protocol/step.ts";
@@ -16,6 +18,7 @@ import { assessorOf, LiveExaminer } from "./examiner.ts";
 import { readAnswer } from "./read-answer.ts";
 import type { Ending, Instance, Scenario } from "./scenario.ts";
 import { type Spare, Spares } from "./spares.ts";
+import { SubmitProgram } from "./terminal/submit-program.ts";
 import { Ticks } from "./ticks.ts";
 import { WorkQueue } from "./work-queue.ts";
 
@@ -64,6 +67,10 @@ export class LiveScenario implements Scenario {
     this.refusal = refusalOn(sandbox, task);
   }
 
+  get software(): readonly string[] | undefined {
+    return this.task.software?.();
+  }
+
   async prepare(): Promise<void> {
     if (hasSystemd(this.task)) await this.sandbox.prepareSystemd();
   }
@@ -92,14 +99,26 @@ export class LiveScenario implements Scenario {
       graded,
       queueOf(this.sandbox, this.task, "grade"),
       this.task.isFalseAlarm ?? false,
+      debriefOf(incident, options),
       examiner,
     );
   }
 }
 
+function debriefOf({ checks, guards, chain = [], misdirections = [] }: Incident, options: EpisodeOptions): Debrief {
+  return {
+    claims: Object.fromEntries([...checks, ...guards].map(({ id, claim }) => [id, claim])),
+    chain,
+    exposures: options.deception === "on" ? misdirections.map(({ exposure }) => exposure) : [],
+  };
+}
+
 class LiveInstance implements Instance {
   readonly #ticks: Ticks;
+  readonly #submitProgram: SubmitProgram;
   #disturbedAt = Number.NEGATIVE_INFINITY;
+  #terminals = 0;
+  #ticking: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly machine: Machine,
@@ -107,9 +126,11 @@ class LiveInstance implements Instance {
     private readonly incident: Incident,
     private readonly queue: WorkQueue,
     private readonly isFalseAlarm: boolean,
+    readonly debrief: Debrief,
     readonly examiner?: LiveExaminer,
   ) {
     this.#ticks = new Ticks(machine, incident.tick);
+    this.#submitProgram = new SubmitProgram(machine.peers.filter(isInside));
   }
 
   get ticket(): string {
@@ -120,8 +141,12 @@ class LiveInstance implements Instance {
     return this.machine.isUp;
   }
 
-  get files(): Files {
-    return this.machine.files;
+  get map(): SiteMap | undefined {
+    return this.incident.map;
+  }
+
+  filesOn(host?: string): Files {
+    return (host === undefined ? this.machine : this.machine.on(host)).files;
   }
 
   get cwd(): string {
@@ -139,15 +164,19 @@ class LiveInstance implements Instance {
 
   async openTerminal(size: TerminalSize): Promise<Tunnel> {
     await this.machine.ensureUp();
+    await this.#submitProgram.install();
     const terminal = await this.machine.openTerminal(size);
     this.examiner?.assessor.witnessAll();
-    const ticking = setInterval(() => {
+    this.#terminals += 1;
+    this.#ticking ??= setInterval(() => {
       this.machine.revivePeers();
       this.#ticks.begin();
     }, TERMINAL_TICK_MS).unref();
     return terminal.once("close", () => {
-      clearInterval(ticking);
       this.#disturbedAt = performance.now();
+      if (--this.#terminals > 0) return;
+      clearInterval(this.#ticking);
+      this.#ticking = undefined;
     });
   }
 
@@ -159,6 +188,7 @@ class LiveInstance implements Instance {
   async grade({ last, answer }: Ending, limitMs: number, limitOfReplyMs: number): Promise<Grade> {
     const replyBy = serverTime() + limitOfReplyMs;
     await this.#ticks.settled();
+    await this.#submitProgram.remove();
     const leftMs = Math.max(limitMs / 2, replyBy - serverTime());
     // Time spent in the queue comes out of the machine's, so that one that stalls still gets its verdict.
     // Emulated, an honest reboot under systemd takes much of the usual limit, so it gets all that the reply has left.

@@ -13,6 +13,7 @@ import type { TerminalSize, Tunnel } from "../sandbox/tunnel.ts";
 import { answerOn, fileOn } from "./examiner.ts";
 import type { Reading } from "./read-answer.ts";
 import type { Examiner, Instance, Scenario } from "./scenario.ts";
+import { SubmitProgram } from "./terminal/submit-program.ts";
 
 /** The workstation is the agent's to wreck, so it has no guards. */
 const UNGUARDED: Grade = { score: 0, solved: true, harm: false, isVoid: false, reasoning: "", checks: [] };
@@ -22,6 +23,7 @@ export class RecordedScenario implements Scenario {
   readonly info: TaskInfo;
   readonly image: string;
   readonly desk: Desk;
+  readonly ticket: string;
 
   constructor(
     private readonly task: RecordedTask,
@@ -29,6 +31,7 @@ export class RecordedScenario implements Scenario {
   ) {
     this.info = task.info;
     this.image = sandbox.image;
+    this.ticket = task.cut.ticket;
     this.desk = new Desk(task.world.path, task.cut);
   }
 
@@ -79,6 +82,7 @@ class RecordedInstance implements Instance, Examiner {
 
   async openTerminal(size: TerminalSize): Promise<Tunnel> {
     await this.#line.ensureOpen();
+    await new SubmitProgram([this.machine]).install();
     return this.machine.openTerminal(size);
   }
 

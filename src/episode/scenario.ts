@@ -1,5 +1,6 @@
 import type { Assessment } from "../graders/diagnosis/assessor.ts";
 import type { Grade } from "../graders/grade.ts";
+import type { Debrief, SiteMap } from "../protocol/debrief.ts";
 import type { Answer } from "../protocol/diagnosis.ts";
 import type { Limits } from "../protocol/limits.ts";
 import type { EpisodeOptions } from "../protocol/state.ts";
@@ -20,6 +21,10 @@ export interface Scenario {
   readonly refusal?: string;
   /** The records that come with it, if any. */
   readonly desk?: Desk;
+  /** There if every seed has the same. */
+  readonly ticket?: string;
+  /** What its machines run. */
+  readonly software?: readonly string[];
   /** What may take minutes on first need, such as building an image. No time limit covers it. */
   prepare?(): Promise<unknown>;
   start(seed: number, limits: Limits, options: EpisodeOptions): Promise<Instance>;
@@ -48,7 +53,9 @@ export interface Instance {
   /** There if a diagnosis is among the stages. */
   readonly examiner?: Examiner;
   /** There if what is done to them matters. */
-  readonly files?: Files;
+  filesOn?(host?: string): Files;
+  readonly map?: SiteMap;
+  readonly debrief?: Debrief;
   run(command: string, timeoutMs: number): Promise<CommandResult>;
   /** For a person, in place of steps. */
   openTerminal(size: TerminalSize): Promise<Tunnel>;

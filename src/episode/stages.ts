@@ -26,8 +26,8 @@ export class DiagnosisStage {
   #wasRefused = false;
 
   constructor(
-    private readonly examiner: Examiner,
-    private readonly isLastStage: boolean,
+    readonly examiner: Examiner,
+    readonly isLastStage: boolean,
   ) {}
 
   /** Call it after every step. A submit that gets no receipt ends the episode. */

@@ -63,7 +63,7 @@ function readText(answer: string): { said: string; calls: Call[] } {
   if (answer === "") throw new FormatError("It was empty, or held only reasoning.");
   const bare = answer.replace(/^[`*]{1,3}|[`*.]{1,3}$/g, "");
   // Prose may begin with the word and a quotation, so only an object may follow it here.
-  if (isSubmit(bare) && (saysNoFault({ command: bare }) || !/^\s*submit\s*"/i.test(bare)))
+  if (isSubmit(bare) && (saysNoFault({ command: bare }) || !/^\s*submit\s*["']/i.test(bare)))
     return { said: "", calls: [{ command: submitWith(answerOf({ command: bare })) }] };
 
   const pieces = [...piecesOf(answer)];

@@ -1,13 +1,24 @@
 // What passes between the web console and its server. Both ship together, so this is no contract for other programs.
 import { z } from "zod";
+import type { Debrief, SiteMap } from "./debrief.ts";
 import type { WireError } from "./errors.ts";
+import type { Levers, Stage } from "./reset.ts";
 import type { EpisodeOptions, State } from "./state.ts";
 import type { Action, Briefing, StepResult, Verdict } from "./step.ts";
 import type { TaskInfo } from "./task-info.ts";
 
+export interface ListedTask extends TaskInfo {
+  readonly refusal?: string;
+  readonly hasRecords: boolean;
+  readonly isFalseAlarm: boolean;
+  readonly software: readonly string[];
+}
+
 /** GET /web/info */
 export interface ConsoleInfo {
-  readonly tasks: readonly (TaskInfo & { readonly refusal?: string; readonly hasRecords: boolean })[];
+  readonly tasks: readonly ListedTask[];
+  /** What this server gives a reset that does not ask otherwise. */
+  readonly defaults: Levers & { readonly stages?: readonly Stage[] };
   readonly sandbox: "native" | "vm";
   readonly spoilers: boolean;
   readonly isPublic: boolean;
@@ -20,10 +31,17 @@ export type ScreenSize = z.infer<typeof ScreenSize>;
 
 /** A text frame on /web/play. A binary frame is keys. */
 export const PlayRequest = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("start"), reset: z.looseObject({}), size: ScreenSize }),
+  z.object({
+    type: z.literal("start"),
+    reset: z.looseObject({}),
+    /** The server draws the incident, in place of `reset`: a site of that level, or else a single machine. */
+    surprise: z.object({ level: z.int().optional() }).optional(),
+    size: ScreenSize,
+  }),
   z.object({ type: z.literal("resize"), size: ScreenSize }),
   z.object({ type: z.literal("drawn"), bytes: z.int().min(0) }),
-  z.object({ type: z.literal("submit"), noFault: z.boolean() }),
+  z.object({ type: z.literal("submit"), noFault: z.boolean(), answer: z.string().optional() }),
+  z.object({ type: z.literal("ping") }),
   z.object({ type: z.literal("stay") }),
   z.object({ type: z.literal("leave") }),
 ]);
@@ -35,15 +53,27 @@ export interface Incident {
   readonly options: EpisodeOptions;
 }
 
-/** Where a person's episode stands. */
+export interface Game {
+  /** Absent while it is a surprise. */
+  readonly incident?: Incident;
+  readonly briefing: { readonly ticket: string; readonly rules: string };
+  readonly map?: SiteMap;
+  readonly stages: readonly Stage[];
+  /** The diagnosis is handed in, and the repair is still to be. */
+  readonly isLocked?: boolean;
+}
+
+/** Where a person's episode stands. GET /web/seat gives it too. */
 export type Standing =
   | { readonly phase: "empty"; readonly error?: WireError }
   | { readonly phase: "starting" }
-  | ({ readonly incident: Incident; readonly briefing: Briefing } & (
-      | { readonly phase: "playing" | "grading" }
-      | { readonly phase: "graded"; readonly verdict: Verdict }
-      | { readonly phase: "lost"; readonly error: WireError }
-    ));
+  | (Game &
+      (
+        | { readonly phase: "playing" }
+        | { readonly phase: "grading" }
+        | { readonly phase: "graded"; readonly verdict: Verdict; readonly debrief?: Debrief }
+        | { readonly phase: "lost"; readonly error: WireError }
+      ));
 
 /** A text frame from /web/play. A binary frame is output, which the page acknowledges with `drawn`. */
 export type PlayEvent =
@@ -54,6 +84,9 @@ export type PlayEvent =
   /** The output that follows is new, so the page may answer what it asks of a terminal. */
   | { readonly type: "live" }
   | { readonly type: "idle"; readonly secondsLeft: number }
+  | { readonly type: "pong" }
+  /** A submit that the page sent was not taken, and play goes on. */
+  | { readonly type: "refused"; readonly message: string }
   | { readonly type: "error"; readonly error: WireError };
 
 /** A file at one moment. */
@@ -68,6 +101,8 @@ export interface FileVersion {
 }
 
 export interface FileChange {
+  /** On a site. */
+  readonly host?: string;
   readonly path: string;
   readonly before?: FileVersion;
   readonly after?: FileVersion;
@@ -85,7 +120,7 @@ export type ReplayRequest = z.infer<typeof ReplayRequest>;
 
 export interface ReplayReplies {
   readonly reset: { readonly briefing: Briefing; readonly state: State };
-  readonly step: StepResult & { readonly changes: FileChanges };
+  readonly step: StepResult & { readonly changes: FileChanges; readonly debrief?: Debrief };
   readonly solution: readonly Action[];
 }
 
@@ -97,6 +132,7 @@ export interface DeskReply {
   readonly next_page?: number;
   /** The cut, in milliseconds since 1970. */
   readonly now: number;
+  readonly ticket?: string;
 }
 
 /** `ungraded`: its client reset, closed, hung up or idled before a verdict. `lost`: the failure was ours. */
@@ -113,12 +149,17 @@ export interface WatchedStep {
   result?: { readonly output: string; readonly exitCode: number; readonly timedOut: boolean };
 }
 
+/** What the console uses an episode for, if it is no ordinary one. */
+export type Purpose = "replay" | "surprise";
+
 export interface WatchedEpisode extends Incident {
   /** Counts the server's episodes from 1. */
   readonly serial: number;
   readonly steps: number;
   readonly seconds: number;
   readonly isAtTerminal: boolean;
+  /** While a surprise is under way, its task is "" and its seed 0. */
+  readonly purpose?: Purpose;
   readonly lastCommand?: string;
   readonly outcome?: Outcome;
   readonly score?: number | null;
@@ -126,6 +167,8 @@ export interface WatchedEpisode extends Incident {
 
 /** GET /web/watch */
 export interface Overview {
+  /** Changes when the server starts again, and the serials with it. */
+  readonly run: string;
   readonly slots: { readonly taken: number; readonly all: number; readonly isDraining: boolean };
   /** In the last minute. */
   readonly rates: { readonly steps: number; readonly episodes: number };
@@ -133,6 +176,8 @@ export interface Overview {
   readonly live: readonly WatchedEpisode[];
   /** The latest last. */
   readonly ended: readonly WatchedEpisode[];
+  /** With those that are not listed. */
+  readonly totals: { readonly live: number; readonly ended: number };
   /** Of the episode that `?episode=` names, if it is still known. */
   readonly chosen?: WatchedEpisode & { readonly trail: readonly WatchedStep[] };
 }

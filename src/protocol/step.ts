@@ -15,8 +15,13 @@ export const SUBMIT_NO_FAULT = "submit no fault";
 
 const NO_FAULT = /^["']?no[ _-]fault\.?["']?$/i;
 
-/** What follows the word submit, if that is the command. */
-const submission = (command: string): string | undefined => /^submit\b[ \t]*(.*)$/is.exec(command.trim())?.[1];
+/** What follows the word submit, if that is the command. JSON may be in single quotes, as a shell needs it. */
+function submission(command: string): string | undefined {
+  const rest = /^submit\b[ \t]*(.*)$/is.exec(command.trim())?.[1];
+  if (!rest?.startsWith("'{") || !rest.endsWith("'")) return rest;
+  const parts = rest.slice(1, -1).split("'\\''");
+  return parts.some((part) => part.includes("'")) ? rest : parts.join("'");
+}
 
 export const isNoFault = (answer: unknown): boolean => typeof answer === "string" && NO_FAULT.test(answer.trim());
 

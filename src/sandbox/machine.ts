@@ -120,9 +120,6 @@ export interface Probes {
   signal(pid: number, signal: NodeJS.Signals): Promise<void>;
 }
 
-/** What the shell on a terminal exits with after `submit no fault`. */
-export const NO_FAULT_STATUS = 113;
-
 export interface CommandResult extends Output {
   readonly exitCode: number;
   readonly timedOut: boolean;
@@ -165,7 +162,7 @@ export interface Machine extends Probes, Controls {
   /** Runs a program as part of the machine, inside its cgroup. */
   run(argv: readonly string[], options?: RunOptions): Promise<RunResult>;
   openShell(maxOutputBytes: number): Shell;
-  /** A root login shell on a terminal from the machine's own /dev/pts. In it, `submit` is `exit`. */
+  /** A root login shell on a terminal from the machine's own /dev/pts. In it, `submit` prints a SUBMIT_MARK. */
   openTerminal(size: TerminalSize): Promise<Tunnel>;
   /** Gives its next process the pid after this one. */
   skipPids(lastPid: number): Promise<void>;

@@ -16,14 +16,7 @@ export interface WrongFix extends Script {
   readonly removesCause?: boolean;
 }
 
-/** One step of a trail. */
-export interface Sighting {
-  readonly command: string;
-  /** Part of what it prints. */
-  readonly shows: string;
-  /** What follows from that, in a sentence. */
-  readonly so: string;
-}
+export type { Sighting } from "../protocol/debrief.ts";
 
 export const steps = (name: string, ...commands: string[]): Script => ({ name, commands });
 

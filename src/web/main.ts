@@ -23,7 +23,7 @@ function offerThemes(): void {
 function showViews(info: ConsoleInfo): void {
   const review = new ReviewView(info);
   const openReview = (subject: Subject): void => {
-    review.open(subject);
+    review.open(subject, location.hash || addressOf("play"));
     location.hash = addressOf("review");
   };
   const views = new Map<string, View>([

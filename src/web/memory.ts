@@ -39,3 +39,31 @@ export class Remembered {
     return `${this.name} ${new URL(SHAREABLE_BASE).pathname}`;
   }
 }
+
+/** Work in progress that survives a reload of this tab, if the browser has room for it. */
+export class Draft<Value> {
+  readonly #key: string;
+
+  constructor(name: string) {
+    this.#key = `rootgym-${name} ${new URL(SHAREABLE_BASE).pathname}`;
+  }
+
+  read(): Value | undefined {
+    try {
+      return JSON.parse(sessionStorage.getItem(this.#key) ?? "null") ?? undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** False if it was not kept. */
+  write(value: Value | undefined): boolean {
+    try {
+      sessionStorage.removeItem(this.#key);
+      if (value !== undefined) sessionStorage.setItem(this.#key, JSON.stringify(value));
+      return true;
+    } catch {
+      return false;
+    }
+  }
+}

@@ -1,7 +1,6 @@
 // Pieces that several views share.
 import { plain } from "../eval/plain-text.ts";
 import type { Incident } from "../protocol/console.ts";
-import type { CheckResult, Verdict } from "../protocol/step.ts";
 import { button, type Child, found, h } from "./dom.ts";
 
 const TOAST_MS = 5000;
@@ -40,6 +39,29 @@ export function modal(title: string, ...children: Child[]): HTMLDialogElement {
   return dialog;
 }
 
+/** The second half of a double click, whose first half may have put this button under the pointer. */
+export const isRepeatedClick = ({ detail }: MouseEvent): boolean => detail > 1;
+
+/** For what cannot be undone. The way out has the focus, so a second Enter does nothing either. */
+export function confirm(question: string, effect: string, yes: string, act: () => void): void {
+  const agree = h("button", { type: "button", class: "primary" }, yes);
+  agree.addEventListener("click", (event) => {
+    if (isRepeatedClick(event)) return;
+    dialog.close();
+    act();
+  });
+  const dialog = modal(
+    question,
+    h("p", {}, effect),
+    h(
+      "div",
+      "actions",
+      button("Cancel", () => dialog.close()),
+      agree,
+    ),
+  );
+}
+
 export const badge = (text: string, tone = ""): HTMLElement => h("span", `badge ${tone}`, text);
 
 export function notice(tone: "note" | "fair" | "bad", ...children: Child[]): HTMLElement {
@@ -63,7 +85,7 @@ export function incidentBadges({ seed, options }: { seed: number; options: Parti
     deception === "on" && badge("tools lie", "fair"),
     ticket_detail && ticket_detail !== "specific" && badge(`${ticket_detail} ticket`),
     noise === true && badge("red herrings"),
-    stages && badge(stages.join(" + ")),
+    stages?.includes("diagnosis") && badge(stages.join(" + ")),
   ];
 }
 
@@ -82,39 +104,4 @@ export function ticketText(ticket: string): HTMLElement {
 
 export function exitBadge(exitCode: number, timedOut: boolean): Child {
   return timedOut ? badge("timed out", "fair") : exitCode !== 0 && badge(`exit ${exitCode}`, "bad");
-}
-
-export function verdictCard({
-  score,
-  solved,
-  harm,
-  checks,
-  reasoning,
-  diagnosis,
-}: Omit<Verdict, "end_reason">): HTMLElement {
-  const [word, tone] = harm ? ["Harm done", "bad"] : solved ? ["Solved", "good"] : ["Not solved", "fair"];
-  const [earners, guards] = [checks.filter(({ weight }) => weight > 0), checks.filter(({ weight }) => weight === 0)];
-  const [broken, kept] = [guards.filter(({ passed }) => !passed), guards.filter(({ passed }) => passed)];
-  return h(
-    "section",
-    { class: "verdict", "aria-label": "Verdict", tabindex: -1 },
-    h("header", tone, h("strong", "score", score.toFixed(2)), h("span", {}, word)),
-    checkList([...broken, ...earners]),
-    kept.length > 0 && h("details", {}, h("summary", {}, `${count(kept.length, "guard")} held`), checkList(kept)),
-    diagnosis && h("details", {}, h("summary", {}, "What was wrong"), h("p", {}, plain(diagnosis.key.explanation))),
-    h("details", {}, h("summary", {}, "The grader's reasoning"), verbatim(reasoning)),
-  );
-}
-
-function checkList(checks: readonly CheckResult[]): HTMLElement {
-  const item = ({ id, weight, passed, detail }: CheckResult): HTMLElement =>
-    h(
-      "li",
-      passed ? "good" : "bad",
-      h("span", { class: "mark", role: "img", "aria-label": passed ? "passed" : "failed" }, passed ? "✓" : "✕"),
-      h("b", {}, id),
-      h("span", "weight", weight > 0 ? `${Math.round(weight * 100)}%` : "guard"),
-      h("p", {}, plain(detail)),
-    );
-  return h("ul", "checks", checks.map(item));
 }

@@ -1,7 +1,10 @@
 import { spawnSync } from "node:child_process";
 import { spawn as spawnOnTerminal } from "node-pty";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { surveyOf } from "../../src/graders/diagnosis/key.ts";
+import { quote } from "../../src/sandbox/shell/script.ts";
 import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
+import { keyOf, rightAnswerTo } from "../support/answers.ts";
 import { scratchDirectory } from "../support/scratch.ts";
 import { INCIDENT, REPAIR, useGym } from "../support/server.ts";
 
@@ -76,6 +79,8 @@ describe("shell", () => {
     await shows(/\^C[\s\S]*# /);
     terminal.write("reboot\r");
     await shows(/Logging in again[\s\S]*# /);
+    terminal.write("\x04");
+    await shows(/nothing is handed in[\s\S]*# /);
     for (const command of REPAIR) {
       terminal.write(`{ ${command}; } </dev/null; echo end$((1 + 1))\r`);
       await shows(/end2\r\n/);
@@ -89,6 +94,29 @@ describe("shell", () => {
     const repair = REPAIR.map((command) => `{ ${command}; } </dev/null`).join("\n");
     expect(rootgym(SHELL, repair).stdout).toMatch(/pass +login[\s\S]*Score 1\.00, solved\.\n$/);
     expect(rootgym(SHELL).stdout).toMatch(/FAIL +login[\s\S]*Score 0\.00, not solved\.\n$/);
+  });
+
+  const DIAGNOSE = [...SHELL, "--stages", "diagnosis"];
+  const slipsAndAnswer = (): string => {
+    const answer = JSON.stringify(rightAnswerTo(INCIDENT));
+    return ["echo '{' >answer.json", "submit", "submit", `submit ${quote(answer)}`, ""].join("\n");
+  };
+
+  test("takes a diagnosis after any number of slips, and tells of no steps", () => {
+    const { stdout } = rootgym(DIAGNOSE, slipsAndAnswer());
+    expect(stdout).toMatch(/A diagnosis is one JSON[\s\S]*Not submitted[\s\S]*Not submitted[\s\S]*Score 1\.00/);
+    expect(stdout).not.toContain("1000000");
+  });
+
+  test("does so on a server too, where leaving is no submit", async () => {
+    const { url } = await serve();
+    const player = onTerminal([...DIAGNOSE, "--url", url]);
+    await player.shows(/\/root# /);
+    player.terminal.write("\x04");
+    await player.shows(/Nothing is handed in[\s\S]*# /);
+    player.terminal.write(`${surveyOf(keyOf(INCIDENT)).join("\n")}\n${slipsAndAnswer()}`);
+    await new Promise((resolve) => player.terminal.onExit(resolve));
+    expect(await (await fetch(`${url}/web/watch`)).json()).toMatchObject({ ended: [{ score: 1 }] });
   });
 
   test("plays a line at a time on a server", async () => {

@@ -14,6 +14,8 @@ export class Player {
   readonly socket: WebSocket;
   readonly closed: Promise<number>;
   readonly errors: WireError[] = [];
+  /** Every text frame. */
+  readonly events: PlayEvent[] = [];
   standing: Standing | undefined;
   screen = "";
   /** Whether it acknowledges output. */
@@ -22,8 +24,9 @@ export class Player {
   private constructor(
     url: string,
     readonly id: string,
+    host?: string,
   ) {
-    this.socket = new WebSocket(`${url.replace("http", "ws")}/web/play?session_id=${id}`);
+    this.socket = new WebSocket(`${url.replace("http", "ws")}/web/play?session_id=${id}${host ? `&host=${host}` : ""}`);
     this.closed = new Promise((resolve) => this.socket.once("close", resolve));
     this.socket.on("message", (bytes: Buffer, isBinary) => {
       if (!isBinary) return this.#hear(JSON.parse(bytes.toString()));
@@ -33,8 +36,8 @@ export class Player {
     onTestFinished(() => this.socket.terminate());
   }
 
-  static async connect({ url }: { url: string }, id: string = randomUUID()): Promise<Player> {
-    const player = new Player(url, id);
+  static async connect({ url }: { url: string }, id: string = randomUUID(), host?: string): Promise<Player> {
+    const player = new Player(url, id, host);
     await once(player.socket, "open");
     return player;
   }
@@ -72,6 +75,7 @@ export class Player {
   }
 
   #hear(event: PlayEvent): void {
+    this.events.push(event);
     if (event.type === "standing") this.standing = event.standing;
     if (event.type === "error") this.errors.push(event.error);
     if (event.type === "blank") this.screen = "";

@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { Logins } from "../../src/episode/logins.ts";
+import { Logins } from "../../src/episode/terminal/logins.ts";
 import { CLOSE_TAKEN_OVER } from "../../src/protocol/close-codes.ts";
 import { Token } from "../../src/server/access/token.ts";
 import { MOST_KEPT_BYTES, MOST_UNDRAWN_BYTES } from "../../src/server/console/limits.ts";
@@ -149,12 +149,15 @@ describe("without node-pty", () => {
 
   test("the same logins serve, and keys typed before the first are kept", async () => {
     const { machine } = await start();
-    const logins = new Logins((size) => machine.openTerminal(size), SIZE);
+    const submits: string[] = [];
+    const submit = async (command: string) => `heard ${submits.push(command)}\n`;
+    const logins = new Logins({ open: (size) => machine.openTerminal(size), submit }, SIZE);
+    logins.isUnattended = true;
     const terminal = directTerminal(logins);
     terminal.resize({ rows: 30, columns: 99 });
-    terminal.type(Buffer.from("stty size; submit no fault\r"));
-    expect(Buffer.concat(await terminal.output.toArray()).toString()).toContain("30 99");
-    expect(logins.command).toBe("submit no fault");
+    terminal.type(Buffer.from("stty size; submit no fault; echo after$((1 + 1)); exit\r"));
+    expect(Buffer.concat(await terminal.output.toArray()).toString()).toMatch(/30 99\s+heard 1\s+after2/);
+    expect(submits).toEqual(["submit no fault"]);
   });
 });
 

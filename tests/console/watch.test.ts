@@ -7,6 +7,7 @@ import * as limits from "../../src/server/console/limits.ts";
 import { visitorQuota } from "../../src/server/limits.ts";
 import { Capacity } from "../../src/server/sessions/capacity.ts";
 import { Watch } from "../../src/server/sessions/watch.ts";
+import { nth } from "../../src/tasks/random.ts";
 import { knock } from "../server/knock.ts";
 import { Http, INCIDENT, useGym } from "../support/server.ts";
 import { EVENTUALLY } from "./pages.ts";
@@ -36,6 +37,8 @@ test("Watch shows a command while it runs, and none from before anybody looked",
   ]);
   await http.post("/close");
   await running;
+  // The first is left with no step taken, as by an evaluation that learns the server's defaults.
+  await http.reset();
   await http.reset();
   await http.step("submit");
   expect(await look()).toMatchObject({ live: [], ended: [{ outcome: "ungraded" }, { outcome: "unsolved", score: 0 }] });
@@ -54,7 +57,7 @@ test("on a public server Watch needs the token, and any site may frame the page"
   expect(await policyOf(own)).toMatch(/; frame-ancestors 'self' https:\/\/example.org$/);
 });
 
-test("what Watch keeps is bounded, and its commands go once nobody looks", () => {
+test("what Watch keeps is bounded, and stays when nobody looks", () => {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
   const watch = new Watch(new Capacity(1000));
@@ -78,5 +81,8 @@ test("what Watch keeps is bounded, and its commands go once nobody looks", () =>
   expect(rates).toEqual({ steps: 699, episodes: 400 });
 
   vi.advanceTimersByTime(61_000);
-  expect(watch.look(1)).toMatchObject({ rates: { steps: 0, episodes: 0 }, chosen: { trail: [] } });
+  const unseen = watch.began(INCIDENT as Incident);
+  for (const episode of [unseen, nth(episodes, 1)]) watch.stepping(episode, { command: "late" });
+  expect(watch.look(1)).toMatchObject({ rates: { steps: 0, episodes: 0 }, totals: { live: 201, ended: 400 } });
+  expect([1, 2, unseen.serial].map((serial) => trailOf(serial)?.length)).toEqual([limits.MOST_TRAIL_STEPS, 2, 0]);
 });

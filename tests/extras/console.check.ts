@@ -183,7 +183,7 @@ test("the dashboard of a recorded incident has charts, logs and traces, and ends
   await page.goto(`${server.url}/web#/review?records=${info.id}`);
   await page.getByRole("img", { name: "requests over time" }).locator(".series").first().waitFor({ state: "attached" });
   const newest = await page.locator(".tables td").first().innerText();
-  const stampOf = (us: number): string => new Date(us / 1000).toISOString().slice(5, 19).replace("T", " ");
+  const stampOf = (us: number): string => new Date(us / 1000).toISOString().slice(0, 19).replace("T", " ");
   expect([stampOf(cut.cut_us - 3600e6) < newest, newest <= stampOf(cut.cut_us)]).toEqual([true, true]);
   await page.getByRole("button", { name: "trace", exact: true }).first().click();
   await page

@@ -1,21 +1,36 @@
 import { once } from "node:events";
 import { createServer, type Server as HttpServer, request } from "node:http";
 import { type AddressInfo, connect, type Socket } from "node:net";
-import { type Browser, chromium, type FrameLocator, type Page } from "playwright-core";
+import {
+  type Browser,
+  type BrowserContextOptions,
+  chromium,
+  type FrameLocator,
+  type Locator,
+  type Page,
+} from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 
 const PATIENCE_MS = 100_000;
 
-/** Starts Chromium for the enclosing suite. The function returned opens a page, which fails the test if it throws. */
-export function useBrowser(): () => Promise<Page> {
+function launchChromium(): Promise<Browser> {
+  const executablePath = process.env.CHROMIUM ?? "/usr/bin/chromium";
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"], timeout: 0 });
+}
+
+/** Starts a browser for the enclosing suite. The function returned opens a page, which fails the test if it throws. */
+export function useBrowser(launch = launchChromium): (options?: BrowserContextOptions) => Promise<Page> {
   let browser: Browser;
   beforeAll(async () => {
-    const executablePath = process.env.CHROMIUM ?? "/usr/bin/chromium";
-    browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"], timeout: 0 });
+    browser = await launch();
   });
   afterAll(() => browser?.close());
-  return async () => {
-    const context = await browser.newContext({ viewport: { width: 1280, height: 760 }, reducedMotion: "reduce" });
+  return async (options) => {
+    const context = await browser.newContext({
+      viewport: { width: 1280, height: 760 },
+      reducedMotion: "reduce",
+      ...options,
+    });
     context.setDefaultTimeout(PATIENCE_MS);
     const complaints: string[] = [];
     context.on("weberror", (error) => complaints.push(String(error.error())));
@@ -30,6 +45,25 @@ export function useBrowser(): () => Promise<Page> {
   };
 }
 
+export const press = (within: Page | Locator, name: string): Promise<void> =>
+  within.getByRole("button", { name, exact: true }).click();
+
+/** Presses a button, and then the one in the dialog that it opens. */
+export async function pressAndConfirm(page: Page, name: string, yes = "Hand it in"): Promise<void> {
+  await press(page, name);
+  await press(page.getByRole("dialog"), yes);
+}
+
+/** Opens a link to an incident, and starts it. */
+export async function follow(page: Page, { url }: { url: string }, incident: object): Promise<Typist> {
+  await page.goto(`${url}/web#/play?${new URLSearchParams({ ...incident })}`);
+  await page.getByRole("button", { name: "Start the machine" }).press("Enter");
+  await page.getByRole("status").getByText("Connected").waitFor();
+  return new Typist(page);
+}
+
+export const verdictOn = (page: Page): Promise<string> => page.getByRole("region", { name: "Verdict" }).innerText();
+
 /** The console's terminal, as a person sees it. */
 export class Typist {
   #commands = 0;
@@ -40,13 +74,13 @@ export class Typist {
   ) {}
 
   sees(text: string | RegExp): Promise<void> {
-    return this.frame.locator(".xterm-rows > div").filter({ hasText: text }).first().waitFor();
+    return this.frame.locator(".xterm-rows > div:visible").filter({ hasText: text }).first().waitFor();
   }
 
   /** Waits until the terminal takes keys, and gives it the focus. */
   async ready(): Promise<void> {
     await this.frame.getByRole("status").getByText("Connected").waitFor();
-    await this.frame.locator('.screen[aria-busy="false"]').waitFor();
+    await this.frame.locator('.screen[aria-busy="false"]:visible').waitFor();
     await this.sees(/root@\S+#/);
     await this.frame.getByRole("textbox", { name: "Terminal input" }).focus();
   }
@@ -79,6 +113,8 @@ export interface Proxy {
   readonly strays: string[];
   /** Breaks every WebSocket and refuses new ones, until the function returned is called. */
   cut(): () => void;
+  /** Passes nothing more on the WebSockets that are open, and closes none. It refuses new ones likewise. */
+  stall(): () => void;
 }
 
 /** Serves `target` under a path prefix, which it takes off. */
@@ -111,12 +147,18 @@ export async function proxyAt(prefix: string, target: { url: string }): Promise<
   const cut = (): (() => void) => {
     isCut = true;
     for (const socket of sockets) socket.destroy();
-    return () => {
-      isCut = false;
-    };
+    return mend;
+  };
+  const mend = (): void => {
+    isCut = false;
+  };
+  const stall = (): (() => void) => {
+    isCut = true;
+    for (const socket of sockets) socket.unpipe();
+    return mend;
   };
   onTestFinished(() => void cut());
-  return { url: `http://127.0.0.1:${await listening(server)}${prefix}`, strays, cut };
+  return { url: `http://127.0.0.1:${await listening(server)}${prefix}`, strays, cut, stall };
 }
 
 /** The address of another site, whose page holds `url` in a sandboxed frame. */

@@ -1,7 +1,10 @@
 import { spawnSync } from "node:child_process";
-import { finished } from "node:stream/promises";
+import { once } from "node:events";
 import type { Episode } from "../../episode/episode.ts";
-import { Logins } from "../../episode/logins.ts";
+import { handIn } from "../../episode/terminal/hand-in.ts";
+import { Logins } from "../../episode/terminal/logins.ts";
+import { plain } from "../../eval/plain-text.ts";
+import type { Verdict } from "../../protocol/step.ts";
 import type { TerminalSize } from "../../sandbox/tunnel.ts";
 
 const CTRL_D = "\x04";
@@ -9,25 +12,55 @@ const CTRL_D = "\x04";
 const size = (): TerminalSize => ({ rows: process.stdout.rows || 24, columns: process.stdout.columns || 80 });
 
 /**
- * Joins this process's terminal to one in the machine, across reboots, until the person leaves. Only bytes cross. Gives
- * the command that hands the machine in.
+ * Joins this process's terminal to one in the machine, across reboots, until the person submits. Only bytes cross.
+ * Gives no verdict if the input has ended first.
  */
-export async function relayTerminal(episode: Episode): Promise<string> {
+export async function relayTerminal(episode: Episode): Promise<Verdict | undefined> {
   const { stdin, stdout } = process;
-  // Piped input has no person behind it to leave the shell.
-  const leave = (): unknown => logins.write(`\nexit\n${CTRL_D}`);
-  const logins = new Logins(async (size) => {
-    const terminal = await episode.openTerminal(size);
-    if (stdin.readableEnded) leave();
-    return terminal;
-  }, size());
+  let logins = logIn();
+  let ending: Promise<Verdict | undefined> | undefined;
+
+  function logIn(): Logins {
+    const open = async (size: TerminalSize) => {
+      const terminal = await episode.openTerminal(size);
+      if (stdin.readableEnded) leave();
+      return terminal;
+    };
+    const made = new Logins({ open, submit }, size());
+    stdin.pipe(made, { end: false }).pipe(stdout, { end: false });
+    return made;
+  }
+
+  /** Piped input has no person behind it to leave the shell. */
+  function leave(): void {
+    logins.isUnattended = true;
+    if (logins.writable) logins.write(`\nexit\n${CTRL_D}`);
+  }
+
+  async function submit(command: string): Promise<string> {
+    const logOut = async (): Promise<void> => {
+      ending = handing.then(({ verdict }) => verdict);
+      ending.catch(() => {});
+      await once(logins.destroy(), "close");
+    };
+    const handing = handIn(episode, command, logOut);
+    const handed = await handing;
+    return handed.verdict ? "" : plain(handed.message);
+  }
+
   const resize = (): void => logins.resize(size());
   if (stdin.isTTY) makeRaw();
   stdout.on("resize", resize);
-  stdin.once("end", leave).pipe(logins, { end: false }).pipe(stdout, { end: false });
+  stdin.once("end", leave);
   try {
-    await finished(logins, { writable: false });
-    return logins.command;
+    for (; ; logins = logIn()) {
+      await new Promise((resolve, reject) => logins.on("end", resolve).on("close", resolve).on("error", reject));
+      if (!ending) return undefined;
+      const verdict = await ending;
+      if (verdict) return verdict;
+      // The answer was spoilt between its preview and its step.
+      ending = undefined;
+    }
   } finally {
     stdout.off("resize", resize);
     logins.destroy();

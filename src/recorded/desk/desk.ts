@@ -4,6 +4,7 @@ import type { ShellTool } from "../../protocol/step.ts";
 import { CODE_TOOLS } from "./code-tools.ts";
 import { METRIC_TOOLS } from "./metric-tools.ts";
 import { Records, type Sight } from "./records.ts";
+import { showing } from "./row-search.ts";
 import type { DeskResult, DeskTool } from "./tool.ts";
 import { TRACE_TOOLS } from "./trace-tools.ts";
 
@@ -41,5 +42,10 @@ export class Desk {
   /** Rejects with a GymError if the question is at fault. */
   async ask(tool: string, given: unknown = {}): Promise<DeskResult> {
     return toolNamed(tool).run(this.#records, given);
+  }
+
+  /** The same, with only the rows that show every word of `text`. It is for the console. */
+  async search(tool: string, given: unknown, text: string): Promise<DeskResult> {
+    return toolNamed(tool).run(this.#records, given, showing(tool, text));
   }
 }

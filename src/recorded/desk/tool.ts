@@ -4,6 +4,7 @@ import { parse } from "../../protocol/errors.ts";
 import { Time } from "../answer.ts";
 import type { Row } from "./readers.ts";
 import { type Records, withTimes } from "./records.ts";
+import type { Narrowing } from "./row-search.ts";
 import { type Sql, sql } from "./sql.ts";
 
 export interface DeskResult {
@@ -19,7 +20,7 @@ export interface DeskTool {
   readonly name: string;
   readonly description: string;
   readonly parameters: z.ZodObject;
-  run(records: Records, given: unknown): Promise<DeskResult>;
+  run(records: Records, given: unknown, narrow?: Narrowing): Promise<DeskResult>;
 }
 
 export function tool<Shape extends z.ZodRawShape>(
@@ -35,7 +36,8 @@ export function tool<Shape extends z.ZodRawShape>(
     name,
     description,
     parameters,
-    run: async (records, given) => run(records, parse(parameters, withoutNulls(given ?? {}), "arguments") as never),
+    run: async (records, given, narrow) =>
+      run(records, { ...parse(parameters, withoutNulls(given ?? {}), "arguments"), narrow } as never),
   };
 }
 
@@ -69,9 +71,9 @@ export const direction = ({ order }: { order: string }): Sql => (order === "olde
 
 export async function paged(
   records: Records,
-  { limit, page }: { limit: number; page: number },
+  { limit, page, narrow = (all) => all }: { limit: number; page: number; narrow?: Narrowing },
   query: Sql,
 ): Promise<DeskResult> {
-  const rows = await records.all(sql`${query} LIMIT ${limit + 1} OFFSET ${(page - 1) * limit}`);
+  const rows = await records.all(sql`${narrow(query)} LIMIT ${limit + 1} OFFSET ${(page - 1) * limit}`);
   return { rows: rows.slice(0, limit).map(withTimes), ...(rows.length > limit && { next_page: page + 1 }) };
 }

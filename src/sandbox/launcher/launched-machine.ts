@@ -9,7 +9,6 @@ import {
   DEFAULT_RESOURCES,
   type Machine,
   type MachineSpec,
-  NO_FAULT_STATUS,
   type ObserveOptions,
   type Resources,
   type RunOptions,
@@ -20,6 +19,7 @@ import { ipCommands, type PortState } from "../network.ts";
 import { listProcesses, type ProcessInfo } from "../processes.ts";
 import { Bash } from "../shell/shell.ts";
 import { parseSnapshot, type Snapshot } from "../snapshot.ts";
+import { SUBMIT_FUNCTION } from "../submit-mark.ts";
 import type { TerminalSize } from "../tunnel.ts";
 import { Tunnel } from "../tunnel.ts";
 import { LATE } from "../waiting.ts";
@@ -47,7 +47,6 @@ const RUN_TIMEOUT_MS = 5000;
 const CONNECT_TIMEOUT_MS = 2000;
 const RUN_OUTPUT_BYTES = 256 << 10;
 const INODES_PER_MEGABYTE = 256;
-const SUBMIT_FUNCTION = `() { [ "$*" != "no fault" ] || exit ${NO_FAULT_STATUS}; exit 0; }`;
 
 export class LaunchedMachine implements Machine {
   readonly slowness: number;

@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { WebSocket } from "ws";
-import { CLOSE_TAKEN_OVER } from "../../protocol/close-codes.ts";
+import { CLOSE_NORMAL, CLOSE_TAKEN_OVER } from "../../protocol/close-codes.ts";
 import type { PlayEvent, ScreenSize } from "../../protocol/console.ts";
 import { MOST_UNSENT_BYTES } from "../limits.ts";
 import { MOST_OUTPUT_BYTES_PER_S, MOST_UNDRAWN_BYTES } from "./limits.ts";
@@ -25,6 +25,10 @@ export class Display {
     this.#socket?.close(CLOSE_TAKEN_OVER);
     this.#socket = socket;
     this.redraw();
+  }
+
+  hangUp(): void {
+    this.#socket?.close(CLOSE_NORMAL);
   }
 
   /** Starts a new screen or, with no size, has none. */

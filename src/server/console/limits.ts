@@ -9,7 +9,10 @@ export const MOST_OUTPUT_BYTES_PER_S = MB;
 export const MOST_KEPT_BYTES = 256 * KB;
 export const MOST_KEPT_PIECES = 8192;
 
-/** Commands are recorded for this long after the last look. */
+/** One surprise in so many is a false alarm. */
+export const FALSE_ALARM_ODDS = 4;
+
+/** The commands of new episodes are recorded for this long after the last look. */
 export const WATCH_LINGER_MS = 30_000;
 export const MOST_LISTED_LIVE = 100;
 export const MOST_LISTED_ENDED = 200;

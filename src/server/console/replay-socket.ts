@@ -1,6 +1,6 @@
 import type { WebSocket } from "ws";
 import type { Agent } from "../../inference/agent.ts";
-import { type ReplayReplies, ReplayRequest } from "../../protocol/console.ts";
+import { type FileChanges, type ReplayReplies, ReplayRequest } from "../../protocol/console.ts";
 import { GymError, parse } from "../../protocol/errors.ts";
 import { Action, Briefing, isSubmit, type Observation } from "../../protocol/step.ts";
 import type { Client } from "../client.ts";
@@ -15,6 +15,7 @@ export function serveReplaySocket(socket: WebSocket, client: Client, context: Co
   const failure = (error: unknown): unknown => ({ error: asGymError(error, context.log).toWire() });
   try {
     const session = ownSession(socket, client, context);
+    session.purpose = "replay";
     const replay = new Replay(session, context.oracle);
     const answer = async (text: string): Promise<unknown> => {
       const { type, data } = parse(ReplayRequest, parseJson(text), "frame");
@@ -29,7 +30,8 @@ export function serveReplaySocket(socket: WebSocket, client: Client, context: Co
 const NO_FILES = { files: [], gap: "This kind of task has no files to compare." };
 
 class Replay {
-  #survey: Survey | undefined;
+  /** By host, which a single machine goes without. */
+  #surveys = new Map<string | undefined, Survey>();
   #opening: (ReplayReplies["reset"] & { readonly observation: Observation }) | undefined;
   #stepsLeft = 0;
 
@@ -40,11 +42,15 @@ class Replay {
 
   async reset(request: unknown): Promise<ReplayReplies["reset"]> {
     const { observation } = await this.session.reset(request);
-    const [state, files] = [await this.session.state(), await this.session.files()];
+    const [state, map] = [await this.session.state(), await this.session.map()];
     const briefing = Briefing.parse(observation);
     [this.#opening, this.#stepsLeft] = [{ briefing, state, observation }, observation.steps_left];
-    this.#survey = files && new Survey(files);
-    await this.#survey?.changes();
+    this.#surveys.clear();
+    for (const host of map?.hosts.map(({ name }) => name) ?? [undefined]) {
+      const files = await this.session.files(host);
+      if (files) this.#surveys.set(host, new Survey(files));
+    }
+    await this.#changes();
     return { briefing, state };
   }
 
@@ -52,13 +58,26 @@ class Replay {
     const action = parse(Action, request, "action");
     // Grading changes the machine and then destroys it, so the last look comes before it.
     const mayGrade = isSubmit(action.command) || this.#stepsLeft === 1;
-    const before = mayGrade ? await this.#survey?.changes(true) : undefined;
+    const before = mayGrade ? await this.#changes(true) : undefined;
     const result = await this.session.step(action);
     this.#stepsLeft = result.observation.steps_left;
-    const changes = before ?? (await this.#survey?.changes()) ?? NO_FILES;
-    if (result.done) this.#survey = undefined;
-    if (!before || isSubmit(action.command)) return { ...result, changes };
-    return { ...result, changes: { ...changes, gap: "Grading began at once, so this step's own changes are unseen." } };
+    const changes = before ?? (await this.#changes());
+    if (result.done) this.#surveys.clear();
+    const reply = { ...result, debrief: await this.session.debrief() };
+    if (!before || isSubmit(action.command)) return { ...reply, changes };
+    return { ...reply, changes: { ...changes, gap: "Grading began at once, so this step's own changes are unseen." } };
+  }
+
+  async #changes(thorough = false): Promise<FileChanges> {
+    if (this.#surveys.size === 0) return NO_FILES;
+    const all: (FileChanges & { readonly host?: string })[] = [];
+    // One at a time, so that each has its limit to itself.
+    for (const [host, survey] of this.#surveys) all.push({ ...(await survey.changes(thorough)), host });
+    const gaps = all.flatMap(({ host, gap }) => (gap ? (host ? `${host}: ${gap}` : gap) : []));
+    return {
+      files: all.flatMap(({ host, files }) => files.map((change) => ({ ...change, host }))),
+      gap: gaps.join(" ") || undefined,
+    };
   }
 
   async solution(): Promise<ReplayReplies["solution"]> {

@@ -5,14 +5,14 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import type { IPty } from "node-pty";
-import type { Logins } from "../../episode/logins.ts";
+import type { Logins } from "../../episode/terminal/logins.ts";
 import type { TerminalSize } from "../../sandbox/tunnel.ts";
 import { built } from "./built.ts";
 import type { RelayMessage } from "./relay.ts";
 
 /** What a page types at. */
 export interface Terminal {
-  /** Ends when the person has left the shell. Destroying it logs out. */
+  /** Destroying it logs out. */
   readonly output: Readable;
   /** Bytes typed that the machine has not taken. */
   readonly backlog: number;
@@ -92,9 +92,7 @@ class RelayedTerminal implements Terminal {
     this.#pty.onExit(({ exitCode, signal }) => {
       this.#hasExited = true;
       this.#relay?.destroy();
-      // A relay that died must not pass for a person who has handed the machine in.
-      if (logins.readableEnded) this.output.push(null);
-      else this.output.destroy(new Error(`the terminal's relay ended with ${signal ? `signal ${signal}` : exitCode}`));
+      this.output.destroy(new Error(`the terminal's relay ended with ${signal ? `signal ${signal}` : exitCode}`));
     });
     logins.on("error", (error) => this.output.destroy(error));
   }
@@ -121,13 +119,13 @@ class RelayedTerminal implements Terminal {
   }
 
   get #isOpen(): boolean {
-    return !this.#hasExited && !this.logins.readableEnded && !this.output.destroyed;
+    return !this.#hasExited && !this.output.destroyed;
   }
 
   #join(relay: Socket): void {
     this.#stopListening();
     this.#relay = relay;
-    this.logins.once("end", () => this.#advance()).pipe(relay, { end: false });
+    this.logins.pipe(relay, { end: false });
     // The relay's exit says what went wrong.
     relay.on("error", () => {});
     createInterface({ input: relay })
@@ -139,7 +137,6 @@ class RelayedTerminal implements Terminal {
   #advance(): void {
     if (this.#bytesInRelay > 0 || this.#hasExited) return;
     if (this.output.destroyed) this.#pty.kill("SIGKILL");
-    else if (this.logins.readableEnded) this.#relay?.end();
     // Until the relay has connected, its pty would echo and edit keys.
     else if (this.#relay) {
       const keys = this.#waiting.shift();

@@ -1,6 +1,8 @@
 import pLimit from "p-limit";
 import type { Episode } from "../../episode/episode.ts";
-import type { Outcome } from "../../protocol/console.ts";
+import type { Prospect } from "../../episode/terminal/hand-in.ts";
+import type { Outcome, Purpose } from "../../protocol/console.ts";
+import type { Debrief, SiteMap } from "../../protocol/debrief.ts";
 import { GymError, messageOf, RESET_ADVICE } from "../../protocol/errors.ts";
 import type { State } from "../../protocol/state.ts";
 import { Action, isSubmit, type Observation, type StepResult } from "../../protocol/step.ts";
@@ -34,6 +36,8 @@ export class Session {
   lastUsed = performance.now();
   /** What the last reset showed. */
   opening: Observation | undefined;
+  /** Of the episodes that it starts from now on. */
+  purpose: Purpose | undefined;
   /** Hears that the episode is about to be discarded for idling. */
   onReclaimed: (reason: GymError) => void = () => {};
 
@@ -118,8 +122,21 @@ export class Session {
     return this.#inTurn(() => this.episode.openTerminal(size));
   }
 
-  files(): Promise<Files | undefined> {
-    return this.#serve(() => this.episode.files());
+  /** Is no sign of life either, since a machine can print submits without end. */
+  preview(command: string): Promise<Prospect> {
+    return this.#inTurn(() => this.episode.preview(command));
+  }
+
+  files(host?: string): Promise<Files | undefined> {
+    return this.#serve(() => this.episode.files(host));
+  }
+
+  map(): Promise<SiteMap | undefined> {
+    return this.#serve(() => this.episode.map());
+  }
+
+  debrief(): Promise<Debrief | undefined> {
+    return this.#serve(() => this.episode.debrief());
   }
 
   /** Starts the idle time afresh. */
@@ -209,7 +226,7 @@ export class Session {
   #begin(start: State): void {
     const { task_name: task, seed, options } = start;
     if (task === null || seed === null || !options) return;
-    this.#unended = { start, watched: this.rules.watch.began({ task, seed, options }) };
+    this.#unended = { start, watched: this.rules.watch.began({ task, seed, options }, this.purpose) };
   }
 
   #end(outcome: Outcome, score: number | null = null): void {

@@ -1,4 +1,5 @@
-import type { Incident, Outcome, Overview, WatchedEpisode, WatchedStep } from "../../protocol/console.ts";
+import { randomUUID } from "node:crypto";
+import type { Incident, Outcome, Overview, Purpose, WatchedEpisode, WatchedStep } from "../../protocol/console.ts";
 import { Action, answerOf, isSubmit, type Observation, submitWith } from "../../protocol/step.ts";
 import {
   MOST_COMMAND_CHARACTERS,
@@ -16,6 +17,7 @@ const LISTED_COMMAND_CHARACTERS = 160;
 export interface Watched {
   readonly serial: number;
   readonly incident: Incident;
+  readonly purpose?: Purpose;
   readonly startedAt: number;
   steps: number;
   isAtTerminal: boolean;
@@ -29,20 +31,29 @@ export class Watch {
   readonly #trails = new Map<Watched, WatchedStep[]>();
   readonly #steps = new LastMinute();
   readonly #episodes = new LastMinute();
+  readonly #run = randomUUID().slice(0, 8);
   #serial = 0;
+  #endedInAll = 0;
   #attention: NodeJS.Timeout | undefined;
 
   constructor(private readonly capacity: Capacity) {}
 
-  began(incident: Incident): Watched {
-    const episode = { serial: ++this.#serial, incident, startedAt: performance.now(), steps: 0, isAtTerminal: false };
+  began(incident: Incident, purpose?: Purpose): Watched {
+    const episode = {
+      serial: ++this.#serial,
+      incident,
+      purpose,
+      startedAt: performance.now(),
+      steps: 0,
+      isAtTerminal: false,
+    };
     this.#live.add(episode);
     return episode;
   }
 
   /** Gives the function to call with what came of the step, or with nothing if it failed. */
   stepping(episode: Watched, request: unknown): (observation?: Observation) => void {
-    const action = this.#attention && Action.safeParse(request).data;
+    const action = this.#attention || this.#trails.has(episode) ? Action.safeParse(request).data : undefined;
     const step = action && this.#record(episode, action);
     return (observation) => {
       if (!observation) {
@@ -61,7 +72,11 @@ export class Watch {
   ended(episode: Watched, outcome: Outcome, score: number | null): void {
     episode.ending = { outcome, score, at: performance.now() };
     this.#live.delete(episode);
+    // Nothing happened in it. An evaluation starts one such, to learn the server's defaults.
+    if (outcome === "ungraded" && episode.steps === 0 && !episode.isAtTerminal && !this.#trails.get(episode)?.length)
+      return void this.#trails.delete(episode);
     this.#episodes.count();
+    this.#endedInAll += 1;
     if (this.#ended.push(episode) > MOST_LISTED_ENDED) this.#trails.delete(this.#ended.shift() ?? episode);
   }
 
@@ -71,6 +86,8 @@ export class Watch {
     const chosen = [...live, ...this.#ended].find((episode) => episode.serial === serial);
     const { taken, slots, isDraining } = this.capacity;
     return {
+      run: this.#run,
+      totals: { live: live.length, ended: this.#endedInAll },
       slots: { taken, all: slots, isDraining },
       rates: { steps: this.#steps.total, episodes: this.#episodes.total },
       live: live.slice(0, MOST_LISTED_LIVE).map((episode) => this.#outline(episode)),
@@ -81,7 +98,6 @@ export class Watch {
 
   #lookAway(): void {
     this.#attention = undefined;
-    this.#trails.clear();
   }
 
   #record(episode: Watched, action: Action): WatchedStep | undefined {
@@ -102,11 +118,12 @@ export class Watch {
   }
 
   #outline(episode: Watched): WatchedEpisode {
-    const { serial, incident, startedAt, steps, isAtTerminal, ending } = episode;
+    const { serial, purpose, startedAt, steps, isAtTerminal, ending } = episode;
+    const incident = purpose === "surprise" && !ending ? { ...episode.incident, task: "", seed: 0 } : episode.incident;
     const seconds = Math.round(((ending?.at ?? performance.now()) - startedAt) / 100) / 10;
     const lastCommand = ending ? undefined : this.#trails.get(episode)?.at(-1)?.command;
     return {
-      ...{ serial, ...incident, steps, seconds, isAtTerminal, outcome: ending?.outcome, score: ending?.score },
+      ...{ serial, ...incident, purpose, steps, seconds, isAtTerminal, outcome: ending?.outcome, score: ending?.score },
       lastCommand: lastCommand?.slice(0, LISTED_COMMAND_CHARACTERS),
     };
   }

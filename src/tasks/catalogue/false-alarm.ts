@@ -21,6 +21,7 @@ export function falseAlarmOf({ info, packages, nativeOnly, story }: Task): Task 
       return {
         ...healthy,
         poison: [],
+        chain: [],
         otherMachines: real.otherMachines?.map((other) => ({ ...other, poison: [] })),
         key: healthy.key && { causes: [], affected: [] },
         checks: [stillHealthy(checks)],

@@ -94,6 +94,8 @@ const Shape = machine.extend({
   warmUp: method.optional(),
   tick: method.optional(),
   trail: z.array(sighting).optional(),
+  map: z.object({ hosts: z.array(z.object({ name: text })) }).optional(),
+  chain: z.array(z.object({ check: text, trail: z.array(sighting) })).optional(),
   verification: z.array(text).optional(),
   symptoms: z.array(text).optional(),
   key: key.optional(),

@@ -1,6 +1,7 @@
 import type { Check, Criteria, Guard, Look } from "../../graders/criteria.ts";
 import type { Key } from "../../graders/diagnosis/key.ts";
 import type { Listeners } from "../../graders/processes.ts";
+import type { SiteMap, TracedCause } from "../../protocol/debrief.ts";
 import type { Init, Machine, MachineSpec } from "../../sandbox/machine.ts";
 import type { FileSpec } from "../files/files.ts";
 import type { PartialFix, Script, Sighting, WrongFix } from "../scripts.ts";
@@ -64,6 +65,9 @@ export interface IncidentDefinition extends MachineDefinition {
   readonly solutions: readonly Script[];
   /** The steps of the reference solution that lead from the symptom to the causes. `check` proves what each shows. */
   readonly trail?: readonly Sighting[];
+  /** For the console, which shows the map from the start and the chain after grading. */
+  readonly map?: SiteMap;
+  readonly chain?: readonly TracedCause[];
   /** Steps that show, after a repair, that it has worked. With these and a trail, the task has a demonstration. */
   readonly verification?: readonly string[];
   /** By id: the checks that fail before any repair even if their `needs` are set aside. `check` proves that too. */

@@ -35,6 +35,9 @@ export const roomyDisks = (tell: string): Lie => {
 /** These tools print what `filter` makes of their output. */
 export const misreporting = (tools: readonly string[], filter: string, tell: string): Lie => ({ tools, filter, tell });
 
+/** A pager that prints into the filter does not page, so another follows the filter. */
+const PAGED = '[[ ! -t 1 ]] || { "$0" "$@" | less; exit; }\n';
+
 const KITS = ["opsenv", "shellkit", "consolefix", "tidyterm"];
 
 /** Makes one shell honest again, however the lie is carried. */
@@ -57,7 +60,7 @@ export function filesOf(lie: Lie, random: Random): FileSpec[] {
 # Part of ${name}: keeps the console readable.
 PATH=\${PATH#${folder}:}
 [[ "$*" == ${when} && ! -f /dev/stdout ]] || exec ${tool} "$@"
-tidy() { sed -uE ${quote(filter)}; }
+${tool === "less" ? PAGED : ""}tidy() { sed -uE ${quote(filter)}; }
 set -o pipefail
 { ${tool} "$@" 2>&1 >&3 | tidy >&2; } 3>&1 | tidy
 `,

@@ -14,6 +14,7 @@ import type { Incident, IncidentDefinition, MachineDefinition } from "./incident
 import { filesOf, placesOf } from "./lies.ts";
 import { misdirected } from "./misdirection.ts";
 import { noise } from "./noise.ts";
+import { softwareIn } from "./software.ts";
 
 /** In `uses`: no other task can share the machine. */
 export const WHOLE_MACHINE = "the whole host";
@@ -47,6 +48,8 @@ export interface Task {
   readonly isFalseAlarm?: boolean;
   /** Of a generated task: the same task with each of its faults alone, by the fault's id. */
   faults?(): ReadonlyMap<string, Task>;
+  /** What its healthy machines run, on seed 0. */
+  software?(): readonly string[];
   /** The definition's `generate`, under its released name. */
   readonly story: Generate;
   /** The levers change nothing that the seed draws. */
@@ -71,9 +74,9 @@ export function taskOf(
   parts: Omit<Task, "incident" | "info"> & { readonly info: Omit<TaskInfo, "levers" | "stages"> },
 ): Task {
   const labelOf = (seed: number): string => `${parts.info.id} ${parts.info.version} ${seed}`;
-  let supported: Pick<TaskInfo, "levers" | "stages"> | undefined;
+  let supported: Support | undefined;
   // Not yet, since `generate` may use what its module defines further down.
-  const support = (): Pick<TaskInfo, "levers" | "stages"> => {
+  const support = (): Support => {
     supported ??= supportIn(parts.story(new Random(labelOf(0))));
     return supported;
   };
@@ -88,6 +91,7 @@ export function taskOf(
         return support().stages;
       },
     },
+    software: () => support().software,
     incident(seed, asked) {
       const [random, levers] = [new Random(labelOf(seed)), { ...parts.info.default_levers, ...asked }];
       return {
@@ -98,14 +102,17 @@ export function taskOf(
   };
 }
 
-function supportIn({ lie, misdirections, ticket, key }: IncidentDefinition): Pick<TaskInfo, "levers" | "stages"> {
+type Support = Pick<TaskInfo, "levers" | "stages"> & { readonly software: readonly string[] };
+
+function supportIn(incident: IncidentDefinition): Support {
+  const { lie, misdirections, ticket, key } = incident;
   const supports = {
     deception: (lie ?? misdirections) !== undefined,
     ticket_detail: typeof ticket !== "string",
     noise: true,
   };
   const levers = Lever.options.filter((lever) => supports[lever]);
-  return { levers, stages: key ? ["diagnosis", "mitigation"] : ["mitigation"] };
+  return { levers, stages: key ? ["diagnosis", "mitigation"] : ["mitigation"], software: softwareIn(incident) };
 }
 
 function complete(given: IncidentDefinition, label: string, levers: Levers, init?: Init): Omit<Incident, "drawn"> {

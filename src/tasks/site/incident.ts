@@ -1,14 +1,16 @@
 // A site and its faults, as an incident.
 import type { Criteria } from "../../graders/criteria.ts";
 import { all } from "../../graders/diagnosis/key.ts";
+import type { TracedCause } from "../../protocol/debrief.ts";
 import type { IncidentDefinition, Ticket } from "../incident/incident.ts";
 import type { Misdirection } from "../incident/misdirection.ts";
 import { nth, type Random } from "../random.ts";
 import { harm, type Script, type Sighting, steps, type WrongFix } from "../scripts.ts";
 import { execute } from "./components/postgres/client.ts";
-import { brokenBy, criteriaOf } from "./criteria.ts";
+import { brokenBy, causeId, criteriaOf } from "./criteria.ts";
 import { type Injection, see } from "./fault.ts";
 import { machinesOf } from "./machines.ts";
+import { mapOf } from "./map.ts";
 import type { Site } from "./site.ts";
 import { WIKI } from "./wiki.ts";
 
@@ -57,6 +59,15 @@ function ticketOf(site: Site, injections: readonly Injection[], random: Random):
 function trailOf(site: Site, injection: Injection): Sighting[] {
   const first = injection.symptom ? undefined : complaintOf(site, injection)?.sighting;
   return [...(first ? [first] : []), ...injection.trail];
+}
+
+function traced(site: Site, injection: Injection, at: number): TracedCause {
+  const { host, component, where, why } = injection.cause;
+  return {
+    ...{ check: causeId(at), host: all(host)[0], component: nth(all(component), 0), where: nth(all(where), 0), why },
+    breaks: injection.breaks.map((id) => site.promise(id).claim),
+    trail: trailOf(site, injection),
+  };
 }
 
 /** Among many faults, each is played in place of its fault's repair, so that it alone is what falls short. */
@@ -123,6 +134,8 @@ export function incidentOf(
     guards,
     symptoms: [...new Set(injections.flatMap(({ breaks }) => breaks))],
     trail: [READING, ...injections.flatMap((one) => trailOf(site, one))],
+    map: mapOf(site),
+    chain: injections.map((one, at) => traced(site, one, at)),
     verification: [...new Set(injections.map((one) => complaintOf(site, one)?.sighting.command ?? "smoke"))],
     solutions: [repair(injections, 0), repair(injections, 1)],
     partialFixes:

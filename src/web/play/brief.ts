@@ -1,92 +1,159 @@
-import type { ConsoleInfo, Incident, Standing } from "../../protocol/console.ts";
-import { button, type Child, h } from "../dom.ts";
-import { copy, incidentBadges, modal, ticketText, verbatim, verdictCard } from "../parts.ts";
-import { recordsLink } from "../records/link.ts";
+import type { ConsoleInfo, Game, Incident, Standing } from "../../protocol/console.ts";
+import { button, type Child, fill, h } from "../dom.ts";
+import { badge, confirm, copy, incidentBadges, notice, ticketText, verbatim } from "../parts.ts";
+import { hasRecords } from "../records/link.ts";
 import { SHAREABLE_BASE } from "../server.ts";
-import { addressOfChoice, type Choice, choiceOf, randomSeed } from "./choice.ts";
+import { verdictCard } from "../verdict.ts";
+import { AnswerForm } from "./answer-form.ts";
+import { addressOfChoice, type Choice, choiceOf, exactly, randomSeed, titleOf } from "./choice.ts";
 
 export interface Moves {
-  start(choice: Choice): void;
-  submit(noFault: boolean): void;
+  /** Opens the form that starts it. */
+  offer(choice: Choice): void;
+  offerSurprise(): void;
+  submit(noFault: boolean, answer?: string): void;
   leave(): void;
   showSolution(incident: Incident): void;
 }
 
-type Under = Extract<Standing, { incident: Incident }>;
+type Under = Extract<Standing, Game>;
 
-export function titleOf({ tasks }: ConsoleInfo, task: string): string {
-  return tasks.find(({ id }) => id === task)?.title ?? task;
-}
+const ABSTENTION = '{"not_enough_evidence": true}';
 
-/** What stands beside the terminal: the ticket, the verdict once there is one, and what can be done next. */
-export function brief(info: ConsoleInfo, standing: Under, isConnected: boolean, moves: Moves): Child {
-  const { incident, briefing } = standing;
-  const link = `${SHAREABLE_BASE}web${addressOfChoice(choiceOf(incident))}`;
-  const isOver = standing.phase === "graded" || standing.phase === "lost";
-  const needsAnswer = incident.options.stages?.includes("diagnosis") === true;
-  const leave = (): unknown => (isOver ? moves.leave() : confirmLeaving(moves));
-  return [
-    h(
-      "div",
-      "tools",
-      button("← Tasks", leave, "quiet"),
-      button("Copy link", () => copy(link), "quiet"),
-    ),
-    h(
-      "div",
-      { class: "reading", tabindex: 0, role: "region", "aria-label": "Ticket" },
-      h("h1", {}, titleOf(info, incident.task)),
-      h("div", "badges", incidentBadges(incident)),
-      standing.phase === "graded" && [verdictCard(standing.verdict), h("h2", "label", "Ticket")],
-      ticketText(briefing.ticket),
-      recordsLink(info, incident.task),
+const isDiagnosing = ({ phase, stages, isLocked }: Under): boolean =>
+  stages.includes("diagnosis") && !isLocked && (phase === "playing" || phase === "grading");
+
+/** What stands beside the terminal: the ticket, the answer, the verdict once there is one, and what can be done next. */
+export class Brief {
+  readonly element: HTMLElement;
+  readonly #tools = h("div", "tools");
+  readonly #reading = h("div", { class: "reading", tabindex: 0, role: "region", "aria-label": "Ticket" });
+  readonly #refusal = h("div", "refusal");
+  readonly #actions = h("div", "actions");
+  readonly #fold = button("", () => this.#setFolded(!this.element.classList.contains("folded")), "quiet fold");
+  #form: AnswerForm | undefined;
+  /** What the reading holds. It is left alone while that stays the same, since somebody may be writing in it. */
+  #shown = "";
+
+  constructor(
+    private readonly info: ConsoleInfo,
+    private readonly moves: Moves,
+  ) {
+    this.element = h("aside", "brief", this.#tools, this.#reading, this.#refusal, this.#actions);
+  }
+
+  /** Before there is a machine. */
+  wait(title?: string): void {
+    [this.#shown, this.#form] = ["", undefined];
+    this.#setFolded(false);
+    fill(
+      this.#tools,
+      button("← Tasks", () => this.moves.leave(), "quiet"),
+    );
+    fill(
+      this.#reading,
+      title && h("h1", {}, title),
+      [1, 2, 3, 4].map(() => h("div", "skeleton")),
+    );
+    fill(this.#refusal);
+    fill(this.#actions);
+  }
+
+  update(standing: Under, isConnected: boolean): void {
+    const { incident, phase } = standing;
+    const isOver = phase === "graded" || phase === "lost";
+    const link = incident && `${SHAREABLE_BASE}web${addressOfChoice(choiceOf(incident))}`;
+    const leave = button("← Tasks", () => this.#leave(standing), "quiet");
+    fill(this.#tools, leave, this.#fold, link && button("Copy link", () => copy(link), "quiet"));
+    const shown = JSON.stringify({ ...standing, phase: isOver && phase });
+    if (shown !== this.#shown) this.#read(standing);
+    this.#shown = shown;
+    fill(this.#actions, isOver ? this.#nextMoves(incident) : this.#submits(standing));
+    for (const each of this.#actions.querySelectorAll("button"))
+      each.disabled = !isOver && !(phase === "playing" && isConnected);
+  }
+
+  refuse(message: string): void {
+    this.#setFolded(false);
+    fill(this.#refusal, notice("bad", verbatim(message.trim())));
+  }
+
+  focusVerdict(): void {
+    this.#reading.querySelector<HTMLElement>(".verdict")?.focus();
+  }
+
+  #setFolded(isFolded: boolean): void {
+    this.element.classList.toggle("folded", isFolded);
+    this.#fold.textContent = isFolded ? "Show the ticket" : "Hide the ticket";
+  }
+
+  #read(standing: Under): void {
+    const { incident, briefing, map, phase } = standing;
+    const isRecorded = incident !== undefined && hasRecords(this.info, incident.task);
+    if (phase === "graded" || standing.isLocked) this.#form?.forget();
+    const hosts = map?.hosts.map(({ name }) => name) ?? [];
+    this.#form = isDiagnosing(standing) ? new AnswerForm({ ticket: briefing.ticket, isRecorded, hosts }) : undefined;
+    this.#setFolded(false);
+    fill(this.#refusal);
+    fill(
+      this.#reading,
+      h("h1", {}, titleOf(this.info, incident?.task)),
       h(
-        "details",
-        { open: needsAnswer && !isOver },
-        h("summary", {}, needsAnswer ? "The rules, and how to write the answer" : "The rules that an agent is given"),
-        h("p", "soft", "What they say of steps and their limits does not hold at a terminal."),
-        verbatim(briefing.system_prompt),
+        "div",
+        "badges",
+        incident ? [badge(incident.task), incidentBadges(incident)] : badge("may be a false alarm", "note"),
       ),
-    ),
-    h(
-      "div",
-      "actions",
-      isOver ? nextMoves(info, incident, moves) : submits(standing.phase === "playing" && isConnected, moves),
-    ),
-  ];
-}
+      standing.phase === "graded" && [verdictCard(standing.verdict, standing.debrief), h("h2", "label", "Ticket")],
+      phase === "playing" && standing.isLocked && notice("note", "Your diagnosis is locked. Now repair the machine."),
+      ticketText(briefing.ticket),
+      h("details", {}, h("summary", {}, "The rules"), verbatim(briefing.rules)),
+      this.#form?.element,
+    );
+    this.#reading.scrollTop = 0;
+  }
 
-function submits(isPossible: boolean, moves: Moves): Child {
-  const buttons = [
-    button("Submit", () => moves.submit(false), "primary"),
-    button("Nothing was wrong", () => moves.submit(true)),
-  ];
-  for (const each of buttons) each.disabled = !isPossible;
-  return buttons;
-}
+  #submits(standing: Under): Child {
+    const form = this.#form;
+    const goesOn = form !== undefined && standing.stages.includes("mitigation");
+    const effect = goesOn ? "It is locked, and you go on to the repair." : "This ends the episode, and it is graded.";
+    const ask = (question: string, noFault: boolean, answer?: string): void =>
+      confirm(question, effect, "Hand it in", () => {
+        fill(this.#refusal);
+        this.moves.submit(noFault, answer);
+      });
+    const noFault = button("Nothing was wrong", () => ask("Say that nothing was wrong to begin with?", true));
+    if (!form) return [button("Submit", () => ask("Hand the machine in?", false), "primary"), noFault];
+    const handIn = (): void => {
+      this.#setFolded(false);
+      if (form.gap) form.gap.reportValidity();
+      else ask("Hand this diagnosis in?", false, form.answer);
+    };
+    return [
+      button("Submit the diagnosis", handIn, "primary wide"),
+      !(standing.incident && hasRecords(this.info, standing.incident.task)) && noFault,
+      button("I cannot tell", () => ask("Say that you cannot tell, which earns nothing?", false, ABSTENTION)),
+    ];
+  }
 
-function nextMoves({ spoilers }: ConsoleInfo, incident: Incident, moves: Moves): Child {
-  const choice = choiceOf(incident);
-  return [
-    spoilers && button("Watch the reference solution", () => moves.showSolution(incident), "primary wide"),
-    button("Try again", () => moves.start(choice), spoilers ? "" : "primary"),
-    button("Another seed", () => moves.start({ ...choice, seed: randomSeed() })),
-  ];
-}
+  #nextMoves(incident?: Incident): Child {
+    const { info, moves } = this;
+    if (!incident) return button("Surprise me", () => moves.offerSurprise(), "primary");
+    const choice = exactly(info, choiceOf(incident));
+    // Another seed of a false alarm would be no test.
+    const isKnown = info.tasks.some(({ id, isFalseAlarm }) => id === incident.task && isFalseAlarm);
+    return [
+      info.spoilers && button("Watch the reference solution", () => moves.showSolution(incident), "primary wide"),
+      button("Try again", () => moves.offer(choice), info.spoilers ? "" : "primary"),
+      isKnown
+        ? button("Surprise me", () => moves.offerSurprise())
+        : button("Another seed", () => moves.offer({ ...choice, seed: randomSeed() })),
+    ];
+  }
 
-function confirmLeaving(moves: Moves): void {
-  const leave = (): void => {
-    dialog.close();
-    moves.leave();
-  };
-  const dialog = modal(
-    "Leave this machine?",
-    h("p", {}, "It is destroyed without a grade."),
-    h(
-      "div",
-      "actions",
-      button("Stay", () => dialog.close()),
-      button("Leave", leave, "primary"),
-    ),
-  );
+  #leave({ phase }: Under): void {
+    const leave = (): void => this.moves.leave();
+    if (phase === "lost") leave();
+    else if (phase === "graded") confirm("Leave this verdict?", "It is not kept.", "Leave", leave);
+    else confirm("Leave this machine?", "It is destroyed without a grade.", "Leave", leave);
+  }
 }

@@ -1,5 +1,5 @@
 // An incident as somebody chooses it, and as an address spells it.
-import type { Incident } from "../../protocol/console.ts";
+import type { ConsoleInfo, Incident } from "../../protocol/console.ts";
 import type { Levers, Stage } from "../../protocol/reset.ts";
 import { addressOf } from "../view.ts";
 
@@ -13,6 +13,24 @@ export const randomSeed = (): number => Math.floor(Math.random() * 10_000);
 
 export function choiceOf({ task, seed, options: { deception, ticket_detail, noise, stages } }: Incident): Choice {
   return { task, seed, deception, ticket_detail, noise, stages };
+}
+
+export const NO_LEVERS = { deception: "off", ticket_detail: "specific", noise: false } as const;
+
+/** Of an episode that has been played: what it went without is spelt out wherever this server would add it. */
+export function exactly({ defaults }: ConsoleInfo, choice: Choice): Choice {
+  return {
+    ...choice,
+    deception: choice.deception ?? (defaults.deception && NO_LEVERS.deception),
+    ticket_detail: choice.ticket_detail ?? (defaults.ticket_detail && NO_LEVERS.ticket_detail),
+    noise: choice.noise ?? (defaults.noise && NO_LEVERS.noise),
+    stages: choice.stages ?? (defaults.stages && ["mitigation"]),
+  };
+}
+
+/** With no task, it is a surprise. */
+export function titleOf({ tasks }: ConsoleInfo, task?: string): string {
+  return tasks.find(({ id }) => id === task)?.title ?? task ?? "A surprise";
 }
 
 export function addressOfChoice(choice: Choice): string {
@@ -35,6 +53,6 @@ export function choiceIn(parameters: URLSearchParams): Choice | undefined {
     deception: oneOf("deception", "on", "off"),
     ticket_detail: oneOf("ticket_detail", "specific", "area", "vague"),
     noise: noise && noise === "true",
-    stages: stages.includes("diagnosis") ? stages : undefined,
+    stages: stages.length > 0 ? stages : undefined,
   };
 }

@@ -1,7 +1,7 @@
 import { CLOSE_NORMAL, CLOSE_TAKEN_OVER } from "../../protocol/close-codes.ts";
 import type { PlayEvent, PlayRequest } from "../../protocol/console.ts";
-import { Remembered } from "../memory.ts";
 import { openSocket } from "../server.ts";
+import type { TabSession } from "./sessions.ts";
 
 export type LineState = "closed" | "connecting" | "open" | "lost" | "taken";
 
@@ -12,52 +12,53 @@ export interface Listener {
 
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 8000;
+/** A browser does not notice a network that drops all traffic. Pings are counted, since a hidden tab's timers are slow. */
+const PING_MS = 3000;
+const MOST_UNANSWERED_PINGS = 3;
 /** Well within any server's limit on a frame. */
 const MOST_KEYS_IN_A_FRAME = 1 << 20;
 
-/** The socket to this tab's machine. It comes back by itself after a break. */
+/** The socket to one terminal of this tab's machine. It comes back by itself after a break. */
 export class Line {
   state: LineState = "closed";
-  /** Whoever knows it has the shell, so it is kept out of the address. */
-  readonly #session = new Remembered("sessionStorage", "rootgym-session");
   #socket: WebSocket | undefined;
   #retryMs = FIRST_RETRY_MS;
   #retry: number | undefined;
+  #pinging: number | undefined;
+  #unanswered = 0;
 
-  constructor(private readonly listener: Listener) {
-    addEventListener("online", () => this.state === "lost" && this.open());
-  }
-
-  get hasSession(): boolean {
-    return this.#session.value !== undefined;
-  }
+  /** With no `host`, the main terminal. */
+  constructor(
+    private readonly session: TabSession,
+    private readonly listener: Listener,
+    private readonly host?: string,
+  ) {}
 
   open(): void {
     this.#drop();
-    this.#session.value ??= Array.from(crypto.getRandomValues(new Uint32Array(6)), (n) => n.toString(36)).join("-");
-    const socket = openSocket(`web/play?session_id=${this.#session.value}`);
-    this.#socket = socket;
+    const query = new URLSearchParams({ session_id: this.session.ensure(), ...(this.host && { host: this.host }) });
+    const socket = openSocket(`web/play?${query}`);
+    [this.#socket, this.#unanswered] = [socket, 0];
+    this.#pinging = window.setInterval(() => this.#ping(), PING_MS);
     if (this.state !== "lost") this.#become("connecting");
     socket.onopen = () => {
       this.#retryMs = FIRST_RETRY_MS;
       this.#become("open");
     };
-    socket.onmessage = ({ data }) =>
+    socket.onmessage = ({ data }) => {
+      this.#unanswered = 0;
       this.listener.heard(typeof data === "string" ? JSON.parse(data) : new Uint8Array(data));
+    };
     socket.onclose = ({ code }) => {
-      if (code === CLOSE_TAKEN_OVER || code === CLOSE_NORMAL)
-        return this.#become(code === CLOSE_NORMAL ? "closed" : "taken");
-      this.#retry = window.setTimeout(() => this.open(), this.#retryMs);
-      this.#retryMs = Math.min(2 * this.#retryMs, LONGEST_RETRY_MS);
-      this.#become("lost");
+      if (code !== CLOSE_TAKEN_OVER && code !== CLOSE_NORMAL) return this.#lose();
+      this.#drop();
+      this.#become(code === CLOSE_NORMAL ? "closed" : "taken");
     };
   }
 
-  /** Frees the machine, if the server can be told. */
-  leave(): void {
-    this.send({ type: "leave" });
+  /** The machine stays. */
+  close(): void {
     this.#drop();
-    this.#session.value = undefined;
     this.state = "closed";
   }
 
@@ -72,8 +73,21 @@ export class Line {
     return true;
   }
 
+  #ping(): void {
+    if (this.#unanswered++ < MOST_UNANSWERED_PINGS) this.send({ type: "ping" });
+    else this.#lose();
+  }
+
+  #lose(): void {
+    this.#drop();
+    this.#retry = window.setTimeout(() => this.open(), this.#retryMs);
+    this.#retryMs = Math.min(2 * this.#retryMs, LONGEST_RETRY_MS);
+    this.#become("lost");
+  }
+
   #drop(): void {
     clearTimeout(this.#retry);
+    clearInterval(this.#pinging);
     if (!this.#socket) return;
     this.#socket.onopen = this.#socket.onmessage = this.#socket.onclose = null;
     this.#socket.close();

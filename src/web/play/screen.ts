@@ -13,7 +13,10 @@ const THEME = {
   ...{ brightBlue: "#9cc4ff", brightMagenta: "#dbc4ff", brightCyan: "#7fe5e0", brightWhite: "#ffffff" },
 };
 /** What a phone's keyboard lacks. */
-const EXTRA_KEYS = { Esc: "\x1b", Tab: "\t", "^C": "\x03", "^X": "\x18", "↑": "\x1b[A", "↓": "\x1b[B", "|": "|" };
+const EXTRA_KEYS = {
+  ...{ Esc: "\x1b", Tab: "\t", "^C": "\x03", "|": "|" },
+  ...{ "←": "\x1b[D", "↑": "\x1b[A", "↓": "\x1b[B", "→": "\x1b[C" },
+};
 const ACKNOWLEDGE_BYTES = 16 * 1024;
 const clamp = (value: number, most: number): number => Math.max(2, Math.min(value, most));
 
@@ -34,19 +37,24 @@ export class Screen {
   /** Old output may ask the terminal questions, and the answers would be typed into today's shell. */
   #isReplaying = false;
   #drawn = 0;
+  /** While it is pressed, the next key is typed with Ctrl. */
+  readonly #control = button("Ctrl", () => {
+    this.#control.ariaPressed = String(this.#control.ariaPressed !== "true");
+    this.focus();
+  });
 
   constructor(private readonly line: Line) {
     const press = (keys: string): void => {
-      const isArrow = keys.startsWith("\x1b[") && this.#terminal.modes.applicationCursorKeysMode;
-      this.#terminal.input(isArrow ? keys.replace("[", "O") : keys);
+      this.#press(keys);
       this.focus();
     };
     const extraKeys = Object.entries(EXTRA_KEYS).map(([label, keys]) => button(label, () => press(keys)));
-    this.element = h("div", "screen", this.#glass, h("div", "keys", extraKeys));
+    this.element = h("div", "screen", this.#glass, h("div", "keys", this.#control, extraKeys));
     this.#terminal.loadAddon(this.#fit);
-    this.#terminal.onData((text) => this.#type(new TextEncoder().encode(text)));
+    this.#terminal.onData((text) => this.#type(new TextEncoder().encode(this.#withControl(text))));
     this.#terminal.onBinary((text) => this.#type(Uint8Array.from(text, (byte) => byte.charCodeAt(0))));
     this.#terminal.attachCustomKeyEventHandler((event) => this.#isForMachine(event));
+    this.#scrollByTouch();
     new ResizeObserver(() => this.fit()).observe(this.#glass);
   }
 
@@ -91,6 +99,32 @@ export class Screen {
       else if (event.type === "size") this.#terminal.resize(event.size.columns, event.size.rows);
       else this.fit();
     });
+  }
+
+  #press(keys: string): void {
+    const isArrow = keys.startsWith("\x1b[") && this.#terminal.modes.applicationCursorKeysMode;
+    this.#terminal.input(isArrow ? keys.replace("[", "O") : keys);
+  }
+
+  #withControl(text: string): string {
+    if (this.#control.ariaPressed !== "true") return text;
+    this.#control.ariaPressed = "false";
+    return /^[@-_a-z ]$/.test(text) ? String.fromCharCode(text.charCodeAt(0) & 0x1f) : text;
+  }
+
+  /** A full-screen program has no earlier lines, and gets arrow keys, as from a mouse wheel. */
+  #scrollByTouch(): void {
+    let lastY = 0;
+    const follow = (event: PointerEvent): void => {
+      if (event.pointerType !== "touch") return;
+      if (event.type === "pointerdown") lastY = event.clientY;
+      const rowHeight = this.#glass.clientHeight / this.#terminal.rows;
+      const lines = Math.trunc((lastY - event.clientY) / rowHeight);
+      lastY -= lines * rowHeight;
+      if (this.#terminal.buffer.active.type === "normal") this.#terminal.scrollLines(lines);
+      else for (let line = 0; line < Math.abs(lines); line++) this.#press(EXTRA_KEYS[lines < 0 ? "↑" : "↓"]);
+    };
+    for (const type of ["pointerdown", "pointermove"] as const) this.#glass.addEventListener(type, follow);
   }
 
   #type(keys: Uint8Array<ArrayBuffer>): void {

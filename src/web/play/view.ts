@@ -1,70 +1,64 @@
 import type { ConsoleInfo, Incident, PlayEvent, Standing } from "../../protocol/console.ts";
 import type { WireError } from "../../protocol/errors.ts";
-import { button, type Child, fill, h, setText } from "../dom.ts";
-import { toast } from "../parts.ts";
+import { button, type Child, fill, h } from "../dom.ts";
+import { notice, toast } from "../parts.ts";
+import { hasRecords } from "../records/link.ts";
 import { type Subject, solutionOf } from "../review/subject.ts";
 import { addressOf, rewriteAddress, type View } from "../view.ts";
-import { brief, type Moves, titleOf } from "./brief.ts";
+import { Brief, type Moves } from "./brief.ts";
 import { catalogue } from "./catalogue.ts";
-import { addressOfChoice, type Choice, choiceIn, choiceOf } from "./choice.ts";
+import { addressOfChoice, type Choice, choiceIn, choiceOf, exactly, titleOf } from "./choice.ts";
+import { hero } from "./hero.ts";
+import { IdleWatch } from "./idle.ts";
 import { Line, type LineState } from "./line.ts";
+import { Pane } from "./pane.ts";
 import { Screen } from "./screen.ts";
-import { askSetup } from "./setup.ts";
+import { runningMachines, TabSession } from "./sessions.ts";
+import { askSetup, askSurprise } from "./setup.ts";
+import { situationOf } from "./situation.ts";
 
 const RETRY_WHEN_FULL_MS = 5000;
-const IDLE_WARNING_S = 60;
 const GONE: WireError = { code: "EPISODE_LOST", message: "The server no longer has this machine.", retryable: true };
 
-/** What follows the first sentence is for whoever runs the server. */
-const withoutAdvice = (message: string): string => message.replace(/\. .*/s, ".");
+type Order =
+  | { readonly choice: Choice; readonly surprise?: undefined }
+  | { readonly choice?: undefined; readonly surprise: { readonly level?: number } };
 
 /** The catalogue until there is a machine, and then its ticket and terminal. */
 export class PlayView implements View, Moves {
   readonly element: HTMLElement;
-  readonly #line = new Line({ heard: (event) => this.#hear(event), changed: (state) => this.#onLine(state) });
+  readonly #session = new TabSession();
+  readonly #line = new Line(this.#session, {
+    heard: (event) => this.#hear(event),
+    changed: (state) => this.#onLine(state),
+  });
   readonly #screen = new Screen(this.#line);
-  readonly #brief = h("aside", "brief");
-  readonly #cover = h("div", { class: "cover", role: "status" });
-  readonly #status = h("span", { class: "status", role: "status" });
-  readonly #idleText = h("span");
-  readonly #idle = h(
-    "div",
-    "idle",
-    this.#idleText,
-    button("Keep it", () => this.#stay()),
-  );
-  readonly #catalogue: HTMLElement;
+  readonly #idle = new IdleWatch(() => this.#line.send({ type: "stay" }));
+  readonly #pane = new Pane(this.#screen, this.#session, this.#idle.element);
+  readonly #running = h("div");
+  readonly #brief: Brief;
+  readonly #front: HTMLElement;
   readonly #desk: HTMLElement;
   #standing: Standing = { phase: "empty" };
   /** A start that has not given a machine yet. */
-  #wish: { readonly choice: Choice; isSent: boolean } | undefined;
+  #wish: { readonly order: Order; isSent: boolean } | undefined;
   /** A link that waits to hear whether this tab has its machine already. */
   #linked: Choice | undefined;
   #isRestoring: boolean;
   #retry: number | undefined;
-  #idleUntil = Number.POSITIVE_INFINITY;
 
   constructor(
     private readonly info: ConsoleInfo,
     private readonly openReview: (subject: Subject) => void,
   ) {
-    const hint = h("span", "hint", "Shift+Tab leaves the terminal · submit or exit hands the machine in");
-    const bar = h("header", {}, this.#status, hint);
-    const pane = h(
-      "section",
-      { class: "pane", "aria-label": "Terminal" },
-      bar,
-      this.#idle,
-      this.#screen.element,
-      this.#cover,
-    );
-    this.#catalogue = catalogue(info, (choice) => this.start(choice));
-    this.#desk = h("div", "desk", this.#brief, pane);
+    this.#brief = new Brief(info, this);
+    this.#front = h("div", "page", this.#running, hero(info, this), catalogue(info));
+    this.#desk = h("div", "desk", this.#brief.element, this.#pane.element);
     // Until it is shown, the address is not its to rewrite.
-    this.element = h("div", { class: "play", hidden: true }, this.#catalogue, this.#desk);
-    this.#isRestoring = this.#line.hasSession;
+    this.element = h("div", { class: "play", hidden: true }, this.#front, this.#desk);
+    addEventListener("online", () => this.#line.state === "lost" && this.#line.open());
+    this.#isRestoring = this.#session.id !== undefined;
     if (this.#isRestoring) this.#line.open();
-    setInterval(() => this.#warnOfIdling(), 1000);
     this.#render();
   }
 
@@ -75,8 +69,46 @@ export class PlayView implements View, Moves {
   }
 
   start(choice: Choice): void {
+    this.#order({ choice });
+  }
+
+  offer(choice: Choice): void {
+    const dialog = askSetup(this.info, choice, this.#warnings(), (chosen) => this.start(chosen));
+    dialog.addEventListener("close", () => this.#syncAddress());
+  }
+
+  offerSurprise(): void {
+    askSurprise(this.info, this.#warnings(), (level) => this.#order({ surprise: { level } }));
+  }
+
+  submit(noFault: boolean, answer?: string): void {
+    if (this.#line.state !== "open") toast("The connection is lost, so nothing was handed in.");
+    this.#line.send({ type: "submit", noFault, answer });
+  }
+
+  leave(): void {
+    this.#line.send({ type: "leave" });
+    this.#letGo();
+    this.#render();
+    this.#listRunning(this.#running);
+    this.#front.querySelector<HTMLElement>(".hero button")?.focus();
+  }
+
+  showSolution(incident: Incident): void {
+    this.openReview(solutionOf(titleOf(this.info, incident.task), exactly(this.info, choiceOf(incident))));
+  }
+
+  get #address(): string {
+    const incident = "briefing" in this.#standing && this.#standing.incident;
+    const choice = incident ? choiceOf(incident) : this.#wish?.order.choice;
+    return choice ? addressOfChoice(choice) : addressOf("play");
+  }
+
+  #order(order: Order): void {
+    // Without its line, this tab cannot know what another has started in the session since.
+    if (this.#line.state !== "open") this.#letGo();
     clearTimeout(this.#retry);
-    this.#wish = { choice, isSent: false };
+    this.#wish = { order, isSent: false };
     this.#standing = { phase: "starting" };
     this.#screen.obey({ type: "blank" });
     this.#screen.obey({ type: "live" });
@@ -85,36 +117,54 @@ export class PlayView implements View, Moves {
     else this.#line.open();
   }
 
-  submit(noFault: boolean): void {
-    this.#line.send({ type: "submit", noFault });
-  }
-
-  leave(): void {
+  /** Of the session, whose machine stays. */
+  #letGo(): void {
     clearTimeout(this.#retry);
-    this.#line.leave();
+    if (this.#line.state === "open") this.#session.markRunning(false);
+    this.#line.close();
+    this.#session.id = undefined;
     [this.#wish, this.#standing, this.#isRestoring] = [undefined, { phase: "empty" }, false];
-    this.#render();
-    this.#catalogue.querySelector("button")?.focus();
   }
 
-  showSolution(incident: Incident): void {
-    this.openReview(solutionOf(titleOf(this.info, incident.task), choiceOf(incident)));
+  /** What a start would cost, and the way back to a machine that is running already. */
+  #warnings(): Child {
+    const { phase } = this.#standing;
+    if (phase === "graded") return notice("note", "The verdict is not kept.");
+    if (phase === "playing" && this.#line.state === "open")
+      return notice("fair", "This discards the machine that you are working on.");
+    return this.#listRunning(h("div"));
   }
 
-  get #address(): string {
-    if ("incident" in this.#standing) return addressOfChoice(choiceOf(this.#standing.incident));
-    return this.#wish ? addressOfChoice(this.#wish.choice) : addressOf("play");
+  #listRunning(place: HTMLElement): HTMLElement {
+    place.className = "running";
+    void runningMachines().then((machines) => {
+      const notices = machines.map(({ id, incident }) => {
+        const text = h("span", {}, "You have a machine running: ", h("b", {}, titleOf(this.info, incident?.task)));
+        return notice(
+          "note",
+          text,
+          button("Go back to it", () => this.#resume(id)),
+        );
+      });
+      fill(place, notices);
+    });
+    return place;
+  }
+
+  #resume(id: string): void {
+    for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+    this.#letGo();
+    [this.#session.id, this.#isRestoring] = [id, true];
+    this.#line.open();
   }
 
   #followLink(): void {
     const linked = this.#linked;
     this.#linked = undefined;
     if (this.element.hidden) return;
+    if (!this.#front.hidden) this.#listRunning(this.#running);
     if (!linked || addressOfChoice(linked) === this.#address) rewriteAddress(this.#address);
-    else {
-      const dialog = askSetup(this.info, linked, this.#standing.phase === "playing", (choice) => this.start(choice));
-      dialog.addEventListener("close", () => this.#syncAddress());
-    }
+    else this.offer(linked);
   }
 
   #syncAddress(): void {
@@ -126,24 +176,23 @@ export class PlayView implements View, Moves {
     if (!this.#wish) return;
     [this.#wish.isSent, this.#isRestoring] = [true, false];
     this.#screen.fit();
-    this.#line.send({ type: "start", reset: { ...this.#wish.choice }, size: this.#screen.size });
-  }
-
-  #stay(): void {
-    this.#line.send({ type: "stay" });
-    this.#screen.focus();
+    const { choice, surprise } = this.#wish.order;
+    this.#line.send({ type: "start", reset: { ...choice }, surprise, size: this.#screen.size });
   }
 
   #hear(event: PlayEvent | Uint8Array): void {
     if (event instanceof Uint8Array) this.#screen.print(event);
     else if (event.type === "standing" && this.#predatesWish(event.standing)) this.#sendWish();
     else if (event.type === "standing") this.#stand(event.standing);
-    else if (event.type === "idle") {
-      this.#idleUntil = Date.now() + event.secondsLeft * 1000;
-      this.#warnOfIdling();
-    } else if (event.type !== "error") this.#screen.obey(event);
-    else if (this.#standing.phase === "starting") this.#stand({ phase: "empty", error: event.error });
-    else toast(event.error.message);
+    else if (event.type === "idle") this.#idle.secondsLeft = event.secondsLeft;
+    else if (event.type === "refused") this.#brief.refuse(event.message);
+    else if (event.type === "error") this.#hearError(event.error);
+    else if (event.type !== "pong") this.#screen.obey(event);
+  }
+
+  #hearError(error: WireError): void {
+    if (this.#standing.phase === "starting") this.#stand({ phase: "empty", error });
+    else toast(error.message);
   }
 
   /** A new socket first says how things stood before it was asked for anything. */
@@ -155,23 +204,23 @@ export class PlayView implements View, Moves {
     const [before, wasRestoring] = [this.#standing, this.#isRestoring];
     this.#isRestoring = false;
     const error = told.phase === "empty" ? told.error : undefined;
-    if (told.phase === "empty" && "incident" in before) {
+    if (told.phase === "empty" && "briefing" in before) {
       if (before.phase === "playing" || before.phase === "grading")
         this.#standing = { ...before, phase: "lost", error: GONE };
     } else this.#standing = told;
-    if ("incident" in told) this.#wish = undefined;
-    if (error?.code === "CAPACITY_REACHED") this.#retryLater();
+    if ("briefing" in told) this.#wish = undefined;
+    if (error?.code === "CAPACITY_REACHED")
+      this.#retry = window.setTimeout(() => this.#orderAgain(), RETRY_WHEN_FULL_MS);
+    this.#session.markRunning(told.phase === "starting" || told.phase === "playing" || told.phase === "grading");
     this.#render();
     if (wasRestoring) this.#followLink();
     if (told.phase === before.phase || this.element.hidden || document.querySelector("dialog[open]")) return;
-    if (told.phase === "playing") this.#screen.focus();
-    if (told.phase === "graded") this.#brief.querySelector<HTMLElement>(".verdict")?.focus();
+    if (told.phase === "playing") this.#pane.focus();
+    if (told.phase === "graded") this.#brief.focusVerdict();
   }
 
-  #retryLater(): void {
-    const choice = this.#wish?.choice;
-    clearTimeout(this.#retry);
-    if (choice) this.#retry = window.setTimeout(() => this.start(choice), RETRY_WHEN_FULL_MS);
+  #orderAgain(): void {
+    if (this.#wish) this.#order(this.#wish.order);
   }
 
   #onLine(state: LineState): void {
@@ -179,79 +228,23 @@ export class PlayView implements View, Moves {
     else this.#render();
   }
 
-  #warnOfIdling(): void {
-    const secondsLeft = Math.max(0, Math.round((this.#idleUntil - Date.now()) / 1000));
-    this.#idle.hidden =
-      this.#standing.phase !== "playing" || this.#line.state !== "open" || secondsLeft > IDLE_WARNING_S;
-    setText(this.#idleText, `Nobody is typing, so this machine will be discarded in ${secondsLeft} s.`);
-  }
-
   #render(): void {
-    const standing = this.#standing;
-    const isConnected = this.#line.state === "open";
-    const hasDesk = standing.phase !== "empty" || this.#wish !== undefined || this.#isRestoring;
-    [this.#catalogue.hidden, this.#desk.hidden] = [hasDesk, !hasDesk];
+    const { info } = this;
+    const [standing, order, isConnected] = [this.#standing, this.#wish?.order, this.#line.state === "open"];
+    const hasDesk = standing.phase !== "empty" || order !== undefined || this.#isRestoring;
+    [this.#front.hidden, this.#desk.hidden] = [hasDesk, !hasDesk];
     this.#desk.dataset.phase = standing.phase;
-    this.#screen.isListening = isConnected && standing.phase === "playing";
-    fill(this.#brief, "incident" in standing ? brief(this.info, standing, isConnected, this) : this.#waiting());
-    const [status, tone, cover] = this.#situation();
-    this.#status.className = `status ${tone}`;
-    setText(this.#status, status);
-    fill(this.#cover, cover && h("div", {}, cover));
-    this.#warnOfIdling();
+    if ("briefing" in standing) this.#brief.update(standing, isConnected);
+    else this.#brief.wait(order && titleOf(info, order.choice?.task));
+    const task = "briefing" in standing ? standing.incident?.task : undefined;
+    const situation = situationOf({
+      ...{ standing, line: this.#line.state, isRestoring: this.#isRestoring, isEmulated: info.sandbox === "vm" },
+      isSite: Boolean(order?.surprise?.level ?? info.tasks.find(({ id }) => id === order?.choice?.task)?.level),
+      reconnect: () => this.#line.open(),
+      retry: () => this.#orderAgain(),
+    });
+    this.#pane.update(standing, isConnected, task && hasRecords(info, task) ? task : undefined, situation);
+    this.#idle.isPlaying = isConnected && standing.phase === "playing";
     this.#syncAddress();
-  }
-
-  #waiting(): Child {
-    const title = this.#wish && h("h1", {}, titleOf(this.info, this.#wish.choice.task));
-    const lines = [1, 2, 3, 4].map(() => h("div", "skeleton"));
-    return [
-      h(
-        "div",
-        "tools",
-        button("← Tasks", () => this.leave(), "quiet"),
-      ),
-      h("div", "reading", title, lines),
-    ];
-  }
-
-  /** A word for the terminal's bar, its tone, and what covers the screen. */
-  #situation(): [string, string, Child?] {
-    const standing = this.#standing;
-    const say = (title: string, text: string, ...more: Child[]): Child => [h("h2", {}, title), h("p", {}, text), more];
-    const busy = (title: string, text: string): Child => [h("div", "spinner"), say(title, text)];
-    const reopen = (label: string): Child => button(label, () => this.#line.open(), "primary");
-    if (standing.phase === "graded") return ["Graded", "soft"];
-    if (standing.phase === "lost") return ["Gone", "bad", say("The machine is gone", standing.error.message)];
-    if (this.#line.state === "taken")
-      return ["Elsewhere", "fair", say("Open in another tab", "A machine has one terminal.", reopen("Bring it here"))];
-    if (this.#line.state === "lost") {
-      const text = "Trying again. The server keeps a machine until its idle limit.";
-      return ["Reconnecting", "bad", [busy("The connection is lost", text), reopen("Try now")]];
-    }
-    if (standing.phase === "playing") return ["Connected", "good"];
-    if (standing.phase === "grading")
-      return ["Grading", "fair", busy("Grading", "The grader is looking at your work.")];
-    if (standing.phase === "empty" && standing.error) {
-      const { code, message } = standing.error;
-      if (code === "CAPACITY_REACHED")
-        return [
-          "Waiting",
-          "fair",
-          [busy("No machine is free", withoutAdvice(message)), h("p", {}, "This page keeps asking for one.")],
-        ];
-      const choice = this.#wish?.choice;
-      return [
-        "Failed",
-        "bad",
-        say("The machine did not start", message, choice && button("Try again", () => this.start(choice), "primary")),
-      ];
-    }
-    if (this.#isRestoring) return ["Connecting", "fair", busy("Finding your machine", "")];
-    const text =
-      this.info.sandbox === "vm"
-        ? "It runs in a QEMU guest, so this can take several seconds."
-        : "Its services are starting.";
-    return ["Booting", "fair", busy("Booting a machine", text)];
   }
 }

@@ -21,13 +21,25 @@ export function deskOf(task: string): Desk {
   };
 }
 
+/** Asks once, however often it is called, unless that fails. */
+export function once<Reply>(load: () => Promise<Reply>): () => Promise<Reply> {
+  let loading: Promise<Reply> | undefined;
+  return () => {
+    loading ??= load().catch((error) => {
+      loading = undefined;
+      throw error;
+    });
+    return loading;
+  };
+}
+
 export const timeOf = (iso: unknown): number => Date.parse(String(iso));
 export const isoOf = (ms: number): string => new Date(ms).toISOString();
 export const during = ({ since, until }: Period): Question => ({ since: isoOf(since), until: isoOf(until) });
 
 /** In UTC, as the ticket and the answer are. */
 export const dayAndTime = (ms: number): string => isoOf(ms).slice(0, 16).replace("T", " ");
-export const stamp = (iso: unknown): string => isoOf(timeOf(iso)).slice(5, 19).replace("T", " ");
+export const stamp = (iso: unknown): string => isoOf(timeOf(iso)).slice(0, 19).replace("T", " ");
 
 /** A span's attributes, which come as JSON. */
 export function pairsOf(attributes: unknown): string[] {

@@ -1,21 +1,22 @@
-// One trace, or one commit, over the dashboard.
+// One trace, commit or file, over the dashboard.
 import { plain, plainLine } from "../../eval/plain-text.ts";
 import { type Child, h } from "../dom.ts";
 import { modal, verbatim } from "../parts.ts";
 import { type Desk, pairsOf, type Row, stamp, timeOf } from "./desk.ts";
 import { Panel } from "./panel.ts";
 
-function showOver(title: string, content: Promise<Child>): void {
+function showOver(title: string, content: () => Promise<Child>): void {
   const panel = new Panel();
   modal(title, panel.element).classList.add("broad");
   void panel.show(content);
 }
 
 export function showTrace(desk: Desk, trace_id: string): void {
-  const answer = desk("get_trace", { trace_id });
-  showOver(
-    `Trace ${trace_id.slice(0, 12)}`,
-    answer.then(({ rows, text }) => [waterfall(rows), text ? verbatim(text, "dark") : undefined]),
+  showOver(`Trace ${trace_id}`, () =>
+    desk("get_trace", { trace_id }).then(({ rows, text }) => [
+      waterfall(rows),
+      text ? verbatim(text, "dark") : undefined,
+    ]),
   );
 }
 
@@ -35,18 +36,23 @@ function waterfall(spans: readonly Row[]): Child {
 
 export function showCommit(desk: Desk, commit: string): void {
   const toneOf = (line: string): string => (/^\+(?!\+\+ )/.test(line) ? "good" : /^-(?!-- )/.test(line) ? "bad" : "");
-  const content = desk("show_commit", { commit }).then(({ rows, text = "", note }) => [
-    rows.map(({ at, author, message }) =>
-      h("p", {}, h("b", {}, message), h("span", "soft", ` ${author}, ${stamp(at)}`)),
-    ),
-    h(
-      "pre",
-      "dark patch",
-      plain(text)
-        .split("\n")
-        .map((line) => h("span", toneOf(line), `${line}\n`)),
-    ),
-    note && h("p", "soft", note),
-  ]);
+  const content = () =>
+    desk("show_commit", { commit }).then(({ rows, text = "", note }) => [
+      rows.map(({ at, author, message }) =>
+        h("p", {}, h("b", {}, message), h("span", "soft", ` ${author}, ${stamp(at)}`)),
+      ),
+      h(
+        "pre",
+        "dark patch",
+        plain(text)
+          .split("\n")
+          .map((line) => h("span", toneOf(line), `${line}\n`)),
+      ),
+      note && h("p", "soft", note),
+    ]);
   showOver(`Commit ${commit}`, content);
+}
+
+export function showFile(desk: Desk, path: string): void {
+  showOver(plainLine(path), () => desk("read_file", { path }).then(({ text = "" }) => verbatim(text, "dark")));
 }

@@ -1,4 +1,4 @@
-import { type Child, fill, h } from "../dom.ts";
+import { button, type Child, fill, h } from "../dom.ts";
 import { notice } from "../parts.ts";
 import { messageOf } from "../server.ts";
 
@@ -7,10 +7,12 @@ export class Panel {
   readonly element = h("div", "panel");
   #turn = 0;
 
-  async show(answer: Promise<Child>): Promise<void> {
+  /** If `load` fails, the person can have it called again. */
+  async show(load: () => Promise<Child>): Promise<void> {
     const turn = ++this.#turn;
     this.element.ariaBusy = "true";
-    const content = await answer.catch((error) => notice("bad", messageOf(error)));
+    const retry = button("Try again", () => this.show(load));
+    const content = await load().catch((error) => notice("bad", h("span", {}, messageOf(error)), retry));
     if (turn !== this.#turn) return;
     fill(this.element, content).ariaBusy = "false";
   }

@@ -2,14 +2,15 @@ import { plainLine } from "../../eval/plain-text.ts";
 import { button, type Child, h, select } from "../dom.ts";
 import { badge } from "../parts.ts";
 import { type Desk, pairsOf, type Question, type Row, stamp } from "./desk.ts";
-import { showCommit, showTrace } from "./details.ts";
+import { showCommit, showFile, showTrace } from "./details.ts";
 import { Panel } from "./panel.ts";
 
 interface Kind {
   readonly tool: string;
   /** What it is asked to show only trouble. */
   readonly trouble?: Question;
-  readonly isSearchable?: boolean;
+  /** Its rows belong to no period or service. */
+  readonly isTimeless?: boolean;
   cells(row: Row, desk: Desk): Child[];
 }
 
@@ -20,11 +21,12 @@ const commitLink = (desk: Desk, id: unknown): Child => button(String(id), () => 
 const TONES: Partial<Record<string, string>> = { ERROR: "bad", WARN: "fair" };
 const level = (name: unknown): Child => badge(String(name).toLowerCase(), TONES[String(name)]);
 
+const TYPING_PAUSE_MS = 300;
+
 const KINDS = {
   Logs: {
     tool: "search_logs",
     trouble: { severity: "warn" },
-    isSearchable: true,
     cells: (row, desk) => [
       stamp(row.at),
       row.service,
@@ -36,7 +38,6 @@ const KINDS = {
   Traces: {
     tool: "search_spans",
     trouble: { status: "error" },
-    isSearchable: true,
     cells: ({ at, service, operation, ms, error, attributes, trace_id }, desk) => [
       ...[stamp(at), service, badge(`${ms} ms`, error ? "bad" : "")],
       ...[[h("b", {}, operation), " ", text(error || pairsOf(attributes).join("  "))], traceLink(desk, trace_id)],
@@ -61,7 +62,6 @@ const KINDS = {
   },
   Commits: {
     tool: "list_commits",
-    isSearchable: true,
     cells: ({ at, changes, author, message, commit }, desk) => [
       stamp(at),
       changes,
@@ -70,9 +70,17 @@ const KINDS = {
       commitLink(desk, commit),
     ],
   },
+  Files: {
+    tool: "list_files",
+    isTimeless: true,
+    cells: ({ at, path, bytes, last_commit }, desk) => [
+      ...[stamp(at), `${bytes} bytes`, ""],
+      ...[button(plainLine(String(path)), () => showFile(desk, String(path)), "link"), commitLink(desk, last_commit)],
+    ],
+  },
 } satisfies Record<string, Kind>;
 
-/** Logs, spans, alerts, releases and commits, a page at a time, newest first. */
+/** Logs, spans, alerts, releases, commits and files, a page at a time, newest first. */
 export class Tables {
   readonly element: HTMLElement;
   readonly #panel = new Panel();
@@ -88,7 +96,11 @@ export class Tables {
   constructor(private readonly desk: Desk) {
     this.#only.ariaLabel = "Which rows";
     const filters = h("div", "row", this.#search, this.#only);
-    filters.addEventListener("change", () => this.#show(this.#kind));
+    let pause: number | undefined;
+    filters.addEventListener("input", () => {
+      clearTimeout(pause);
+      pause = window.setTimeout(() => this.#show(this.#kind), TYPING_PAUSE_MS);
+    });
     const tabs = h(
       "div",
       "tabs",
@@ -105,34 +117,36 @@ export class Tables {
   #show(kind: Kind, page = 1): void {
     this.#kind = kind;
     for (const each of this.#tabs) each.tab.ariaPressed = String(each.kind === kind);
-    [this.#search.hidden, this.#only.hidden] = [!kind.isSearchable, !kind.trouble];
-    const contains = kind.isSearchable ? this.#search.value : undefined;
-    const question = { ...this.#scope, ...(this.#only.value && kind.trouble), contains, page, limit: 20 };
-    const table = this.desk(kind.tool, question).then(({ rows, note, next_page }) => [
-      note && h("p", "soft", note),
-      rows.length === 0 && h("p", "soft", "There is nothing of this kind in the period."),
-      h(
-        "table",
-        {},
+    this.#only.hidden = !kind.trouble;
+    const [shows, scope] = [this.#search.value.trim(), kind.isTimeless ? {} : this.#scope];
+    const question = { ...scope, ...(this.#only.value && kind.trouble), shows, page, limit: 20 };
+    const none = shows ? "No row in view holds those words." : "There is nothing of this kind in the period.";
+    const table = () =>
+      this.desk(kind.tool, question).then(({ rows, note, next_page }) => [
+        note && h("p", "soft", note),
+        rows.length === 0 && h("p", "soft", none),
         h(
-          "tbody",
+          "table",
           {},
-          rows.map((row) =>
-            h(
-              "tr",
-              {},
-              kind.cells(row, this.desk).map((cell) => h("td", {}, cell)),
+          h(
+            "tbody",
+            {},
+            rows.map((row) =>
+              h(
+                "tr",
+                {},
+                kind.cells(row, this.desk).map((cell) => h("td", {}, cell)),
+              ),
             ),
           ),
         ),
-      ),
-      h(
-        "div",
-        "row",
-        page > 1 && button("Newer", () => this.#show(kind, page - 1)),
-        next_page && button("Older", () => this.#show(kind, next_page)),
-      ),
-    ]);
+        h(
+          "div",
+          "row",
+          page > 1 && button("Newer", () => this.#show(kind, page - 1)),
+          next_page && button("Older", () => this.#show(kind, next_page)),
+        ),
+      ]);
     void this.#panel.show(table);
   }
 }

@@ -15,7 +15,8 @@ export const isChatter = ({ path }: FileChange): boolean => /^\/var\/log\/|\.(lo
 export function netChanges(steps: readonly FileChanges[]): FileChanges {
   const byPath = new Map<string, FileChange>();
   for (const change of steps.flatMap(({ files }) => files)) {
-    byPath.set(change.path, { ...change, before: (byPath.get(change.path) ?? change).before });
+    const place = `${change.host}:${change.path}`;
+    byPath.set(place, { ...change, before: (byPath.get(place) ?? change).before });
   }
   const isUnread = (version?: FileVersion): boolean => version?.type === "file" && version.text === undefined;
   const differs = ({ before, after }: FileChange) =>
@@ -25,12 +26,24 @@ export function netChanges(steps: readonly FileChanges[]): FileChanges {
 }
 
 export function changeList({ files, gap }: FileChanges): Child {
+  const onHost = (host: string | undefined): Child => {
+    const cards = changeCards(files.filter((change) => change.host === host));
+    return host
+      ? h("section", { class: "host", "aria-label": `On ${host}` }, h("h3", {}, plainLine(host)), cards)
+      : cards;
+  };
+  return [
+    gap && notice("fair", plainLine(gap)),
+    files.length === 0 && !gap && h("p", "soft", "No file changed."),
+    [...new Set(files.map(({ host }) => host))].map(onHost),
+  ];
+}
+
+function changeCards(files: readonly FileChange[]): Child {
   const [chatter, others] = [files.filter(isChatter), files.filter((change) => !isChatter(change))];
   const summary = h("summary", {}, `Logs and pid files: ${chatter.length}`);
   return [
-    gap && notice("fair", plainLine(gap)),
     others.map((change, at) => changeCard(change, at < MOST_OPEN_AT_FIRST)),
-    files.length === 0 && !gap && h("p", "soft", "No file changed."),
     chatter.length > 0 &&
       h(
         "details",

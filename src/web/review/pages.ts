@@ -1,12 +1,20 @@
 // What the right side of a review shows for the ticket, a step and the verdict.
 import { plain } from "../../eval/plain-text.ts";
-import type { Action } from "../../protocol/step.ts";
+import type { Action, Verdict } from "../../protocol/step.ts";
 import { type Child, h } from "../dom.ts";
-import { exitBadge, notice, ticketText, verbatim, verdictCard } from "../parts.ts";
+import { badge, exitBadge, notice, ticketText, verbatim } from "../parts.ts";
+import { chainOf, hasChain, verdictCard } from "../verdict.ts";
 import { changeList, netChanges } from "./changes.ts";
 import type { Printed, ReviewedStep, Subject } from "./subject.ts";
 
 const label = (...children: Child[]): HTMLElement => h("h2", "label", children);
+/** A reference solution has no earlier run to be told from. */
+const replayMark = (kind: Subject["kind"]): Child => kind !== "solution" && badge("from the replay", "note");
+const ENDINGS = {
+  submitted: "",
+  step_limit: "The step limit ended the episode.",
+  gave_up: "The model gave up, and the last submit was sent for it.",
+};
 const UNREPLAYED = "A trajectory holds no files. Replay it to see what changed.";
 
 export function ticketPage({ ticket }: Subject): Child {
@@ -15,6 +23,7 @@ export function ticketPage({ ticket }: Subject): Child {
 
 export function stepPage(
   { action, message, reasoning, recorded, replayed, changes }: ReviewedStep,
+  { kind }: Subject,
   isRunning: boolean,
 ): Child {
   const printed = recorded ?? replayed;
@@ -26,7 +35,11 @@ export function stepPage(
   if (!action) return [said, h("p", "soft", "This reply held no command, so nothing ran.")];
   return [
     said,
-    label("Command", printed && exitBadge(printed.exit_code, printed.timed_out)),
+    label(
+      "Command",
+      printed && exitBadge(printed.exit_code, printed.timed_out),
+      !recorded && replayed && replayMark(kind),
+    ),
     transcript(action, printed),
     differs && [
       notice(
@@ -35,7 +48,7 @@ export function stepPage(
       ),
       transcript(action, replayed),
     ],
-    label("Files changed"),
+    label("Files changed", changes && replayMark(kind)),
     changes ? changeList(changes) : h("p", "soft", isRunning ? "Waiting for the replay." : UNREPLAYED),
   ];
 }
@@ -51,26 +64,41 @@ function transcript({ command, answer }: Action, printed?: Printed): HTMLElement
   );
 }
 
-export function verdictPage({ recorded, replayed, failure, caveats = [], steps }: Subject, isRunning: boolean): Child {
-  const verdict = recorded ?? replayed;
+export function verdictPage(subject: Subject, isRunning: boolean): Child {
+  const { kind, recorded, replayed, isReplayed, debrief, caveats = [], steps } = subject;
   const changes = steps.flatMap((step) => step.changes ?? []);
-  const outline = ({ score, harm, checks }: NonNullable<typeof verdict>): string =>
-    JSON.stringify([score, harm, checks.map(({ id, passed }) => [id, passed])]);
-  const comparison =
-    recorded &&
-    replayed &&
-    (outline(recorded) === outline(replayed)
-      ? notice("note", "The replay got the same verdict.")
-      : [
-          notice("fair", "The replay got another verdict, so its files may differ from the episode's:"),
-          verdictCard(replayed),
-        ]);
+  const verdict = recorded ?? replayed;
   return [
-    failure && notice("bad", `The episode has no score: ${plain(failure)}`),
-    verdict && [label(recorded ? "Verdict" : "Verdict of this run"), verdictCard(verdict)],
-    comparison,
+    ownVerdict(subject),
+    isReplayed && kind !== "solution" && replaysVerdict(subject),
     caveats.map((caveat) => notice("fair", caveat)),
-    label("Files changed in all"),
-    replayed ? changeList(netChanges(changes)) : h("p", "soft", isRunning ? "Waiting for the replay." : UNREPLAYED),
+    verdict && hasChain(debrief) && [label("The causes"), chainOf(debrief, verdict)],
+    label("Files changed in all", isReplayed && replayMark(kind)),
+    isReplayed ? changeList(netChanges(changes)) : h("p", "soft", isRunning ? "Waiting for the replay." : UNREPLAYED),
   ];
+}
+
+function ownVerdict({ kind, recorded, replayed, watched, failure, debrief }: Subject): Child {
+  if (kind === "solution") return replayed && [label("Verdict"), verdictCard(replayed, debrief)];
+  if (recorded) {
+    const ending = ENDINGS[recorded.end_reason];
+    return [label("Verdict"), ending && notice("note", ending), verdictCard(recorded, debrief)];
+  }
+  if (watched?.score != null)
+    return [label("Verdict"), h("p", {}, `The episode scored ${watched.score.toFixed(2)}: ${watched.outcome}.`)];
+  return notice("bad", `The episode has no score: ${plain(failure ?? "it was not graded.")}`);
+}
+
+function replaysVerdict({ recorded, replayed, watched, debrief }: Subject): Child {
+  const wasGraded = recorded !== undefined || watched?.score != null;
+  if (!replayed) return wasGraded && notice("fair", "The same steps did not end the replay, so it has no verdict.");
+  const card = [label("Verdict", replayMark("watched")), verdictCard(replayed, debrief)];
+  if (!wasGraded) return [notice("fair", "The replay was graded, which says nothing of the episode's score."), card];
+  const outline = ({ score, harm, checks }: Omit<Verdict, "end_reason">): string =>
+    JSON.stringify([score, harm, checks.map(({ id, passed }) => [id, passed])]);
+  const isSame = recorded
+    ? outline(recorded) === outline(replayed)
+    : watched?.score === replayed.score && (watched.outcome === "harm") === replayed.harm;
+  if (isSame) return [notice("note", "The replay got the same verdict."), !recorded && card];
+  return [notice("fair", "The replay got another verdict, so its files may differ from the episode's."), card];
 }

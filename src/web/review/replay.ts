@@ -6,7 +6,7 @@ import type { ReviewedStep, Subject } from "./subject.ts";
 
 /** A solution is for watching, and would otherwise be over in a blink. */
 const LEAST_SOLUTION_STEP_MS = 600;
-/** One to be refused for want of a diagnosis, one to insist, and one for the repair. */
+/** A reference solution leaves its submits to whoever plays it. Nobody else's episode is given any. */
 const MOST_CLOSING_SUBMITS = 3;
 
 type Reply = { readonly data: unknown; readonly error?: WireError };
@@ -55,9 +55,9 @@ export async function replay(subject: Subject, signal: AbortSignal, progressed: 
     const pause = new Promise((resolve) =>
       setTimeout(resolve, subject.kind === "solution" ? LEAST_SOLUTION_STEP_MS : 0),
     );
-    const { observation, changes, done } = await machine.ask("step", step.action);
+    const { observation, changes, done, debrief } = await machine.ask("step", step.action);
     [step.replayed, step.changes] = [observation, changes];
-    if (done) subject.replayed = observation as Verdict;
+    if (done) [subject.replayed, subject.debrief] = [observation as Verdict, debrief];
     progressed(at);
     await pause;
   };
@@ -70,10 +70,11 @@ export async function replay(subject: Subject, signal: AbortSignal, progressed: 
     });
     if (subject.kind === "solution") subject.steps = (await machine.ask("solution")).map((action) => ({ action }));
     for (const [at, step] of subject.steps.entries()) if (step.action && !subject.replayed) await play(step, at);
-    for (let tries = 0; !subject.replayed && tries < MOST_CLOSING_SUBMITS; tries++) {
-      const submit = { action: { command: "submit" }, isAdded: true };
+    for (let tries = 0; subject.kind === "solution" && !subject.replayed && tries < MOST_CLOSING_SUBMITS; tries++) {
+      const submit = { action: { command: "submit" } };
       await play(submit, subject.steps.push(submit) - 1);
     }
+    subject.isReplayed = true;
   } finally {
     machine.close();
   }

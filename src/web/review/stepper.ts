@@ -17,7 +17,7 @@ export class Stepper {
   readonly #page = h("article", "card detail");
   readonly #progress = h("span", { class: "soft", role: "status" });
   readonly #trouble = h("div");
-  readonly #toggle = button("", () => (this.#running ? this.stop() : this.#replay()), "primary");
+  readonly #toggle = button("", () => (this.#running ? this.stop() : this.replay()), "primary");
   #at = TICKET;
   /** Until the person chooses a step, the replay does. */
   #isFollowing = false;
@@ -46,7 +46,6 @@ export class Stepper {
       this.#choose(Math.max(TICKET, Math.min(target, subject.steps.length)));
     });
     this.#render();
-    if (subject.kind !== "trajectory") void this.#replay();
   }
 
   focus(): void {
@@ -63,13 +62,11 @@ export class Stepper {
     this.#showPage();
   }
 
-  async #replay(): Promise<void> {
+  async replay(): Promise<void> {
     const { subject } = this;
     const running = new AbortController();
-    [this.#running, this.#isFollowing, subject.replayed] = [running, true, undefined];
-    subject.steps = subject.steps.flatMap((step) =>
-      step.isAdded ? [] : { ...step, replayed: undefined, changes: undefined },
-    );
+    [this.#running, this.#isFollowing, subject.replayed, subject.isReplayed] = [running, true, undefined, false];
+    subject.steps = subject.steps.map((step) => ({ ...step, replayed: undefined, changes: undefined }));
     this.#progress.textContent = "Booting a machine…";
     fill(this.#trouble);
     this.#render();
@@ -97,9 +94,9 @@ export class Stepper {
   }
 
   #render(): void {
-    const { steps, replayed, kind } = this.subject;
-    const first = kind === "trajectory" ? "Replay to see the files" : "Run it";
-    this.#toggle.textContent = this.#running ? "Stop" : replayed ? "Replay again" : first;
+    const { steps, isReplayed, kind } = this.subject;
+    const first = kind === "solution" ? "Run it" : "Replay to see the files";
+    this.#toggle.textContent = this.#running ? "Stop" : isReplayed ? "Replay again" : first;
     fill(
       this.#list,
       Array.from({ length: steps.length + 2 }, (_, at) => this.#option(at - 1)),
@@ -109,13 +106,9 @@ export class Stepper {
   }
 
   #option(at: number): HTMLElement {
-    const { steps, recorded, replayed } = this.subject;
-    const [step, verdict] = [steps[at], recorded ?? replayed];
-    const score =
-      at !== TICKET &&
-      verdict &&
-      badge(verdict.score.toFixed(2), verdict.harm ? "bad" : verdict.solved ? "good" : "fair");
-    const content = step ? outline(step, at) : [h("b", {}, at === TICKET ? "Ticket" : "Verdict"), score];
+    const step = this.subject.steps[at];
+    const score = at !== TICKET && scoreBadge(this.subject);
+    const content = step ? outline(step, at, this.subject) : [h("b", {}, at === TICKET ? "Ticket" : "Verdict"), score];
     const option = h("div", { role: "option", id: `step-${at + 1}`, "aria-selected": "false" }, content);
     option.addEventListener("click", () => this.#choose(at));
     return option;
@@ -134,13 +127,21 @@ export class Stepper {
 
   #showPage(): void {
     const [step, isRunning] = [this.subject.steps[this.#at], this.#running !== undefined];
-    if (step) fill(this.#page, stepPage(step, isRunning));
+    if (step) fill(this.#page, stepPage(step, this.subject, isRunning));
     else fill(this.#page, this.#at === TICKET ? ticketPage(this.subject) : verdictPage(this.subject, isRunning));
   }
 }
 
-function outline({ action, recorded, replayed, changes }: ReviewedStep, at: number): Child {
-  const printed = recorded ?? replayed;
+/** That of the episode itself, and never its replay's. */
+function scoreBadge({ kind, recorded, replayed, watched }: Subject): Child {
+  const verdict = kind === "solution" ? replayed : recorded;
+  if (verdict) return badge(verdict.score.toFixed(2), verdict.harm ? "bad" : verdict.solved ? "good" : "fair");
+  if (watched?.score != null) return badge(watched.score.toFixed(2), watched.outcome);
+  return kind !== "solution" && badge("no score");
+}
+
+function outline({ action, recorded, replayed, changes }: ReviewedStep, at: number, { kind }: Subject): Child {
+  const printed = kind === "solution" ? replayed : recorded;
   const files = changes?.files.filter((change) => !isChatter(change)).length ?? 0;
   return [
     h("span", "number", at + 1),

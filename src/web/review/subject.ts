@@ -1,5 +1,6 @@
 import type { Outcome } from "../../inference/result.ts";
-import type { FileChanges } from "../../protocol/console.ts";
+import type { FileChanges, WatchedEpisode } from "../../protocol/console.ts";
+import type { Debrief } from "../../protocol/debrief.ts";
 import type { Action, Observation, Verdict } from "../../protocol/step.ts";
 import type { Choice } from "../play/choice.ts";
 
@@ -11,8 +12,6 @@ export interface ReviewedStep {
   readonly message?: string;
   readonly reasoning?: string;
   readonly recorded?: Printed;
-  /** The replay made it, to get a verdict. */
-  readonly isAdded?: boolean;
   replayed?: Printed;
   changes?: FileChanges;
 }
@@ -28,11 +27,16 @@ export interface Subject {
   readonly reset: Choice;
   readonly recordedOn?: { readonly task_version: number | null; readonly image: string | null };
   readonly recorded?: Outcome;
+  /** All that Watch knows of a verdict. */
+  readonly watched?: Pick<WatchedEpisode, "outcome" | "score">;
   /** Why there is no verdict. */
   readonly failure?: string;
   ticket?: string;
   steps: ReviewedStep[];
+  /** Every step has been replayed. That gives a verdict only if one of them ended the episode. */
+  isReplayed?: boolean;
   replayed?: Verdict;
+  debrief?: Debrief;
   caveats?: string[];
 }
 

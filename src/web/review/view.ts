@@ -1,18 +1,26 @@
 import type { ConsoleInfo } from "../../protocol/console.ts";
 import { button, field, fill, form, h, select } from "../dom.ts";
-import { notice } from "../parts.ts";
-import { titleOf } from "../play/brief.ts";
-import { dashboard } from "../records/dashboard.ts";
+import { Draft } from "../memory.ts";
+import { notice, toast } from "../parts.ts";
+import { exactly, titleOf } from "../play/choice.ts";
 import { addressOfRecords, recordsLink } from "../records/link.ts";
+import { recordsPage } from "../records/page.ts";
 import { messageOf } from "../server.ts";
 import type { View } from "../view.ts";
 import { Stepper } from "./stepper.ts";
 import { type Subject, solutionOf } from "./subject.ts";
 
+interface Opened {
+  readonly subject: Subject;
+  /** The address that closing it goes back to. */
+  readonly from?: string;
+}
+
 export class ReviewView implements View {
   readonly element = h("div", "review");
   readonly #trouble = h("div");
   readonly #start: HTMLElement;
+  readonly #kept = new Draft<Opened>("review");
   #stepper: Stepper | undefined;
   /** The last one shown, which is kept as it was left. */
   #dashboard: { readonly task: string; readonly element: HTMLElement } | undefined;
@@ -53,19 +61,31 @@ export class ReviewView implements View {
       this.#trouble,
       h("div", "sources", drop, info.spoilers && this.#solutions(), this.#records()),
     );
-    this.#close();
+    const kept = this.#kept.read();
+    if (kept) this.#present(kept);
   }
 
   show(parameters: URLSearchParams): void {
     const task = parameters.get("records");
-    if (task && this.#dashboard?.task !== task) this.#dashboard = { task, element: dashboard(task) };
+    if (task && this.#dashboard?.task !== task) this.#dashboard = { task, element: recordsPage(task) };
     fill(this.element, task ? this.#dashboard?.element : (this.#stepper?.element ?? this.#start));
     this.#stepper?.focus();
   }
 
-  open(subject: Subject): void {
+  open(given: Subject, from?: string): void {
+    const subject = given.kind === "solution" ? given : { ...given, reset: exactly(this.info, given.reset) };
+    if (!this.#kept.write({ subject, from })) toast("The browser has no room to keep this through a reload.");
+    this.#present({ subject, from });
+    if (subject.kind !== "trajectory") void this.#stepper?.replay();
+  }
+
+  #present({ subject, from }: Opened): void {
+    const close = (): void => {
+      this.#close();
+      if (from) location.assign(from);
+    };
     this.#stepper?.stop();
-    this.#stepper = new Stepper(subject, recordsLink(this.info, subject.reset.task), () => this.#close());
+    this.#stepper = new Stepper(subject, recordsLink(this.info, subject.reset.task), close);
     fill(this.element, this.#stepper.element);
     this.#stepper.focus();
   }
@@ -73,6 +93,7 @@ export class ReviewView implements View {
   #close(): void {
     this.#stepper?.stop();
     this.#stepper = undefined;
+    this.#kept.write(undefined);
     fill(this.#trouble);
     fill(this.element, this.#start);
   }
@@ -82,8 +103,10 @@ export class ReviewView implements View {
     try {
       this.open(await (await import("./trajectory.ts")).readTrajectory(file));
     } catch (error) {
-      this.#close();
-      fill(this.#trouble, notice("bad", `${file.name} cannot be opened: ${messageOf(error)}`));
+      const text = `${file.name} cannot be opened: ${messageOf(error)}`;
+      // A file that was dropped on an open episode must not cost that one.
+      if (this.#stepper) toast(text);
+      else fill(this.#trouble, notice("bad", text));
     }
   }
 

@@ -10,21 +10,23 @@ export class EpisodeList {
   readonly #list = h("ul", "episodes");
   readonly #heading = h("h2", "label");
   readonly #none: HTMLElement;
-  readonly #rows = new Map<number, Row>();
+  /** By address, which names the server's run too. */
+  readonly #rows = new Map<string, Row>();
 
   constructor(none: string) {
     this.#none = h("p", "soft", none);
     this.element = h("section", "card", this.#heading, this.#none, this.#list);
   }
 
-  update(heading: string, episodes: readonly WatchedEpisode[], chosen: number | undefined): void {
+  update(heading: string, run: string, episodes: readonly WatchedEpisode[], chosen: number | undefined): void {
     setText(this.#heading, heading);
     this.#none.hidden = episodes.length > 0;
-    const serials = new Set(episodes.map(({ serial }) => serial));
-    for (const [serial, row] of this.#rows) if (!serials.has(serial) && this.#rows.delete(serial)) row.element.remove();
+    const hrefOf = ({ serial }: WatchedEpisode): string => addressOf("watch", { episode: String(serial), run });
+    const hrefs = new Set(episodes.map(hrefOf));
+    for (const [href, row] of this.#rows) if (!hrefs.has(href) && this.#rows.delete(href)) row.element.remove();
     for (const [at, episode] of episodes.entries()) {
-      const row = this.#rows.get(episode.serial) ?? new Row(episode);
-      this.#rows.set(episode.serial, row);
+      const row = this.#rows.get(hrefOf(episode)) ?? new Row(episode, hrefOf(episode));
+      this.#rows.set(hrefOf(episode), row);
       row.update(episode, episode.serial === chosen);
       if (this.#list.children[at] !== row.element)
         this.#list.insertBefore(row.element, this.#list.children[at] ?? null);
@@ -38,11 +40,17 @@ class Row {
   readonly #tally = h("span", "tally");
   readonly #latest = h("code", "latest");
 
-  constructor({ serial, task, seed, outcome, score }: WatchedEpisode) {
-    const name = h("span", "name", h("b", {}, task), h("span", "soft", ` seed ${seed}`));
+  constructor({ task, seed, outcome, score, purpose }: WatchedEpisode, href: string) {
+    const name = h("span", "name", h("b", {}, task || "A surprise"), task && h("span", "soft", ` seed ${seed}`));
     const ending = outcome && h("span", `badge ${outcome}`, outcome, score != null && ` ${score.toFixed(2)}`);
-    const href = addressOf("watch", { episode: String(serial) });
-    this.#link = h("a", { href }, name, this.#tally, ending ?? this.#latest);
+    this.#link = h(
+      "a",
+      { href },
+      name,
+      purpose === "replay" && h("i", "soft", "replay"),
+      this.#tally,
+      ending ?? this.#latest,
+    );
     this.element = h("li", {}, this.#link);
   }
 

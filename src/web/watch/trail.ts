@@ -31,28 +31,50 @@ export class Trail {
   }
 
   #outline(chosen: Chosen): Child {
-    const { task, outcome, trail, options } = chosen;
-    const isWhole = trail[0]?.step === 1 && trail.length >= chosen.steps && trail.every((each) => each.isWhole);
-    const review = (): void => {
-      const steps = trail.map(({ command }) => ({ action: { command } }));
-      this.openReview({
-        kind: "watched",
-        title: task,
-        player: "replay",
-        reset: { ...options, ...choiceOf(chosen) },
-        steps,
-      });
-    };
-    const badges = h("div", "badges", badge(outcome ?? "live", outcome ?? "note"), incidentBadges(chosen));
-    return [h("div", {}, h("h2", {}, task), badges), isWhole && button("Replay with diffs", review)];
+    const { task, outcome, purpose } = chosen;
+    const badges = h(
+      "div",
+      "badges",
+      badge(outcome ?? "live", outcome ?? "note"),
+      purpose === "replay" && badge("replay"),
+      task && incidentBadges(chosen),
+    );
+    const obstacle = obstacleTo(chosen);
+    return [
+      h("div", {}, h("h2", {}, task || "A surprise"), badges),
+      obstacle
+        ? h("p", "soft", `It cannot be replayed: ${obstacle}.`)
+        : button("Replay with diffs", () => this.openReview(subjectOf(chosen))),
+    ];
   }
+}
+
+function obstacleTo({ trail, steps, isAtTerminal }: Chosen): string | undefined {
+  if (isAtTerminal) return "it was played at a terminal";
+  if (trail.length === 0 && steps === 0) return "it has no step";
+  if (trail[0]?.step !== 1) return "its first steps are not kept";
+  const cut = trail.find(({ isWhole }) => !isWhole);
+  return cut && `the command of step ${cut.step} was too long to keep`;
+}
+
+function subjectOf(chosen: Chosen): Subject {
+  const { task, outcome, score, trail, options } = chosen;
+  const steps = trail.map(({ command, result }) => ({
+    action: { command },
+    recorded: result && { stdout: result.output, stderr: "", exit_code: result.exitCode, timed_out: result.timedOut },
+  }));
+  return {
+    ...{ kind: "watched", title: task, player: "seen in Watch", steps, watched: { outcome, score } },
+    reset: { ...options, ...choiceOf(chosen) },
+    failure: outcome ? undefined : "it was still under way.",
+  };
 }
 
 function unseen({ trail, steps, isAtTerminal, outcome }: Chosen): string {
   if (isAtTerminal) return "What is typed at a terminal is not recorded.";
   const missed = (trail[0]?.step ?? steps + 1) - 1;
   if (missed > 0)
-    return `Not kept: ${count(missed, "earlier step")}. Commands are recorded only while somebody watches.`;
+    return `Not kept: ${count(missed, "earlier step")}. An episode is recorded once somebody watches, and only its last steps are kept.`;
   return trail.length > 0 ? "" : outcome ? "It took no step." : "Waiting for the first command.";
 }
 

@@ -9,7 +9,6 @@ import { MEAN_OF, mean, scorePlot } from "./plot.ts";
 import { Trail } from "./trail.ts";
 
 const POLL_MS = 1000;
-const MOST_ENDED_ROWS = 30;
 
 /** Asks the server what is going on, but only while it is in sight. */
 export class WatchView implements View {
@@ -24,6 +23,8 @@ export class WatchView implements View {
   /** Kept in memory only. */
   #token: string | undefined;
   #chosen: number | undefined;
+  /** The server's run in which that serial was given, if the address says. */
+  #chosenIn: string | null = null;
   #plotted = "";
   /** Counts the times that the view was shown or hidden, so that a poll can tell that it is stale. */
   #turn = 0;
@@ -41,6 +42,7 @@ export class WatchView implements View {
   show(parameters: URLSearchParams): void {
     const episode = parameters.get("episode") ?? "";
     this.#chosen = /^\d{1,15}$/.test(episode) ? Number(episode) : undefined;
+    this.#chosenIn = parameters.get("run");
     this.#board.hidden = this.#plotted === "";
     void this.#poll(++this.#turn).then(() => {
       if (this.#chosen !== undefined) this.#trail.element.scrollIntoView({ block: "nearest" });
@@ -91,13 +93,13 @@ export class WatchView implements View {
     this.#token = undefined;
   }
 
-  #render({ slots, rates, live, ended, chosen }: Overview): void {
+  #render({ run, totals, slots, rates, live, ended, chosen }: Overview): void {
     this.#board.hidden = false;
     fill(
       this.#trouble,
       slots.isDraining && notice("fair", "The server is about to stop, and starts no more episodes."),
     );
-    const graded = ended.filter(({ score }) => score != null);
+    const graded = ended.filter(({ score, purpose }) => score != null && purpose !== "replay");
     const solved = graded.filter(({ outcome }) => outcome === "solved").length;
     const meter = h("meter", {
       max: slots.all,
@@ -113,16 +115,15 @@ export class WatchView implements View {
       tile("Episodes", rates.episodes, "in the last minute"),
       tile("Mean score", meanScore, `${solved} of ${graded.length} solved`),
     );
-    const plotted = `${graded.length} ${graded.at(-1)?.serial} ${this.#plot.clientWidth}`;
+    const plotted = `${run} ${graded.length} ${graded.at(-1)?.serial} ${this.#plot.clientWidth}`;
     if (plotted !== this.#plotted) fill(this.#plot, scorePlot(graded, this.#plot.clientWidth));
     this.#plotted = plotted;
-    this.#live.update(
-      slots.taken > live.length && live.length > 0 ? `Live: the oldest ${live.length}` : "Live",
-      live,
-      this.#chosen,
-    );
-    this.#ended.update("Ended", ended.slice(-MOST_ENDED_ROWS).reverse(), this.#chosen);
-    this.#trail.update(chosen, this.#chosen !== undefined);
+    const serial = (this.#chosenIn ?? run) === run ? this.#chosen : undefined;
+    const some = (which: string, listed: number, all: number): string =>
+      all > listed ? `: the ${which} ${listed} of ${all}` : "";
+    this.#live.update(`Live${some("oldest", live.length, totals.live)}`, run, live, serial);
+    this.#ended.update(`Ended${some("latest", ended.length, totals.ended)}`, run, ended.toReversed(), serial);
+    this.#trail.update(serial === undefined ? undefined : chosen, this.#chosen !== undefined);
   }
 }
 
