@@ -86,7 +86,7 @@ export function chainOf({ chain, exposures }: Debrief, { checks }: Graded): Chil
         h("h3", {}, component, host && h("span", "soft", ` on ${host}`)),
         result && (result.passed ? badge("removed", "good") : badge("still there", "bad")),
       ),
-      h("p", {}, plain(why), " ", h("code", {}, plainLine(where))),
+      h("p", {}, plain(why), " ", !why.includes(where) && h("code", {}, plainLine(where))),
       breaks.map((claim) => h("p", "soft", `It broke the promise: ${claim}`)),
       h("details", { open: true }, h("summary", {}, "The trail to it"), sightings(trail)),
     );

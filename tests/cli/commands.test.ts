@@ -2,9 +2,8 @@ import { spawnSync } from "node:child_process";
 import { spawn as spawnOnTerminal } from "node-pty";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { surveyOf } from "../../src/graders/diagnosis/key.ts";
-import { quote } from "../../src/sandbox/shell/script.ts";
 import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
-import { keyOf, rightAnswerTo } from "../support/answers.ts";
+import { keyOf, quote, rightAnswerTo } from "../support/answers.ts";
 import { scratchDirectory } from "../support/scratch.ts";
 import { INCIDENT, REPAIR, useGym } from "../support/server.ts";
 

@@ -20,6 +20,7 @@ test("no one click ends an episode or takes its verdict away", async () => {
     await page.keyboard.press("Enter");
   }
   await typist.ready();
+  await page.getByText("Ctrl+Shift+C and V").waitFor();
   await typist.run("rm -r /home/*");
   await pressAndConfirm(page, "Submit");
   const verdict = await verdictOn(page);
@@ -74,7 +75,7 @@ test("a page notices a network that drops everything, and counts work in any vie
   await typist.ready();
   await typist.run("true");
 
-  await page.getByRole("link", { name: "Connect" }).click();
+  await page.getByRole("link", { name: "Connect", exact: true }).click();
   await page.clock.runFor(1500);
   sent.length = 0;
   await page.getByRole("heading", { name: "Connect an agent" }).click();
@@ -107,7 +108,8 @@ test("on a phone the ticket folds away, the terminal scrolls by touch, and the k
   await page.keyboard.type("ae\n");
   await typist.sees(/^42\s*$/);
 
-  await typist.run("seq 1001 1070");
+  await typist.run("seq 1001 1050");
+  expect(await page.locator(".xterm-rows").innerText()).not.toMatch(/^1001/m);
   const touch = await page.context().newCDPSession(page);
   for (const [type, ...heights] of [["touchStart", 200], ["touchMove", 300], ["touchMove", 650], ["touchEnd"]] as const)
     await touch.send("Input.dispatchTouchEvent", { type, touchPoints: heights.map((y) => ({ x: 200, y })) });

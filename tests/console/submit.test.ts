@@ -3,9 +3,8 @@ import { describe, expect, test } from "vitest";
 import { MOST_MARK_BYTES, SubmitScanner } from "../../src/episode/terminal/submit-scanner.ts";
 import { surveyOf } from "../../src/graders/diagnosis/key.ts";
 import { answerOf, isSubmit } from "../../src/protocol/step.ts";
-import { quote } from "../../src/sandbox/shell/script.ts";
 import { SUBMIT_MARK } from "../../src/sandbox/submit-mark.ts";
-import { keyOf, rightAnswerTo } from "../support/answers.ts";
+import { keyOf, quote, rightAnswerTo } from "../support/answers.ts";
 import { seeded } from "../support/properties.ts";
 import { Http, INCIDENT, REPAIR, useGym } from "../support/server.ts";
 import { Player } from "./pages.ts";
@@ -74,7 +73,7 @@ test("a machine on which no shell stays up waits for its person", async () => {
 });
 
 test("a lying less still pages, and still lies", async () => {
-  const player = await Player.playing(await serve(), { task: "env-shadow", deception: "on" });
+  const player = await Player.playing(await serve(), { deception: "on" });
   player.type("type less; { echo hidden error; seq 1001 1999; } >/tmp/a.log; clear; less /tmp/a.log\r");
   await player.sees(/libexec/);
   const [page] = (await player.sees(/[\s\S]*1023[\s\S]*:/)) ?? [];

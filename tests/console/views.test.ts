@@ -1,5 +1,7 @@
 // The catalogue, Watch and Review show what is so, in a browser.
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { oracleAgent } from "../../src/inference/baselines.ts";
@@ -7,6 +9,8 @@ import { MOST_COMMAND_CHARACTERS } from "../../src/server/console/limits.ts";
 import { drawSurprise } from "../../src/server/console/surprise.ts";
 import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
 import { follow, press, pressAndConfirm, Typist, useBrowser, verdictOn } from "../support/browser.ts";
+import { runCli } from "../support/cli.ts";
+import { scratchDirectory } from "../support/scratch.ts";
 import { Http, INCIDENT, REPAIR, useGym } from "../support/server.ts";
 
 const serve = useGym();
@@ -96,7 +100,9 @@ test("Watch marks a replay that differs, leaves it out of the mean, and forgets 
 
   await page.getByRole("link", { name: "Connect" }).click();
   await server.close();
-  const next = new Http(await serve({ port: Number(new URL(server.url).port) }));
+  const { url } = await serve({ port: Number(new URL(server.url).port) });
+  // Under the same name, fetch would use the connections that it kept to the last server.
+  const next = new Http({ url: url.replace("127.0.0.1", "localhost") });
   await next.request("/web/watch");
   await next.reset({ task: "env-shadow" });
   await next.step(`: ${"x".repeat(MOST_COMMAND_CHARACTERS)}`);
@@ -138,6 +144,15 @@ test("Review says what is wrong with a file, keeps one through a reload, and add
   expect(await page.getByRole("listbox").locator("code").allInnerTexts()).toEqual(steps);
   expect(await page.getByRole("article").innerText()).toMatch(/no score: The endpoint is down[\s\S]*from the replay/);
   expect(await page.getByRole("region", { name: "Verdict" }).count()).toBe(0);
+});
+
+test("on a phone, a report's verdict has the width of its page", async () => {
+  const path = join(scratchDirectory(), "report.html");
+  await runCli(`report tests/eval/format-1 --out ${path}`, ".");
+  const page = await openPage({ viewport: { width: 390, height: 760 } });
+  await page.goto(pathToFileURL(path).href);
+  await page.locator("#episodes td a").first().click();
+  expect((await page.locator(".verdict .prose").first().boundingBox())?.width).toBeGreaterThan(300);
 });
 
 test("closing the reference solution goes back to the verdict", async () => {

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
 import { machinesOf } from "../../src/tasks/incident/incident.ts";
 import { nth, Random } from "../../src/tasks/random.ts";
-import { replayer } from "../console/pages.ts";
+import { Player, replayer } from "../console/pages.ts";
 import { press, Typist, useBrowser, verdictOn } from "../support/browser.ts";
 import { useGym } from "../support/server.ts";
 
@@ -49,7 +49,10 @@ test("a first-time visitor solves a site-2 incident on several terminals, and on
   await typist.ready();
   await typist.run("kept=$((6 * 7))");
   await press(page, bastion ?? "");
-  for (const command of solutions[0].commands) await typist.run(`{\n${command}\n} 2>&1 | tail -n 3`);
+  for (const command of solutions[0].commands) {
+    // A command may have several lines, which a browser does not type.
+    await typist.run(`eval "$(echo ${Buffer.from(command).toString("base64")} | base64 -d)" >/tmp/output`);
+  }
   await page.reload();
   await press(page, other ?? "");
   await typist.ready();
@@ -62,6 +65,24 @@ test("a first-time visitor solves a site-2 incident on several terminals, and on
   expect(await verdictOn(page)).toMatch(/^1\.00\s+Solved/);
   const told = await page.getByRole("region", { name: "Causes" }).innerText();
   for (const text of ["removed", cause.why, ...cause.trail.map(({ so }) => so)]) expect(told).toContain(text);
+});
+
+test("looking around a false alarm on several terminals changes nothing, and no terminal leads outside", async () => {
+  const server = await serve({ maxEpisodes: 3 });
+  const player = await Player.playing(server, { task: "site-2.false-alarm" });
+  const other = player.standing?.phase === "playing" ? player.standing.map?.hosts[1]?.name : undefined;
+  const outsider = await Player.connect(server, player.id, "customer");
+  await outsider.closed;
+  expect(outsider.errors).toMatchObject([{ message: expect.stringMatching(/^host:/) }]);
+
+  const there = await Player.connect(server, player.id, other);
+  await there.sees(new RegExp(`root@${other}:`));
+  there.type("less /etc/services\r");
+  await there.sees(/tcpmux/);
+  there.type("qexit\r");
+  await there.sees(/closed[\s\S]*# /);
+  there.type(`ssh ${other} submit no fault\r`);
+  await player.stands({ phase: "graded", verdict: { score: 1 }, debrief: { chain: [] } });
 });
 
 test("a replay of a site tells on which host each file changed", async () => {

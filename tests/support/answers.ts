@@ -13,3 +13,6 @@ export function keyOf({ task, seed }: Drawn): Key {
 }
 
 export const rightAnswerTo = (incident: Drawn) => rightAnswer(keyOf(incident));
+
+/** As a person would quote it for a shell. */
+export const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;

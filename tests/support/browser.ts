@@ -6,20 +6,24 @@ import {
   type BrowserContextOptions,
   chromium,
   type FrameLocator,
+  firefox,
   type Locator,
   type Page,
 } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 
-const PATIENCE_MS = 100_000;
+const PATIENCE_MS = 25_000;
 
-function launchChromium(): Promise<Browser> {
+function launch(): Promise<Browser> {
+  // Debian's Firefox lacks Playwright's patches, and this channel speaks WebDriver BiDi to it.
+  if (process.env.TEST_BROWSER === "firefox")
+    return firefox.launch({ channel: "moz-firefox", executablePath: "/usr/bin/firefox-esr", timeout: 0 });
   const executablePath = process.env.CHROMIUM ?? "/usr/bin/chromium";
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"], timeout: 0 });
 }
 
 /** Starts a browser for the enclosing suite. The function returned opens a page, which fails the test if it throws. */
-export function useBrowser(launch = launchChromium): (options?: BrowserContextOptions) => Promise<Page> {
+export function useBrowser(): (options?: BrowserContextOptions) => Promise<Page> {
   let browser: Browser;
   beforeAll(async () => {
     browser = await launch();

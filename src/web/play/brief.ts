@@ -23,6 +23,9 @@ const ABSTENTION = '{"not_enough_evidence": true}';
 const isDiagnosing = ({ phase, stages, isLocked }: Under): boolean =>
   stages.includes("diagnosis") && !isLocked && (phase === "playing" || phase === "grading");
 
+const isFalseAlarm = ({ tasks }: ConsoleInfo, incident?: Incident): boolean =>
+  tasks.some((task) => task.id === incident?.task && task.isFalseAlarm);
+
 /** What stands beside the terminal: the ticket, the answer, the verdict once there is one, and what can be done next. */
 export class Brief {
   readonly element: HTMLElement;
@@ -40,6 +43,14 @@ export class Brief {
     private readonly moves: Moves,
   ) {
     this.element = h("aside", "brief", this.#tools, this.#reading, this.#refusal, this.#actions);
+    this.#reading.addEventListener("click", ({ target }) => {
+      if (target instanceof Element && target.closest(".answer")) this.isWriting = true;
+    });
+  }
+
+  /** On a phone, the form then has the whole screen. */
+  set isWriting(isWriting: boolean) {
+    this.element.classList.toggle("writing", isWriting);
   }
 
   /** Before there is a machine. */
@@ -83,6 +94,7 @@ export class Brief {
   }
 
   #setFolded(isFolded: boolean): void {
+    if (isFolded) this.isWriting = false;
     this.element.classList.toggle("folded", isFolded);
     this.#fold.textContent = isFolded ? "Show the ticket" : "Hide the ticket";
   }
@@ -103,13 +115,14 @@ export class Brief {
         "badges",
         incident ? [badge(incident.task), incidentBadges(incident)] : badge("may be a false alarm", "note"),
       ),
+      phase === "graded" && isFalseAlarm(this.info, incident) && notice("note", "This ticket was a false alarm."),
       standing.phase === "graded" && [verdictCard(standing.verdict, standing.debrief), h("h2", "label", "Ticket")],
       phase === "playing" && standing.isLocked && notice("note", "Your diagnosis is locked. Now repair the machine."),
       ticketText(briefing.ticket),
       h("details", {}, h("summary", {}, "The rules"), verbatim(briefing.rules)),
       this.#form?.element,
     );
-    this.#reading.scrollTop = 0;
+    [this.#reading.scrollTop, this.isWriting] = [0, false];
   }
 
   #submits(standing: Under): Child {
@@ -139,12 +152,11 @@ export class Brief {
     const { info, moves } = this;
     if (!incident) return button("Surprise me", () => moves.offerSurprise(), "primary");
     const choice = exactly(info, choiceOf(incident));
-    // Another seed of a false alarm would be no test.
-    const isKnown = info.tasks.some(({ id, isFalseAlarm }) => id === incident.task && isFalseAlarm);
     return [
       info.spoilers && button("Watch the reference solution", () => moves.showSolution(incident), "primary wide"),
       button("Try again", () => moves.offer(choice), info.spoilers ? "" : "primary"),
-      isKnown
+      // Another seed of a false alarm would be no test.
+      isFalseAlarm(info, incident)
         ? button("Surprise me", () => moves.offerSurprise())
         : button("Another seed", () => moves.offer({ ...choice, seed: randomSeed() })),
     ];

@@ -9,16 +9,16 @@ export interface Starts {
 
 /** For a first visit, the first of these that the server can play. */
 const OPENERS = [
-  { task: "site-2", seed: 1, about: "A shop on three hosts has one fault, away from its symptom." },
-  { task: "site-1", seed: 1, about: "A small shop has one fault." },
-  { task: "lie-path-shadow", seed: 1, about: "One machine, whose tools cannot all be trusted." },
+  { task: "site-2", seed: 2, about: "The first is a shop on three hosts, with one fault." },
+  { task: "site-1", seed: 1, about: "The first is a small shop with one fault." },
+  { task: "lie-path-shadow", seed: 1, about: "The first is one machine, whose tools may lie." },
 ];
 
 export function hero({ tasks }: ConsoleInfo, starts: Starts): HTMLElement {
   const playable = tasks.filter(({ refusal, isFalseAlarm }) => !refusal && !isFalseAlarm);
   const opener =
     OPENERS.find(({ task }) => playable.some(({ id }) => id === task)) ??
-    playable.map(({ id, title }) => ({ task: id, seed: 1, about: `${title}.` }))[0];
+    playable.map(({ id, title }) => ({ task: id, seed: 1, about: `The first: ${title}.` }))[0];
   const step = (title: string, text: string): HTMLElement => h("li", {}, h("b", {}, title), text);
   return h(
     "section",

@@ -19,7 +19,7 @@ export function siteMap({ hosts, shop }: SiteMap, openTerminal: (host: string) =
     const addresses = links.map(({ network, address }) =>
       h("span", `key ${colourOf(network)}`, h("code", {}, address), ` ${network}`),
     );
-    const units = services.map(({ unit, port }) => `${unit} :${port}`).join(" · ");
+    const units = services.map(({ unit, port }) => `${unit}:${port}`).join(" · ");
     const card = h(
       "div",
       "card",

@@ -56,6 +56,9 @@ export class PlayView implements View, Moves {
     this.#desk = h("div", "desk", this.#brief.element, this.#pane.element);
     // Until it is shown, the address is not its to rewrite.
     this.element = h("div", { class: "play", hidden: true }, this.#front, this.#desk);
+    this.#pane.element.addEventListener("click", () => {
+      this.#brief.isWriting = false;
+    });
     addEventListener("online", () => this.#line.state === "lost" && this.#line.open());
     this.#isRestoring = this.#session.id !== undefined;
     if (this.#isRestoring) this.#line.open();

@@ -9,7 +9,8 @@ const MOST_OPEN_AT_FIRST = 8;
 const TONES = { " ": "", "-": "out", "+": "in" };
 
 /** Services write these by themselves, so they are set apart. */
-export const isChatter = ({ path }: FileChange): boolean => /^\/var\/log\/|\.(log|pid)$/.test(path);
+export const isChatter = ({ path }: FileChange): boolean =>
+  /^\/var\/(log|lib\/prometheus)\/|\.(log|pid|aof|rdb|zpl)$/.test(path);
 
 /** From the start to the end: a file that was put back is not among them. */
 export function netChanges(steps: readonly FileChanges[]): FileChanges {
@@ -41,7 +42,7 @@ export function changeList({ files, gap }: FileChanges): Child {
 
 function changeCards(files: readonly FileChange[]): Child {
   const [chatter, others] = [files.filter(isChatter), files.filter((change) => !isChatter(change))];
-  const summary = h("summary", {}, `Logs and pid files: ${chatter.length}`);
+  const summary = h("summary", {}, `Logs, and other files that services write: ${chatter.length}`);
   return [
     others.map((change, at) => changeCard(change, at < MOST_OPEN_AT_FIRST)),
     chatter.length > 0 &&
