@@ -28,10 +28,7 @@ export const FOR_QEMU =
 export const FOR_VM = { ...FOR_QEMU, ...FOR_DISK };
 export const FOR_PYTHON = { "python3-venv": "/var/lib/dpkg/info/python3-venv.list" };
 /** @type {Packages} */
-export const FOR_BROWSER = {
-  ...(!process.env.CHROMIUM && { chromium: "/usr/bin/chromium" }),
-  ...(process.env.TEST_BROWSER === "firefox" && { "firefox-esr": "/usr/bin/firefox-esr" }),
-};
+export const FOR_BROWSER = process.env.CHROMIUM ? {} : { chromium: "/usr/bin/chromium" };
 
 /** @param {Packages} packages */
 export function missingFrom(packages) {

@@ -3,7 +3,7 @@ import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
 import { machinesOf } from "../../src/tasks/incident/incident.ts";
 import { nth, Random } from "../../src/tasks/random.ts";
 import { Player, replayer } from "../console/pages.ts";
-import { press, Typist, useBrowser, verdictOn } from "../support/browser.ts";
+import { asOneLine, press, Typist, useBrowser, verdictOn } from "../support/browser.ts";
 import { useGym } from "../support/server.ts";
 
 const serve = useGym();
@@ -49,10 +49,7 @@ test("a first-time visitor solves a site-2 incident on several terminals, and on
   await typist.ready();
   await typist.run("kept=$((6 * 7))");
   await press(page, bastion ?? "");
-  for (const command of solutions[0].commands) {
-    // A command may have several lines, which a browser does not type.
-    await typist.run(`eval "$(echo ${Buffer.from(command).toString("base64")} | base64 -d)" >/tmp/output`);
-  }
+  for (const command of solutions[0].commands) await typist.run(asOneLine(command));
   await page.reload();
   await press(page, other ?? "");
   await typist.ready();

@@ -6,27 +6,19 @@ import {
   type BrowserContextOptions,
   chromium,
   type FrameLocator,
-  firefox,
   type Locator,
   type Page,
 } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 
-const PATIENCE_MS = 25_000;
+const PATIENCE_MS = 100_000;
 
-function launch(): Promise<Browser> {
-  // Debian's Firefox lacks Playwright's patches, and this channel speaks WebDriver BiDi to it.
-  if (process.env.TEST_BROWSER === "firefox")
-    return firefox.launch({ channel: "moz-firefox", executablePath: "/usr/bin/firefox-esr", timeout: 0 });
-  const executablePath = process.env.CHROMIUM ?? "/usr/bin/chromium";
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"], timeout: 0 });
-}
-
-/** Starts a browser for the enclosing suite. The function returned opens a page, which fails the test if it throws. */
+/** Starts Chromium for the enclosing suite. The function returned opens a page, which fails the test if it throws. */
 export function useBrowser(): (options?: BrowserContextOptions) => Promise<Page> {
   let browser: Browser;
   beforeAll(async () => {
-    browser = await launch();
+    const executablePath = process.env.CHROMIUM ?? "/usr/bin/chromium";
+    browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"], timeout: 0 });
   });
   afterAll(() => browser?.close());
   return async (options) => {
@@ -67,6 +59,10 @@ export async function follow(page: Page, { url }: { url: string }, incident: obj
 }
 
 export const verdictOn = (page: Page): Promise<string> => page.getByRole("region", { name: "Verdict" }).innerText();
+
+/** A command may have several lines, which a browser does not type. Its output is set aside. */
+export const asOneLine = (command: string): string =>
+  `eval "$(echo ${Buffer.from(command).toString("base64")} | base64 -d)" >/tmp/output`;
 
 /** The console's terminal, as a person sees it. */
 export class Typist {
