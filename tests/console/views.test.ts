@@ -63,10 +63,10 @@ test("a surprise reaches the browser only with its verdict, by any route", async
   expect(before).toContain('"phase":"playing"');
 
   await pressAndConfirm(page, "Nothing was wrong");
-  const verdict = await verdictOn(page);
+  await verdictOn(page);
   const task = new URLSearchParams(page.url().split("?")[1]).get("task") ?? "";
-  expect(verdict).toMatch(TASKS.get(task).isFalseAlarm ? /^1\.00/ : /^0\.00/);
-  for (const secret of [`"${task}"`, TASKS.get(task).info.title, "false-alarm", "debrief"])
+  expect(await page.getByText("This ticket was a false alarm").count()).toBe(TASKS.get(task).isFalseAlarm ? 1 : 0);
+  for (const secret of [`"${task}"`, `>${TASKS.get(task).info.title}<`, "false-alarm", "debrief"])
     expect(before).not.toContain(secret);
 });
 

@@ -57,7 +57,7 @@ test("a first-time visitor solves a site-2 incident on several terminals, and on
   await typist.sees(`${other} 42`);
 
   const cause = nth(chain, 0);
-  for (const secret of [cause.why, cause.where, "debrief"]) expect(received.join()).not.toContain(secret);
+  for (const secret of [cause.why, nth(cause.trail, 0).so, "debrief"]) expect(received.join()).not.toContain(secret);
   await typist.enter("submit");
   expect(await verdictOn(page)).toMatch(/^1\.00\s+Solved/);
   const told = await page.getByRole("region", { name: "Causes" }).innerText();
