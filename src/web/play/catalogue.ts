@@ -42,16 +42,17 @@ export function catalogue(info: ConsoleInfo): HTMLElement[] {
   const tasks = info.tasks.filter(({ isFalseAlarm }) => !isFalseAlarm).sort((one, other) => rank(one) - rank(other));
   const suites = [...new Set(tasks.flatMap((task) => task.suites))];
   const members = (name: string): number => tasks.filter((task) => task.suites.includes(name)).length;
-  const named = suites.map((name) => [name, `${name} (${members(name)})`]);
+  const options = suites.map((name) => [name, `${name} (${members(name)})`]);
   const search = h("input", { type: "search", placeholder: "Search complaints and software", "aria-label": "Search" });
-  const suite = select({ "": `Every suite (${tasks.length})`, ...Object.fromEntries(named) });
+  const suite = select({ "": `Every suite (${tasks.length})`, ...Object.fromEntries(options) });
   const difficulty = select({ "": "Any difficulty", easy: "easy", medium: "medium", hard: "hard" });
   [suite.ariaLabel, difficulty.ariaLabel] = ["Suite", "Difficulty"];
   const [grid, tally, about] = [h("ul", "tasks"), h("output", "soft"), h("p", "soft")];
 
   const filter = (): void => {
     const words = search.value.toLowerCase().split(/\s+/);
-    const matching = tasks
+    const named = tasks.find(({ id }) => id === search.value.trim());
+    const matching = (named ? [named] : tasks)
       .filter((task) => [task.difficulty, ""].includes(difficulty.value))
       .filter((task) => words.every((word) => wordsOf(task).includes(word)));
     const shown = matching.filter((task) => [...task.suites, ""].includes(suite.value));
