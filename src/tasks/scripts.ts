@@ -1,3 +1,5 @@
+import type { Sighting } from "../protocol/debrief.ts";
+
 /** Commands for the agent's shell, one a step. `submit` follows by itself. */
 export interface Script {
   readonly name: string;
@@ -16,14 +18,7 @@ export interface WrongFix extends Script {
   readonly removesCause?: boolean;
 }
 
-/** One step of a trail. */
-export interface Sighting {
-  readonly command: string;
-  /** Part of what it prints. */
-  readonly shows: string;
-  /** What follows from that, in a sentence. */
-  readonly so: string;
-}
+export type { Sighting };
 
 /** A reference solution that brings the incident's `trail` and `verification` with it. */
 export interface TracedScript extends Script {

@@ -74,14 +74,17 @@ test.each(FALSE_ALARMS)("%s takes the same levers, real or false", (id) => {
   expect(TASKS.get(`${id}.false-alarm`).info.levers).toEqual(TASKS.get(id).info.levers);
 });
 
-test.each(SPLITS.filter(({ name }) => !name.startsWith("site-")))("in $name, a doubtful ticket is false one time in six whatever its levers", (split) => {
-  const counts = new Map<string, { real: number; all: number }>();
-  for (const { task, deception, ticket_detail, noise } of split.rows()) {
-    const family = task.replace(".false-alarm", "");
-    if (!FALSE_ALARMS.includes(family)) continue;
-    const setting = [family, deception, ticket_detail, noise].join();
-    const { real, all } = counts.get(setting) ?? { real: 0, all: 0 };
-    counts.set(setting, { real: real + Number(task === family), all: all + 1 });
-  }
-  expect(new Set([...counts.values()].map(({ real, all }) => real / all))).toEqual(new Set([5 / 6]));
-});
+test.each(SPLITS.filter(({ name }) => !name.startsWith("site-")))(
+  "in $name, a doubtful ticket is false one time in six whatever its levers",
+  (split) => {
+    const counts = new Map<string, { real: number; all: number }>();
+    for (const { task, deception, ticket_detail, noise } of split.rows()) {
+      const family = task.replace(".false-alarm", "");
+      if (!FALSE_ALARMS.includes(family)) continue;
+      const setting = [family, deception, ticket_detail, noise].join();
+      const { real, all } = counts.get(setting) ?? { real: 0, all: 0 };
+      counts.set(setting, { real: real + Number(task === family), all: all + 1 });
+    }
+    expect(new Set([...counts.values()].map(({ real, all }) => real / all))).toEqual(new Set([5 / 6]));
+  },
+);

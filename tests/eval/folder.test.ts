@@ -6,7 +6,7 @@ import { evaluate, MOST_ERRORS_IN_A_ROW } from "../../src/eval/evaluate.ts";
 import { episodeFile, readRun, readTrajectory } from "../../src/eval/folder.ts";
 import { Result, Sitting } from "../../src/eval/format.ts";
 import { LEASE_MS, Lock } from "../../src/eval/lock.ts";
-import { incidentsOf, incidentsOf, planEpisodes } from "../../src/eval/plan.ts";
+import { incidentsOf, planEpisodes } from "../../src/eval/plan.ts";
 import { reportOn } from "../../src/eval/report/report.ts";
 import { RunWriter } from "../../src/eval/writer.ts";
 import { noopAgent } from "../../src/inference/baselines.ts";

@@ -42,7 +42,12 @@ describe("one run", () => {
   });
 
   test("is broken down by level, by held out and by false alarm, and each seed of a site stands alone", () => {
-    const sites = [["site-1", 1], ["site-1", 1], ["site-1.false-alarm", 0], ["site-5-held-out", 0.5]];
+    const sites = [
+      ["site-1", 1],
+      ["site-1", 1],
+      ["site-1.false-alarm", 0],
+      ["site-5-held-out", 0.5],
+    ];
     const { breakdown } = figuresOf(sites.map(([task, score], seed) => ({ task, score, seed })));
     expect(breakdown.map(({ group, score }) => [group, score.mean.toFixed(2), score.families])).toEqual([
       ["level 1", "0.67", 3],

@@ -96,6 +96,8 @@ const Shape = machine.extend({
   trail: z.array(sighting).optional(),
   verification: z.array(z.union([sighting, text])).optional(),
   tryOut: z.array(sighting).optional(),
+  map: z.object({ hosts: z.array(z.object({ name: text })) }).optional(),
+  chain: z.array(z.object({ check: text, trail: z.array(sighting) })).optional(),
   symptoms: z.array(text).optional(),
   key: key.optional(),
   checks: criteria.min(1),
