@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -70,9 +71,11 @@ def play(gym: Gym, row: Row, llama: httpx.Client, tokenizer: Any, temperature: f
     conversation, end = Conversation(episode), tokenizer.eos_token_id
     room = CONTEXT - MOST_REPLY_TOKENS
     tokens = Tokens(tokenizer, conversation.opening, budget=MOST_ROLLOUT_TOKENS, context=room, stop_ids=[end])
+    # A thread keeps to one of the server's slots, which holds its history.
+    slot = int(threading.current_thread().name.rpartition("_")[2])
     sampling = {"samplers": ["temperature"], "temperature": temperature, "n_predict": MOST_REPLY_TOKENS}
     while not episode.done:
-        request = {"prompt": tokens.prompt + tokens.completion, "return_tokens": True, **sampling}
+        request = {"prompt": tokens.prompt + tokens.completion, "return_tokens": True, "id_slot": slot, **sampling}
         reply, cut_off = tokens.add_reply(llama.post("/completion", json=request).raise_for_status().json()["tokens"])
         if not tokens.add_answer(wait(conversation.answer(reply, cut_off=cut_off))):
             break
@@ -182,8 +185,8 @@ def main() -> None:
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct", help="a chat model")
     parser.add_argument("--learning-rate", type=float, default=3e-4, help="of the fine-tuning")
     parser.add_argument("--episodes", type=int, default=100, help="on the tasks of the demonstrations")
-    parser.add_argument("--held-out-episodes", type=int, default=20, help="on the others")
-    parser.add_argument("--groups", type=int, default=12, help=f"of {GROUP} sampled rollouts")
+    parser.add_argument("--held-out-episodes", type=int, default=12, help="on the others")
+    parser.add_argument("--groups", type=int, default=6, help=f"of {GROUP} sampled rollouts")
     parser.add_argument("--grpo-steps", type=int, default=0, help="each of one group, after the fine-tuning")
     flags = parser.parse_args()
 
