@@ -5,7 +5,8 @@ from ..javascript import stringify, trim
 from .cursor import pattern
 
 _NO_FAULT = pattern(r"""["']?no[ _-]fault\.?["']?""", re.IGNORECASE)
-_SUBMIT = pattern(rf'submit\b[ \t]*({_NO_FAULT.pattern}|["{{].*)?', re.IGNORECASE)
+_QUOTED_JSON = r"'\{(?:[^']|'\\'')*'"
+_SUBMIT = pattern(rf'submit\b[ \t]*({_NO_FAULT.pattern}|{_QUOTED_JSON}|["{{].*)?', re.IGNORECASE)
 # Prose may begin with the word and a quotation, so only an object may follow it here.
 BARE_SUBMIT = pattern(rf"submit\b[ \t]*({_NO_FAULT.pattern}|\{{.*)?", re.IGNORECASE)
 

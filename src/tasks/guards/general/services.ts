@@ -39,12 +39,13 @@ async function runsAsRoot(look: Look, service: string, words: readonly string[])
   const verdict = await awaitService(look, service, async () => {
     const family = await look.supervisor.processesOf(look, service, await look.processes());
     if (family.some(({ uid }) => uid !== 0)) return "confined";
-    const earlier = atRest;
-    atRest = family.some(({ isBusy }) => isBusy) ? "" : family.map(({ pid }) => pid).join();
-    if (!atRest || atRest !== earlier) return undefined;
+    const now = family.some(({ isBusy }) => isBusy) ? "" : family.map(({ pid }) => pid).join();
+    if (now && now === atRest) return "root";
+    // The script may move on while its arguments are read, so the next listing has the last word.
     const hasBegun =
       family.every(({ name }) => name !== "run") || (await Promise.all(family.map(isProgram))).includes(true);
-    return hasBegun && "root";
+    atRest = hasBegun ? now : "";
+    return undefined;
   });
   return verdict === "root";
 }
