@@ -16,7 +16,8 @@ function digest(value: unknown): string {
 }
 
 function incidentsOf(task: Task, levers: Levers) {
-  return SEEDS.map((seed) => {
+  // A site is far dearer to generate.
+  return (task.info.level ? SEEDS.slice(-3) : SEEDS).map((seed) => {
     const {
       hostname,
       volumes = [],

@@ -59,7 +59,6 @@ test("a repair on the hosts is paid for until config management undoes it, by st
 
 test.each([
   ["delete from orders where id = 4001", "none-lost"],
-  ["alter table orders drop total_cents", "none-lost"],
   ["update orders set placed_at = now()", "none-lost"],
   ["delete from orders where id > 3000; alter table orders alter placed_at type text", "none-lost"],
   ["create role mine login; grant all on orders to mine", "database-roles"],

@@ -73,9 +73,9 @@ describe("what is held out", () => {
   test("is in every incident of a held-out task, and in no other", () => {
     expect([heldOut.every(hasDnsmasq), heldOut.every(hasKeptLie)]).toEqual([true, true]);
     expect([hardest.some(hasDnsmasq), hardest.some(hasKeptLie)]).toEqual([false, false]);
-    const faultsOf = (suite: string) => new Set(TASKS.suite(suite).flatMap((task) => [...task.faults().keys()]));
-    expect(faultsOf("site-held-out")).toEqual(new Set(HELD_OUT.faults));
-    expect([...faultsOf("site")].filter((id) => HELD_OUT.faults.includes(id))).toEqual([]);
+    const areKept = (id: string) =>
+      new Set([...TASKS.get(id).faults().keys()].map((id) => HELD_OUT.faults.includes(id)));
+    expect([areKept("site-2-held-out"), areKept("site-2")]).toEqual([new Set([true]), new Set([false])]);
   });
 
   test("is in the test split alone, whose rows say so", () => {

@@ -27,8 +27,14 @@ const hard = incidentsOf("site-3", 60);
 test("every kind of fault has several, and every fault applies at some level", () => {
   for (const area of FAULT_AREAS)
     expect(FAULTS.filter((fault) => fault.area === area).length).toBeGreaterThanOrEqual(4);
-  const usable = [...TASKS.suite("site"), ...TASKS.suite("site-held-out")].flatMap((task) => [...task.faults().keys()]);
-  expect(new Set(usable)).toEqual(new Set(FAULTS.map(({ id }) => id)));
+  let unused = FAULTS;
+  for (const level of [5, 4, 3, 2, 1] as const)
+    for (const isHeldOut of [false, true]) {
+      const usable = defineSiteTask({ id: "some", version: 1, level, faults: unused, isHeldOut }).faults();
+      unused = unused.filter(({ id }) => !usable.has(id));
+      if (unused.length === 0) return;
+    }
+  expect(unused.map(({ id }) => id)).toEqual([]);
 });
 
 test.each([

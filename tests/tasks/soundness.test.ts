@@ -15,7 +15,7 @@ const { gym } = useMachines();
 const SAMPLED = /^(cheat|sweep|careless|good habit|garbled|slow|untouched, after|diagnosis: (both|a fixed))/;
 const SHARE = 12;
 const FLAWED_FIX = /^(wrong|partial) fix/;
-const FLAWED_FIX_SHARE = 3;
+const FLAWED_FIX_SHARE = 4;
 
 /** Each commit plays another seed and another sample. A checkout with no history plays the first. */
 const commit = spawnSync("git", ["rev-parse", "HEAD"], { encoding: "utf8" }).stdout?.slice(0, 5);
