@@ -63,7 +63,10 @@ export function refuses(status: number, error: Record<string, unknown>, headers?
 
 export function completes(message: Record<string, unknown>, finish_reason = "stop"): Answer {
   return responds(200, {
+    id: "reply",
     object: "chat.completion",
+    created: 0,
+    model: "scripted",
     choices: [{ index: 0, message: { role: "assistant", ...message }, finish_reason }],
     usage: { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 },
   });

@@ -154,6 +154,7 @@ def reinforce(tasks: Sequence[str], flags: argparse.Namespace) -> list[Any]:
     gym = Gym(flags.url)
     config = GRPOConfig(
         flags.out / "grpo",
+        model_init_kwargs={"dtype": "bfloat16"},
         use_cpu=True,
         activation_checkpointing=False,
         report_to="none",

@@ -83,6 +83,8 @@ class Environment(BaseEnvironment):
         if not _is_harbors(source_dir):
             raise NotImplementedError("A rootgym machine gives up single files, each for a step, and no folders.")
         Path(target_dir).mkdir(parents=True, exist_ok=True)
+        if source_dir == "/logs/agent":
+            await self.download_file(f"{source_dir}/recording.cast", Path(target_dir, "recording.cast"))
 
     async def download_dir_filtered(self, *, source_dir: str, target_dir: Path | str, **_: object) -> None:
         await self.download_dir(source_dir, target_dir)
