@@ -36,7 +36,7 @@ function writeSpace(target) {
 try {
   const target = chooseTarget();
   writeSpace(target);
-  console.log(`The Space is in ${target}. docs/deploy.md says how to push it.`);
+  console.log(`The Space is in ${target}. docs/guides/host-a-space.md says how to push it.`);
 } catch (error) {
   fail(`Cannot write the Space: ${error instanceof Error ? error.message : error}`);
 }
