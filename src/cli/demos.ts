@@ -9,7 +9,7 @@ import { Levers } from "../protocol/reset.ts";
 import type { Catalogue } from "../tasks/catalogue/catalogue.ts";
 import type { Task } from "../tasks/incident/task.ts";
 import { loadTasks, taskNamed } from "./shared/catalogue.ts";
-import { type LeverFlags, leversOf, withLeverFlags } from "./shared/levers.ts";
+import { givenLevers, type LeverFlags, withLeverFlags } from "./shared/levers.ts";
 import { integer, type SandboxFlags, withSandboxFlags } from "./shared/options.ts";
 import { complain, openGym } from "./shared/play.ts";
 import { type RowFlags, rowChoiceOf, withRowFlags } from "./shared/rows.ts";
@@ -77,8 +77,7 @@ async function demos(names: string[], flags: DemosFlags): Promise<void> {
     import("../check/narration.ts"),
   ]);
   const asked = await chosen(names, flags, tasks);
-  const given = Object.entries(leversOf(flags)).filter(([, value]) => value !== undefined);
-  const leversFor = ({ levers }: Incident): Levers => Levers.parse({ ...levers, ...Object.fromEntries(given) });
+  const leversFor = ({ levers }: Incident): Levers => Levers.parse({ ...levers, ...givenLevers(flags) });
   const ids = [...new Set(asked.map(({ task }) => task))];
   const hasTrail = new Set(ids.filter((id) => isDemonstrable(tasks.get(id).incident(0))));
   // Whether a site's false alarm has one depends on what that seed's ticket complains of, and on its lies.

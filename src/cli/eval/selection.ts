@@ -1,11 +1,10 @@
 import { MOST_EPISODES, type Planned } from "../../eval/format.ts";
 import { type Incident, incidentOfRow, incidentsOf, planEpisodes } from "../../eval/plan.ts";
 import type { Variables } from "../../inference/variables.ts";
-import type { Levers } from "../../protocol/reset.ts";
 import type { TaskInfo } from "../../protocol/task-info.ts";
 import type { Catalogue } from "../../tasks/catalogue/catalogue.ts";
 import { taskNamed } from "../shared/catalogue.ts";
-import { leversOf } from "../shared/levers.ts";
+import { givenLevers } from "../shared/levers.ts";
 import type { OpenGym } from "../shared/play.ts";
 import { rowChoiceOf } from "../shared/rows.ts";
 import type { EvalFlags } from "./flags.ts";
@@ -27,7 +26,7 @@ export function select(
   const { split, attempts, deception, stages, onlySupported = false } = flags;
   const infoOf = (task: string): TaskInfo => catalogue.get(task).info;
   const settings = deception === "both" ? (["off", "on"] as const) : [deception];
-  const levers = settings.map((each) => defined(leversOf({ ...flags, deception: each })));
+  const levers = settings.map((each) => givenLevers({ ...flags, deception: each }));
   const plan = (incidents: Incident[]) => planEpisodes(incidents, { attempts, levers, stages, onlySupported }, infoOf);
   const treatment = { attempts, ...levers[0], deception };
   const choice = rowChoiceOf(flags);
@@ -58,7 +57,3 @@ export function select(
   const episodes = plan(incidentsOf([...new Set([...members, ...tasks])], seed, seeds));
   return { asked: { suite, tasks, seed, seeds, ...treatment }, infoOf, episodesAt: async () => episodes };
 }
-
-/** So that a lever which is not asked for leaves a row's own in place. */
-const defined = (levers: Levers): Levers =>
-  Object.fromEntries(Object.entries(levers).filter(([, value]) => value !== undefined));

@@ -29,3 +29,7 @@ export const leversOf = ({ deception, ticketDetail, noise }: LeverFlags): Levers
   ticket_detail: ticketDetail,
   noise,
 });
+
+/** Only those that a flag asks for, so that the others leave a row's own in place. */
+export const givenLevers = (flags: LeverFlags): Levers =>
+  Object.fromEntries(Object.entries(leversOf(flags)).filter(([, value]) => value !== undefined));
