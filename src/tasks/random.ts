@@ -95,6 +95,6 @@ export class Random {
   }
 }
 
-/** A file is picked for its mechanism, and its path may be plain to anyone. */
+/** A file is picked for its mechanism, and its path may be plain to anyone. What a step of a trail shows is not drawn. */
 const isRecordOfFacts = (value: unknown): value is object =>
-  value?.constructor === Object && !("path" in (value as object));
+  value?.constructor === Object && !["path", "shows"].some((key) => key in (value as object));
