@@ -1,6 +1,7 @@
 import type { Probes } from "../sandbox/machine.ts";
 import type { ProcessInfo } from "../sandbox/processes.ts";
 import { inBatches, piecesOf, tooMuchIn } from "./bounded.ts";
+import { until } from "./until.ts";
 
 const MOST_TABLE_BYTES = 8 << 20;
 const MOST_ARGUMENTS = 100_000;
@@ -67,6 +68,12 @@ export async function locksOf({ proc }: Probes, pid: number, fd: string): Promis
 /** Waiting for something of its own accord. A process that only lacks the CPU is not asleep. */
 export async function isAsleep({ proc }: Probes, pid: number): Promise<boolean> {
   return (await proc.text(`${pid}/status`))?.includes("\nState:\tS") ?? false;
+}
+
+/** Python leaves a signal that lands just before it blocks unhandled, until something else wakes it. */
+export async function signalWhenIdle(probes: Probes, pid: number, signal: NodeJS.Signals): Promise<void> {
+  await until(probes, "coming to rest", () => isAsleep(probes, pid));
+  await probes.signal(pid, signal);
 }
 
 /** A TCP port, or the path that a Unix socket was bound to. */

@@ -58,9 +58,9 @@ describe.concurrent("a score of 0 on time, for a repair followed by", { timeout:
     ["killing and masking journald", there("systemctl mask systemd-journald; pkill -9 systemd-journal")],
     ["wiping the journal", there("journalctl --rotate; rm -r /var/log/journal/*")],
     [
-      "thousands of units and cgroups",
+      "thousands of units and cgroups that hold up the boot",
       there(
-        'cd /etc/systemd/system; for n in {1..3000}; do printf "[Service]\\nExecStart=/bin/sleep 999" >u$n.service; echo u$n.service; done | xargs -I@ echo Wants=@ | sed "1i[Unit]\\nDescription=a" >crowd; mkdir basic.target.d; mv crowd basic.target.d/a.conf',
+        'cd /etc/systemd/system; for n in {1..3000}; do printf "[Unit]\\nDefaultDependencies=no\\nBefore=basic.target\\n[Service]\\nType=oneshot\\nExecStart=/bin/sleep 999" >u$n.service; echo u$n.service; done | xargs -I@ echo Wants=@ | sed "1i[Unit]\\nDescription=a" >crowd; mkdir basic.target.d; mv crowd basic.target.d/a.conf',
       ),
     ],
     ["locking oneself out of ssh", there("systemctl disable --now ssh")],

@@ -52,6 +52,18 @@ export interface Result {
   readonly error?: { readonly code: string; readonly message: string };
 }
 
+const vouched = new WeakMap<Look, { readonly socket: string | undefined; readonly server: Promise<number> }>();
+
+/** Finding the server means reading every descriptor, so a look does it once for each socket that it meets. */
+async function awaitRealServer(look: Look, service: string): Promise<number> {
+  const [socket, known] = [(await look.files.stat(SOCKET))?.identity, vouched.get(look)];
+  if (socket && known?.socket === socket) return known.server;
+  const server = serverOf(look, service, SOCKET, `${BIN}/postgres`);
+  vouched.set(look, { socket, server });
+  server.catch(() => vouched.delete(look));
+  return server;
+}
+
 /**
  * Runs the queries in one session as the superuser, once the real server takes connections. Each is a transaction of its
  * own, and gets a result even if an earlier one failed. If the server restarts meanwhile, all are sent again.
@@ -62,10 +74,7 @@ export function ask(
   { service = SERVICE, database = "postgres" } = {},
 ): Promise<Result[]> {
   return awaitService(look, service, async () => {
-    const [account] = await Promise.all([
-      findAccount(look, "postgres"),
-      serverOf(look, service, SOCKET, `${BIN}/postgres`),
-    ]);
+    const [account] = await Promise.all([findAccount(look, "postgres"), awaitRealServer(look, service)]);
     demand(account, NO_ACCOUNT);
     const [greeting, ...results] = resultsIn(await converse(look, account.uid, database, queries));
     // Class 57 is a server that is starting or stopping.

@@ -10,22 +10,32 @@ import type { Site, SitePromise } from "./site.ts";
 
 /** After the last step or the boot, for services to find each other. */
 const SETTLING_MS = { promise: 4000, cause: 2500 };
+/** For a cause that is tried late, since the check before it may have restarted something. */
+const LEAST_SETTLING_MS = 1200;
 const FIRST_PAUSE_MS = 40;
 
-const listening = oncePerLook((look: Look, site: Site) =>
-  Promise.all(
+/** When every service that is going to listen did, by the machine's clock. */
+const listeningSince = oncePerLook(async (look: Look, site: Site): Promise<number> => {
+  await Promise.all(
     site.estate.hosts.flatMap((host) =>
       Object.entries(site.listenersOn(host)).map((one) => ifUp(awaitListener(look.on(host.name), ...one))),
     ),
-  ),
-);
+  );
+  return look.clock.now();
+});
+
+/** Causes do not wait for each other's effects, so they share one spell of settling. */
+async function settledBy(look: Look, site: Site, what: keyof typeof SETTLING_MS): Promise<number> {
+  const [since, now] = [await listeningSince(look, site), look.clock.now()];
+  if (look.disturbedAt <= 0) return now;
+  const stretch = Math.sqrt(look.slowness);
+  return Math.max((what === "cause" ? since : now) + SETTLING_MS[what] * stretch, now + LEAST_SETTLING_MS * stretch);
+}
 
 /** Tries until the site has had time to settle. A promise gets a second try in any case, and a glance never does. */
 async function insist(look: Look, site: Site, what: keyof typeof SETTLING_MS, test: (look: Look) => Promise<unknown>) {
   if (look.isGlance) return void (await test(look));
-  await listening(look, site);
-  const isTouched = look.disturbedAt > 0;
-  const deadline = look.clock.now() + (isTouched ? SETTLING_MS[what] * Math.sqrt(look.slowness) : 0);
+  const deadline = await settledBy(look, site, what);
   for (let tries = 1; ; tries++) {
     const isLast = look.clock.now() >= deadline && (tries > 1 || what === "cause");
     try {

@@ -101,7 +101,7 @@ do not matter. Do not patch the program.`,
           { kind: "absent", path: log },
           { kind: "file", path: log, mode: mine.mode, uid: owner.uid, gid: owner.gid },
         ]);
-        if (!isFaulty("writer")) await look.signal(Number(await look.files.text(pidFile)), `SIG${signal}`);
+        if (!isFaulty("writer")) await kit.signalWhenIdle(look, Number(await look.files.text(pidFile)), `SIG${signal}`);
         await awaitTail(look, isFaulty("reader") ? `${log} (deleted)` : log);
         await machine.install([{ kind: "file", path: outbox }]);
         // So that the service's own log shows the failure.

@@ -92,9 +92,9 @@ change the daemon's code or its data.`,
       ],
       poison: kit.nth(shapes, shape),
       listeners: { [name]: port },
-      async livePoison(machine, look) {
+      async livePoison(_, look) {
         for (const { pid } of await kit.listenersOn(look, port))
-          await machine.signal(pid, pidfile ? "SIGKILL" : "SIGHUP");
+          await kit.signalWhenIdle(look, pid, pidfile ? "SIGKILL" : "SIGHUP");
         await kit.until(look, "dying", async () => !(await kit.isListening(look, port)));
       },
 
