@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 
 /** What one server has on the host. Other servers may be running, so everything is traced from its process. */
@@ -55,9 +55,20 @@ export function holdingsOf(server: number) {
   return {
     processes: processes.length,
     mounts: mounts.length,
+    links: readdirSync("/sys/class/net").length,
+    namespaces: new Set(descendantsOf(server).flatMap(({ pid }) => namespacesOf(pid))).size,
     cgroups: below.filter((entry) => entry.isDirectory()).length,
     descriptors: [server, ...childrenOf(server)].flatMap((pid) => readdirSync(`/proc/${pid}/fd`)).length,
   };
+}
+
+function namespacesOf(pid: number): string[] {
+  try {
+    return ["net", "mnt", "pid", "user"].map((kind) => readlinkSync(`/proc/${pid}/ns/${kind}`));
+  } catch {
+    // It has just ended.
+    return [];
+  }
 }
 
 const MOUNTED_BEFORE = new Set(mountsOf("self").map(({ point }) => point));
