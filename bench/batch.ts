@@ -6,7 +6,7 @@ import { TASKS } from "../src/tasks/catalogue/built-in.ts";
 import { virtualEnvironment } from "../tests/support/python.ts";
 import { meterCpu } from "./cpu.ts";
 import { table } from "./figures.ts";
-import { startRootgym } from "./servers.ts";
+import { startCheckout, startRootgym } from "./servers.ts";
 
 const NATIVE_ROLLOUTS = 512;
 const GROUP = 8;
@@ -26,16 +26,21 @@ const LOOKING_AROUND = [
 
 const beside = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
-/** A batch through the Python package's `rollout_func`, with a scripted policy that takes no time. */
-export async function benchBatch(): Promise<void> {
+/** A batch through the Python package's `rollout_func`, with a scripted policy that takes no time. Another built checkout may play it too. */
+export async function benchBatch(checkout?: string): Promise<void> {
   process.env.ROOTGYM_NO_KVM = "1";
-  const rows = [await timeBatch("native", NATIVE_ROLLOUTS), await timeBatch("vm", guestSize({}, false).capacity)];
+  const rows = [
+    await timeBatch("native", NATIVE_ROLLOUTS),
+    ...(checkout ? [await timeBatch("native", NATIVE_ROLLOUTS, checkout)] : []),
+    await timeBatch("vm", guestSize({}, false).capacity),
+  ];
   const header = ["Host", "Rollouts", "The batch", "Resets", "Steps", "Last step and grading", "CPU a rollout"];
   console.log(`${table([...header, "Cores for 100"], rows)}\n`);
 }
 
-async function timeBatch(sandbox: string, rollouts: number): Promise<string[]> {
-  const server = await startRootgym("--sandbox", sandbox, "--max-episodes", String(rollouts));
+async function timeBatch(sandbox: string, rollouts: number, checkout?: string): Promise<string[]> {
+  const flags = ["--sandbox", sandbox, "--max-episodes", String(rollouts)];
+  const server = await (checkout ? startCheckout(`${checkout}/dist`, flags) : startRootgym(...flags));
   const gauntlet = TASKS.suite("gauntlet").length;
   // Compiles the tasks' C programs.
   await play(server.url, gauntlet, 1);
@@ -45,10 +50,10 @@ async function timeBatch(sandbox: string, rollouts: number): Promise<string[]> {
   await server.stop();
   const cpuS = (cpu.server + cpu.machines) / 1000 / rollouts;
   return [
-    `\`${sandbox}\``,
+    `\`${sandbox}\`${checkout ? ", the other checkout" : ""}`,
     String(rollouts),
     ...phases.map((seconds) => `${seconds.toFixed(1)} s`),
-    `${cpuS.toFixed(2)} s`,
+    `${cpuS.toFixed(3)} s`,
     ((100 * cpuS) / (STEPS * TURN_S)).toFixed(1),
   ];
 }

@@ -16,3 +16,7 @@ export function accounts(file: string): string[] {
 
 export const cpuMs = (): number =>
   sum(accounts("cpu.stat").map((text) => Number(/usage_usec (\d+)/.exec(text)?.[1] ?? 0))) / 1000;
+
+/** The host's, so what it falls by includes the kernel's share. */
+export const availableMegabytes = (): number =>
+  Number(/MemAvailable: +(\d+)/.exec(readFileSync("/proc/meminfo", "utf8"))?.[1]) / 1024;

@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BareClient } from "./bare-client.ts";
+import { availableMegabytes } from "./cgroups.ts";
 import { meterCpu, meterProcesses } from "./cpu.ts";
 import { judged, quantile, spread, sum, TARGET_COLUMNS, table, timed } from "./figures.ts";
 import { startRootgym } from "./servers.ts";
@@ -64,9 +64,4 @@ async function stepInTurn(clients: readonly BareClient[]): Promise<number[]> {
   const times: number[] = [];
   while (times.length < STEPS) for (const client of clients) times.push(await timed(() => client.step()));
   return times;
-}
-
-/** It counts the kernel's share too. */
-function availableMegabytes(): number {
-  return Number(/MemAvailable:\s+(\d+)/.exec(readFileSync("/proc/meminfo", "utf8"))?.[1]) / 1024;
 }

@@ -32,10 +32,12 @@ export async function benchFamilies(): Promise<void> {
   const middle = [...KEYS, "memory"].map((_, at) => median(families.map(({ figures }) => figures[at] ?? Number.NaN)));
   const whole = (figures: number[]): string[] => figures.map((figure) => figure.toFixed(0));
   const ratios = KEYS.map((key, at) => `${((middle[at] ?? Number.NaN) / runcMs).toFixed(1)}× (under ${TARGETS[key]}×)`);
+  const slowest = Math.max(...families.map(({ figures }) => figures[KEYS.indexOf("untouched")] ?? 0));
   const rows = [
     ...families.map(({ id, figures }) => [`\`${id}\``, ...whole(figures)]),
     ["The median family", ...whole(middle)],
     [`Against runc's ${runcMs.toFixed(0)} ms (target)`, ...ratios, ""],
+    ["The slowest family, against the same", "", `${(slowest / runcMs).toFixed(1)}× (at most 10×)`, "", ""],
   ];
   console.log(`${table(["Family", "Reset, ms", "Grading untouched, ms", "Grading solved, ms", "Memory, MB"], rows)}\n`);
 }

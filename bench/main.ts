@@ -1,5 +1,5 @@
-// Usage: npm run bench [-- native | crowd | throughput | batch | families | systemd | sites | blind | vm | triage | guesses | recorded]
-//        BENCH_CHECKOUT=DIR [BENCH_SUITE=full] npm run bench -- against
+// Usage: npm run bench [-- native | crowd | throughput | batch | families | systemd | sites | groups | site-crowd | hosts | blind | vm | triage | guesses | recorded]
+//        BENCH_CHECKOUT=DIR [BENCH_SUITE=full] npm run bench -- against | batch
 
 import { availableParallelism, cpus, loadavg, release } from "node:os";
 import { benchAgainst } from "./against.ts";
@@ -12,6 +12,9 @@ import { median, quantile, table } from "./figures.ts";
 import { benchGuesses } from "./guesses.ts";
 import { benchNative } from "./native.ts";
 import { benchRecorded } from "./recorded.ts";
+import { benchSiteCrowd } from "./site-crowd.ts";
+import { benchSiteGroups } from "./site-groups.ts";
+import { benchSiteHosts } from "./site-hosts.ts";
 import { benchSites } from "./sites.ts";
 import { benchSystemd } from "./systemd.ts";
 import { benchThroughput } from "./throughput.ts";
@@ -42,6 +45,9 @@ const PARTS = [
   "families",
   "systemd",
   "sites",
+  "groups",
+  "site-crowd",
+  "hosts",
   "blind",
   "vm",
   "triage",
@@ -62,10 +68,13 @@ if (parts.includes("native")) {
 }
 if (parts.includes("crowd")) await benchCrowd();
 if (parts.includes("throughput")) await benchThroughput();
-if (parts.includes("batch")) await benchBatch();
+if (parts.includes("batch")) await benchBatch(checkout);
 if (parts.includes("families")) await benchFamilies();
 if (parts.includes("systemd")) await benchSystemd();
 if (parts.includes("sites")) await benchSites();
+if (parts.includes("groups")) await benchSiteGroups();
+if (parts.includes("site-crowd")) await benchSiteCrowd();
+if (parts.includes("hosts")) await benchSiteHosts();
 if (parts.includes("blind")) await benchBlindPolicies();
 if (parts.includes("against") && checkout) await benchAgainst(checkout);
 if (parts.includes("triage")) await benchTriage();

@@ -1,31 +1,32 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import {
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmdirSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { findCgroupParents } from "../src/sandbox/backends/own-cgroups.ts";
-import type { FileSpec } from "../src/tasks/files/files.ts";
+import type { Entry } from "../src/sandbox/files.ts";
+import type { Sandbox } from "../src/sandbox/machine.ts";
 
 /** In a mount namespace and a cgroup of its own, so that it leaves nothing on the host. */
 const LAUNCH = `echo $$ >"$3/cgroup.procs"
 mount -t tmpfs none "$2/root" && mkdir "$2/root/upper" "$2/root/work" "$2/root/tree"
-mount -t overlay -o "lowerdir=$2/layer:$1,upperdir=$2/root/upper,workdir=$2/root/work" overlay "$2/root/tree"
+mount -t overlay -o "lowerdir=$5:$1,upperdir=$2/root/upper,workdir=$2/root/work" overlay "$2/root/tree"
 mount -t tmpfs none /run
 mount -t tmpfs none /sys/fs/cgroup/systemd 2>/dev/null
 mount --bind "$4" /sys/fs/cgroup
 exec systemd-nspawn --quiet --boot --directory="$2/root/tree" --register=no --keep-unit --private-network \\
   --console=passive --link-journal=no --resolv-conf=off --timezone=off --machine="bench-$$"`;
-const PATIENCE_MS = 20_000;
+const PATIENCE_MS = 60_000;
+const POLL_MS = 2;
+const PACK = "tar -c --no-recursion --numeric-owner --null -T - | base64 -w0";
+const MOST_LAYER_BYTES = 64 << 20;
+
+export interface Container {
+  /** As `layerOf` gives it. */
+  readonly layer: string;
+  readonly ports: readonly number[];
+}
 
 /** `systemd-nspawn --boot` of an image, under an overlay that holds the same files as our machines get. */
 export class Nspawn {
@@ -33,25 +34,33 @@ export class Nspawn {
   readonly #cgroup = join(findCgroupParents().parents[0] ?? "", `gym-bench-${process.pid}`);
   #runs = 0;
 
-  constructor(
-    private readonly image: string,
-    files: readonly FileSpec[],
-  ) {
+  constructor(private readonly image: string) {
     mkdirSync(join(this.#folder, "root"));
-    for (const { kind, path, content, mode } of files.filter(({ kind }) => kind !== "directory")) {
-      const target = join(this.#folder, "layer", path);
-      mkdirSync(dirname(target), { recursive: true });
-      if (kind === "link") symlinkSync(String(content), target);
-      else writeFileSync(target, String(content), { mode });
-    }
   }
 
-  /** Milliseconds until each of so many containers listens on all of the ports. Tearing down is not counted. */
-  async timeBoot(count: number, ports: readonly number[]): Promise<number> {
+  /** They are written on a machine and copied out, so that no link among them can lead a write to the host. */
+  async layerOf(sandbox: Sandbox, entries: readonly Entry[]): Promise<string> {
+    const machine = await sandbox.create({ hostname: "layer", init: "systemd" });
+    await machine.install(entries);
+    const paths = [...(await machine.snapshot())].flatMap(([path, { now }]) => (now ? `.${path}` : []));
+    const options = { cwd: "/", stdin: paths.join("\0"), maxBytes: MOST_LAYER_BYTES };
+    const { stdout } = await machine.run(["/bin/sh", "-c", PACK], options);
+    await machine.destroy();
+    const layer = mkdtempSync(join(this.#folder, "layer-"));
+    execFileSync("tar", ["-x", "--numeric-owner", "-C", layer], { input: Buffer.from(stdout, "base64") });
+    return layer;
+  }
+
+  /** Milliseconds until each container listens on all of its ports. Tearing down is not counted. */
+  async timeBoot(containers: readonly Container[]): Promise<number> {
     const start = performance.now();
-    const children = Array.from({ length: count }, () => this.#launch());
+    const children = containers.map(({ layer }) => this.#launch(layer));
     try {
-      const pids = await Promise.all(children.map((child) => listening(child, ports)));
+      // Watching many must not take the cores from them.
+      const pollMs = POLL_MS * containers.length;
+      const pids = await Promise.all(
+        children.map((child, at) => listening(child, containers[at]?.ports ?? [], pollMs)),
+      );
       const elapsed = performance.now() - start;
       for (const pid of pids) process.kill(pid, "SIGKILL");
       await Promise.all(children.map((child) => once(child, "close")));
@@ -61,12 +70,12 @@ export class Nspawn {
     }
   }
 
-  #launch(): ChildProcess {
+  #launch(layer: string): ChildProcess {
     const cgroup = join(this.#cgroup, String(this.#runs++));
     mkdirSync(cgroup, { recursive: true });
     const unified = /^\/sys\/fs\/cgroup(\/unified)?/.exec(cgroup)?.[0] ?? "";
     const env = { PATH: process.env.PATH, SYSTEMD_NSPAWN_UNIFIED_HIERARCHY: "1" };
-    return spawn("unshare", ["--mount", "sh", "-c", LAUNCH, "sh", this.image, this.#folder, cgroup, unified], {
+    return spawn("unshare", ["--mount", "sh", "-c", LAUNCH, "sh", this.image, this.#folder, cgroup, unified, layer], {
       env,
       stdio: ["ignore", "ignore", process.env.BENCH_VERBOSE ? "inherit" : "ignore"],
     });
@@ -85,7 +94,7 @@ function removeCgroup(path: string): void {
 }
 
 /** The pid of the container's init, once it listens. */
-async function listening(child: ChildProcess, ports: readonly number[]): Promise<number> {
+async function listening(child: ChildProcess, ports: readonly number[], pollMs: number): Promise<number> {
   const read = (path: string): string => {
     try {
       return readFileSync(path, "utf8");
@@ -97,14 +106,14 @@ async function listening(child: ChildProcess, ports: readonly number[]): Promise
   for (
     const deadline = performance.now() + PATIENCE_MS;
     child.exitCode === null && performance.now() < deadline;
-    await sleep(5)
+    await sleep(pollMs)
   ) {
     const children = read(`/proc/${child.pid}/task/${child.pid}/children`).split(" ");
     const init = children.find((pid) => pid && read(`/proc/${pid}/comm`) === "systemd\n");
-    const table = init ? read(`/proc/${init}/net/tcp`) : "";
+    const table = init ? read(`/proc/${init}/net/tcp`) + read(`/proc/${init}/net/tcp6`) : "";
     const isOpen = (port: number): boolean =>
-      table.includes(`:${port.toString(16).toUpperCase().padStart(4, "0")} 00000000:0000 0A`);
-    if (ports.every(isOpen)) return Number(init);
+      new RegExp(`:${port.toString(16).toUpperCase().padStart(4, "0")} 0+:0000 0A`).test(table);
+    if (init && ports.every(isOpen)) return Number(init);
   }
   throw new Error("systemd-nspawn did not boot the image. BENCH_VERBOSE=1 shows what it says.");
 }

@@ -40,7 +40,7 @@ export async function benchResets(url: string, runc: Runc): Promise<string[][]> 
       "Reset, a new seed each time, back to back",
       spread(fresh),
       `\`runc run\`: ${spread(starts)}`,
-      ...againstRunc(fresh, 1),
+      ...againstRunc(fresh, 0.7),
     ],
     [`Reset in a group of ${GROUP}, from the second on`, spread(later), "The same", ...againstRunc(later, 0.25)],
     ["The first of such a group", spread(groups.flatMap((group) => group.slice(0, 1))), "", "", "", ""],

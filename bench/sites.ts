@@ -1,17 +1,13 @@
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { RemoteEnv } from "../src/client/remote-env.ts";
 import { TASKS } from "../src/tasks/catalogue/built-in.ts";
-import { accounts, cpuMs } from "./cgroups.ts";
+import { accounts, availableMegabytes, cpuMs } from "./cgroups.ts";
 import { type EpisodeTimes, timeEpisodes } from "./episodes.ts";
 import { median, quantile, sum, table } from "./figures.ts";
 import { startRootgym } from "./servers.ts";
 
 const SEEDS = 6;
 const IDLE_SECONDS = 10;
-
-const availableMegabytes = (): number =>
-  Number(/MemAvailable: +(\d+)/.exec(readFileSync("/proc/meminfo", "utf8"))?.[1]) / 1024;
 
 export async function benchSites(): Promise<void> {
   const server = await startRootgym("--sandbox", "native", "--spares", "0");

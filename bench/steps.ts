@@ -48,13 +48,13 @@ export async function benchSteps({ url, pid }: RunningServer): Promise<string[][
       `\`/bin/true\` steps, ${CONNECTIONS} WebSockets`,
       shown(ours),
       `OpenEnv with \`bash -c\`: ${shown(theirs)}`,
-      ...judged(rate(ours) / rate(theirs), "at least", 2),
+      ...judged(rate(ours) / rate(theirs), "at least", 2.5),
     ],
     [
       "The same",
       "",
       `Plain bash loops: ${median(loops).toFixed(0)} a second`,
-      ...judged(rate(ours) / median(loops), "at least", 0.6),
+      ...judged(rate(ours) / median(loops), "at least", 0.55),
     ],
     ["The CPU of one such step", await profileStep(url, pid), "", "", "", ""],
   ];

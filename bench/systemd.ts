@@ -4,6 +4,7 @@ import { awaitListener } from "../src/graders/services.ts";
 import { openSandbox } from "../src/sandbox/backends/open.ts";
 import { Cache } from "../src/sandbox/build/cache.ts";
 import { Image } from "../src/sandbox/build/image.ts";
+import type { Entry } from "../src/sandbox/files.ts";
 import type { Machine, MachineSpec, Sandbox } from "../src/sandbox/machine.ts";
 import { type FileSpec, file } from "../src/tasks/files/files.ts";
 import { enablePackaged } from "../src/tasks/files/units.ts";
@@ -24,6 +25,9 @@ const SERVICES = [
   ...[...Object.keys(LISTENERS), "cron"].map((name) => enablePackaged(name)),
 ];
 
+const entriesOf = (sandbox: Sandbox, healthy: readonly FileSpec[]): Promise<Entry[]> =>
+  layOut({ hostname: "", label: "", healthy, poison: [], background: [] }, sandbox);
+
 /** Ours are also joined by a network, which the peer's are not. */
 async function boot(sandbox: Sandbox, count: number, healthy: readonly FileSpec[], listeners = {}): Promise<Machine> {
   const specOf = (at: number): MachineSpec => {
@@ -34,7 +38,7 @@ async function boot(sandbox: Sandbox, count: number, healthy: readonly FileSpec[
     };
   };
   const first = await sandbox.create(specOf(0), ...Array.from({ length: count - 1 }, (_, at) => specOf(at + 1)));
-  const entries = await layOut({ hostname: "", label: "", healthy, poison: [], background: [] }, sandbox);
+  const entries = await entriesOf(sandbox, healthy);
   const start = async (machine: Machine): Promise<void> => {
     await machine.install(entries);
     await machine.startServices();
@@ -47,9 +51,13 @@ async function boot(sandbox: Sandbox, count: number, healthy: readonly FileSpec[
 
 export async function benchSystemd(): Promise<void> {
   const sandbox = await openSandbox({ sandbox: "native" });
-  const peer = new Nspawn(await new Image().withSystemd().as("tree", new Cache(undefined, console.error)), SERVICES);
+  const peer = new Nspawn(await new Image().withSystemd().as("tree", new Cache(undefined, console.error)));
   const rows: string[][] = [];
   try {
+    const container = {
+      layer: await peer.layerOf(sandbox, await entriesOf(sandbox, SERVICES)),
+      ports: Object.values(LISTENERS),
+    };
     for (const count of [1, 5]) {
       const [ours, theirs]: [number[], number[]] = [[], []];
       // The two take turns, and the first round only warms the caches.
@@ -58,7 +66,7 @@ export async function benchSystemd(): Promise<void> {
         const machine = await boot(sandbox, count, SERVICES, LISTENERS);
         const ms = performance.now() - start;
         await machine.destroy();
-        const peerMs = await peer.timeBoot(count, Object.values(LISTENERS));
+        const peerMs = await peer.timeBoot(Array.from({ length: count }, () => container));
         if (round > 0) [ours[round - 1], theirs[round - 1]] = [ms, peerMs];
       }
       rows.push([
