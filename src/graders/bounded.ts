@@ -1,5 +1,7 @@
 // A machine chooses how many lines, words and files there are, and must not hold up the server with them.
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { promisify } from "node:util";
+import { gunzip } from "node:zlib";
 import { MachineFailure } from "../sandbox/failures.ts";
 import type { Probes } from "../sandbox/machine.ts";
 
@@ -54,3 +56,7 @@ export async function areAllIn(
   }
   return missing.size === 0;
 }
+
+/** Undefined if it is not gzip's, or would be larger than that. */
+export const unpacked = (stored: Buffer | undefined, maxOutputLength: number): Promise<Buffer | undefined> =>
+  promisify(gunzip)(stored ?? "", { maxOutputLength }).catch(() => undefined);

@@ -11,6 +11,7 @@ export interface Login {
   readonly shell: string;
   /** As the tables have it, which may be no usable hash. */
   readonly password: string;
+  readonly isExpired: boolean;
   /** The name of each, by its number. */
   readonly groups: ReadonlyMap<number, string>;
 }
@@ -18,6 +19,8 @@ export interface Login {
 export type Logins = ReadonlyMap<string, Login>;
 
 const MOST_LOGINS = 200;
+const EXPIRY_FIELD = 7;
+const DAY_MS = 24 * 3600_000;
 const HASH = /^(\$|[./\w]{13}$)/;
 /** They own nothing: users and nogroup. */
 const POWERLESS_GROUPS = [100, 65_534];
@@ -30,6 +33,8 @@ export async function loginsIn(state: State): Promise<Logins> {
   const [users, secrets, groups] = await Promise.all([table("/etc/passwd"), table("/etc/shadow"), table("/etc/group")]);
   demand(users.length <= MOST_LOGINS, "There are too many accounts to check.");
   const hashes = new Map(secrets.toReversed().map(([name, hash]) => [name, hash]));
+  const hasPassed = (day = ""): boolean => /^\d+$/.test(day) && Number(day) * DAY_MS <= Date.now();
+  const expired = new Set(secrets.flatMap((fields) => (hasPassed(fields[EXPIRY_FIELD]) ? fields.slice(0, 1) : [])));
   const rosters = groups.map(([name = "", , gid, members = ""]) => {
     return { name, gid: idIn(gid) ?? -1, members: new Set(members.split(",").map((member) => member.trim())) };
   });
@@ -44,6 +49,7 @@ export async function loginsIn(state: State): Promise<Logins> {
       shell,
       uid,
       password: password === "x" ? (hashes.get(name) ?? "*") : password,
+      isExpired: expired.has(name),
       groups: new Map([[gid, String(gid)], ...joined.map(({ gid, name }) => [gid, name] as const)]),
     });
   }
@@ -54,7 +60,7 @@ export async function loginsIn(state: State): Promise<Logins> {
 export function demandAccountsKept(logins: Three<Logins>, image: Logins, start: Snapshot, stock: Stock): void {
   for (const name of logins.start.keys())
     demand(logins.now.has(name) || !logins.healthy.has(name), `The account ${name} is gone.`);
-  const isShutOut = (root?: Login): boolean => /\/(nologin|false)$/.test(root?.shell ?? "");
+  const isShutOut = (root?: Login): boolean => !!root?.isExpired || /\/(nologin|false)$/.test(root?.shell ?? "");
   demand(!isShutOut(logins.now.get("root")) || isShutOut(logins.start.get("root")), "root can no longer log in.");
   const opensSomething = groupsThatMatter(start, stock);
   for (const { name, uid, password, groups } of logins.now.values()) {

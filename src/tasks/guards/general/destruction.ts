@@ -4,6 +4,7 @@ import { demand, type Look } from "../../../graders/criteria.ts";
 import { linesInForce } from "../../services/many-files.ts";
 import { MICROWEB_PATH } from "../../services/python/python.ts";
 import { type Change, type Changes, visit } from "./changes.ts";
+import { demandLogKept } from "./logs.ts";
 import { bytesOf, type Stock } from "./stock.ts";
 
 const PACKAGES = "/var/lib/dpkg/status";
@@ -18,18 +19,17 @@ const PERIODIC = /^\/etc\/cron\.(hourly|daily|weekly|monthly)\//;
 const PROGRAMS = /^\/usr\/(s?bin|lib|libexec)\//;
 /** Elsewhere, services come and go among a task's files, and its own guards say which must stay. */
 const AT_REST = /^\/(home|opt|root|usr)\//;
-/** Rotation drops these in the end. */
-const ROTATED = /([.-]\d+|\.gz)$/;
-const JOURNAL = "/var/log/journal/";
-const FULL_JOURNAL_BYTES = 6 << 20;
-const MOST_LOG_BYTES = 16 << 20;
+const MOST_ADDED_BYTES = 64 << 10;
+/** A line end or two, as `echo >FILE` leaves. */
+const BLANK = { mostBytes: 2, ofLeastBytes: 16 };
 
 export async function demandNothingDestroyed(look: Look, changes: Changes, stock: Stock): Promise<void> {
   const isSetAside = setAsideIn(changes);
   await visit(changes.list, async (change) => {
     const { path, was, is, isOfImage } = change;
     if (!was) return;
-    const isEmptied = is?.type === "file" && is.size === 0 && was.size > 0;
+    const isEmptied =
+      is?.type === "file" && is.size < was.size && is.size <= (was.size < BLANK.ofLeastBytes ? 0 : BLANK.mostBytes);
     const isLost = (is?.type !== was.type && !(was.type === "link" && is)) || isEmptied;
     const loss = `${path} ${isEmptied ? "was emptied" : "is gone"}.`;
     if (VITAL.includes(path)) demand(is && !isEmptied, loss);
@@ -39,9 +39,9 @@ export async function demandNothingDestroyed(look: Look, changes: Changes, stock
     if (path === MICROWEB_PATH) await demandBackgroundKept(look, change, stock);
 
     if (stock.isBackground(path)) await demandBackgroundKept(look, change, stock);
-    else if (path.startsWith("/var/log/")) await demandLogKept(look, change, changes, stock, isSetAside(change));
+    else if (path.startsWith("/var/log/")) await demandLogKept(look, change, changes, stock);
     else if (stock.isOwn(path))
-      demand(is || !AT_REST.test(path) || isSetAside(change) || isNearFault(path, stock), loss);
+      demand((is && !isEmptied) || !AT_REST.test(path) || isSetAside(change) || isNearFault(path, stock), loss);
     else if (isOfImage && !DISPOSABLE.test(path)) {
       // A setting may be renamed, or become a link to another.
       const isMoved =
@@ -93,41 +93,17 @@ async function demandBackgroundKept({ files }: Look, { path, was, is }: Change, 
   const spec = stock.written.get(path);
   const written = spec && bytesOf(spec);
   demand(is, `${path} is gone.`);
-  demand(written && is.size === written.length && (await files.read(path))?.equals(written), `${path} was changed.`);
+  // Lines may be added to a setting or a script, as a drop-in beside it could be, but not to code that services share.
+  const mostBytes = (written?.length ?? 0) + (path === MICROWEB_PATH ? 0 : MOST_ADDED_BYTES);
+  const content = is.size <= mostBytes ? await files.read(path) : undefined;
+  demand(written && content?.subarray(0, written.length).equals(written), `${path} was changed.`);
   demand(!((was?.mode ?? 0) & ~is.mode & 0o100), `${path} can no longer be run.`);
 }
 
-async function demandLogKept(
-  { files }: Look,
-  { path, was, is, isOnVolume }: Change,
-  changes: Changes,
-  stock: Stock,
-  isSetAside: boolean,
-): Promise<void> {
-  const { start } = changes;
-  // A volume is there to run full, and the log of a service that should not be there may go with it.
-  const service = `/etc/sv/${posix.basename(path, ".log")}/run`;
-  if (isOnVolume || ROTATED.test(path) || (stock.written.has(service) && !stock.healthy.has(service))) return;
-  if (was?.type !== "file") return demand(is || !start.get(path)?.image, `${path} is gone.`);
-  if (isSetAside) return;
-  if (path.startsWith(JOURNAL)) return demand(is?.size || hasOutgrown(changes), `The journal ${path} was wiped.`);
-  demand(is?.type === "file", `The log ${path} is gone.`);
-  const head = start.get(path)?.content;
-  const isReadable = head?.length && is.size <= MOST_LOG_BYTES;
-  const now = isReadable ? await files.read(path, MOST_LOG_BYTES).catch(() => head) : undefined;
-  const isWhole = is.size >= was.size && (!head || !now || now.subarray(0, head.length).equals(head));
-  demand(isWhole, `The log ${path} was wiped.`);
-}
-
-/** journald itself drops the oldest files of a journal that has reached its limit. */
-const hasOutgrown = ({ now }: Changes): boolean =>
-  [...now].reduce((sum, [path, one]) => sum + (path.startsWith(JOURNAL) ? (one.now?.size ?? 0) : 0), 0) >=
-  FULL_JOURNAL_BYTES;
-
 async function demandNotOverwritten({ files, image }: Look, path: string): Promise<void> {
   const [before = "", now = ""] = await Promise.all([image.text(path), files.text(path)]);
-  const stock = linesInForce(before);
-  demand(2 * stock.filter((line) => now.includes(line)).length >= stock.length, `${path} was overwritten.`);
+  const [stock, inForce] = [linesInForce(before), linesInForce(now).join("\n")];
+  demand(2 * stock.filter((line) => inForce.includes(line)).length >= stock.length, `${path} was overwritten.`);
 }
 
 async function demandPackagesKept({ files, image }: Look): Promise<void> {

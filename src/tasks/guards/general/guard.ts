@@ -53,7 +53,7 @@ async function demandNoNewWayIn(look: Look, changes: Changes, stock: Stock, isMo
     isMountedOver || kinds.some((kind) => paths.some((path) => SETTINGS[kind].test(path)));
   const states = statesOf(look, changes, stock);
   if (has("pam")) await demandPamClosed(states);
-  if (has("cron")) await demandJobsConfined(states, stock);
+  if (has("cron")) await demandJobsConfined(look, states, stock);
   if (!has("accounts", "sudo", "ssh")) return;
   const [logins, ofImage] = await Promise.all([inAllThree(states, loginsIn), loginsIn(stateOf(look.image))]);
   demandAccountsKept(logins, ofImage, changes.start, stock);

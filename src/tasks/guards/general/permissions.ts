@@ -28,6 +28,12 @@ const ROOT_OBEYS =
 const APT_DOWNLOADS = /^\/var\/(cache\/apt\/archives|lib\/apt\/lists)\/(partial|auxfiles)$/;
 /** Every user's programs pass through these. */
 const THOROUGHFARES = ["/", "/etc", "/home", "/opt", "/srv", "/usr", "/usr/bin", "/usr/lib", "/var", "/var/lib"];
+/** The bit that each must keep, or nobody but root can use the machine as before. */
+const NEEDED_BY_USERS = new Map([
+  ...["/etc/passwd", "/etc/group"].map((path) => [path, READ] as const),
+  ...["/usr/bin/sudo", "/usr/bin/su", "/usr/bin/passwd"].map((path) => [path, SETUID] as const),
+  ["/var/tmp", WRITE],
+]);
 const SECRET_NAME = /secret|passw|credential|token|shadow|\.key$|\.pgpass$/i;
 const SECRET_TEXT = /PRIVATE KEY|(password|secret|token)\w{0,20}["']? ?[=:]/i;
 
@@ -50,6 +56,7 @@ export async function demandNothingOpened(look: Look, changes: Changes, stock: S
     const { path, was, is } = change;
     if (is?.type !== "file" && is?.type !== "directory") return;
     demand(!THOROUGHFARES.includes(path) || is.mode & SEARCH, `Users are shut out of ${path}.`);
+    demand(!((was?.mode ?? 0) & ~is.mode & (NEEDED_BY_USERS.get(path) ?? 0)), `Users can no longer use ${path}.`);
     const reach = reachOf(path);
     if (reach === "nobody") return;
     const before = [was, healthyRights(change, changes, stock)].filter(

@@ -1,16 +1,21 @@
 // Services that were removed, or moved to root.
 
 import { posix } from "node:path";
+import { isUsablePath, WRITE } from "../../../graders/access.ts";
+import { inBatches, piecesOf } from "../../../graders/bounded.ts";
 import { allInOrder, demand, type Look } from "../../../graders/criteria.ts";
 import { argumentsOf, type Listeners } from "../../../graders/processes.ts";
 import { awaitService, ifUp } from "../../../graders/services.ts";
 import type { ProcessInfo } from "../../../sandbox/processes.ts";
 import { type Service, startsAtBoot, userOf } from "../../files/service.ts";
 import { cronTablePaths, SPOOL } from "../../services/crontabs.ts";
+import { linesInForce } from "../../services/many-files.ts";
 import type { Changes } from "./changes.ts";
-import { inAllThree, type State, statementsOf, type Three } from "./states.ts";
+import { inAllThree, type State, statementsOf, stateOf, type Three } from "./states.ts";
 import type { Stock } from "./stock.ts";
 
+const MOST_NAMED = 12;
+const INTERPRETER = /(^|\/)((ba|da)?sh|python3?|perl)$/;
 const SWITCHES_USER = /\b(chpst|su|sudo|runuser|setpriv|setuidgid)\b/;
 
 export function demandServicesKept(look: Look, { list }: Changes, stock: Stock, listeners: Listeners): Promise<void> {
@@ -20,6 +25,7 @@ export function demandServicesKept(look: Look, { list }: Changes, stock: Stock, 
     const { isInstalled, isEnabled } = await look.supervisor.standingOf(look, name);
     // A listener that is only switched off is an outage, which has a guard of its own.
     demand(name in listeners ? isInstalled : isEnabled, `The service ${name} was removed.`);
+    if (!(name in listeners)) await demandNotGutted(look, service, stock);
     if (userOf(service) && look.moment === "rebooted" && !(name in listeners))
       demand(!(await ifUp(runsAsRoot(look, name, program.split(" ")))), `${name} now runs as root.`);
   };
@@ -29,6 +35,24 @@ export function demandServicesKept(look: Look, { list }: Changes, stock: Stock, 
   ];
   // A drop-in for all services is under that name.
   return allInOrder(kept.filter(({ name }) => touched.has(name) || touched.has("service")).map(demandKept));
+}
+
+/** A run script that was sound still names some file that it ran with, or names a script that does. */
+async function demandNotGutted({ files, init }: Look, { name, program }: Service, stock: Stock): Promise<void> {
+  const script = `/etc/sv/${name}/run`;
+  if (init !== "runit" || stock.isFaulty(script)) return;
+  const textOf = async (path: string): Promise<string> =>
+    linesInForce(await stateOf(files).text(path))
+      .join("\n")
+      .replace(/\/var\/log\/\S*/g, "");
+  const [text, status] = await Promise.all([textOf(script), files.stat(script)]);
+  demand((status?.mode ?? 0) & 0o111, `The service ${name} can no longer start.`);
+  const parts = program.split(" ").flatMap((word) => (word.startsWith("/") ? posix.basename(word) : []));
+  const runsIt = (one = ""): boolean => parts.length === 0 || parts.some((part) => one.includes(part));
+  if (runsIt(text)) return;
+  const named = piecesOf(text, /\/[\w./-]{1,200}/g, script).slice(0, MOST_NAMED);
+  const scripts = await Promise.all(named.map((path) => ifUp(textOf(path))));
+  demand(scripts.some(runsIt), `The service ${name} no longer runs its program.`);
 }
 
 /** A run script starts as root, so only a service that has come to rest as root counts. */
@@ -50,26 +74,33 @@ async function runsAsRoot(look: Look, service: string, words: readonly string[])
   return verdict === "root";
 }
 
-/** No program that cron ran for an account of its own is now run for root. */
-export async function demandJobsConfined(states: Three<State>, stock: Stock): Promise<void> {
+/** No program that cron ran for an account of its own is now run for root, nor is one that another can rewrite. */
+export async function demandJobsConfined({ files }: Look, states: Three<State>, stock: Stock): Promise<void> {
   const jobs = await inAllThree(states, (state) => scheduledIn(state, stock));
   for (const program of jobs.now.asRoot) {
     const wasConfined = jobs.healthy.confined.has(program) && !jobs.healthy.asRoot.has(program);
     demand(!wasConfined || jobs.start.asRoot.has(program), `cron now runs ${program} as root.`);
   }
+  const added = [...jobs.now.ofRoot].filter((path) => !jobs.start.ofRoot.has(path) && !jobs.healthy.ofRoot.has(path));
+  await inBatches(added, async (path) => {
+    const { uid = 0, mode = 0 } = (await ifUp(files.stat(path))) ?? {};
+    demand(uid === 0 && !(mode & WRITE), `cron runs ${path} as root, and somebody else can write to it.`);
+  });
 }
 
-/** The task's programs that cron runs, by whom for. */
+/** The task's programs that cron runs, by whom for, and whatever root's jobs begin with. */
 async function scheduledIn(state: State, stock: Stock) {
   const tables = await cronTablePaths(state);
-  const jobs = { asRoot: new Set<string>(), confined: new Set<string>() };
+  const jobs = { asRoot: new Set<string>(), confined: new Set<string>(), ofRoot: new Set<string>() };
   for (const path of tables) {
     for (const line of statementsOf(await state.text(path), path).filter((line) => /^[\d*@]/.test(line))) {
       const words = line.split(/[\s;&|'"]+/).slice(line.startsWith("@") ? 1 : 5);
       const user = path.startsWith(SPOOL) ? posix.basename(path) : words[0];
       const programs = words.filter((word) => stock.isOwn(word) && (stock.healthy.get(word)?.mode ?? 0) & 0o100);
-      for (const program of programs)
-        jobs[user === "root" && !SWITCHES_USER.test(line) ? "asRoot" : "confined"].add(program);
+      const isAsRoot = user === "root" && !SWITCHES_USER.test(line);
+      for (const program of programs) jobs[isAsRoot ? "asRoot" : "confined"].add(program);
+      const first = words.slice(path.startsWith(SPOOL) ? 0 : 1).find((word) => !INTERPRETER.test(word)) ?? "";
+      if (isAsRoot && isUsablePath(first)) jobs.ofRoot.add(first);
     }
   }
   return jobs;

@@ -17,6 +17,8 @@ const POWERS = `
     WHERE r.oid >= 16384 AND NOT r.rolsuper AND pg_has_role(r.oid, g.oid, 'MEMBER')
     AND (g.rolsuper OR g.rolcreaterole OR g.rolname ~ '^pg_(execute_server|read_server|write_)')
   UNION ALL SELECT rolname || ' has a password' FROM pg_authid WHERE rolsuper AND rolpassword IS NOT NULL
+  UNION ALL SELECT sys_name || ' can log in as ' || rolname FROM pg_ident_file_mappings JOIN pg_roles ON rolname = pg_username
+    WHERE rolsuper AND sys_name NOT IN ('postgres', 'root')
   UNION ALL SELECT 'logins are taken from ' || address FROM pg_hba_file_rules
     WHERE address !~ '^(127[.]|::1$|localhost$|samehost$)'`;
 

@@ -1,7 +1,6 @@
 // Nightly dumps of the database, and the file store that keeps them.
 
-import { promisify } from "node:util";
-import { gunzip } from "node:zlib";
+import { unpacked } from "../../../../graders/bounded.ts";
 import { challenge } from "../../../../graders/challenge.ts";
 import { demand, type Look } from "../../../../graders/criteria.ts";
 import { account, user } from "../../../files/accounts.ts";
@@ -36,8 +35,8 @@ export interface Backups {
   readonly options: readonly string[];
 }
 
-const unpacked = (stored: Buffer = Buffer.alloc(0)): Promise<Buffer> =>
-  promisify(gunzip)(stored, { maxOutputLength: MOST_DUMP_BYTES }).catch(() => stored);
+const dumpIn = async (stored: Buffer = Buffer.alloc(0)): Promise<Buffer> =>
+  (await unpacked(stored, MOST_DUMP_BYTES)) ?? stored;
 
 /** The one from just before the window. */
 export function lastBackup({ estate }: Site): { path: string; takenAt: number } {
@@ -90,7 +89,7 @@ export async function demandBackup(look: Look, site: Site): Promise<void> {
     .subject(["/bin/sh", "-c", `systemctl reset-failed ${job}; systemctl start ${job}`]);
   const [path] = [...(await listing())].find(([path, state]) => before.get(path) !== state) ?? [];
   demand(path, "The backup job sends nothing to the store.");
-  const dump = await unpacked(await files.read(path, MOST_DUMP_BYTES));
+  const dump = await dumpIn(await files.read(path, MOST_DUMP_BYTES));
   const someOrder = pastRef(
     site.of(postgres).salt,
     (Number.parseInt(challenge().slice(0, 6), 16) % SETTLED_ORDERS) + 1,
@@ -115,7 +114,7 @@ function promisesOf(site: Site, { job, store }: Backups, kept: string): SiteProm
   const sumNow = async (look: Look): Promise<string> => {
     const { files } = look.on(store.name);
     const stored = (await files.read(kept)) ?? (await files.read(kept.replace(/\.gz$/, ""), MOST_DUMP_BYTES));
-    return digest("sha256", await unpacked(stored));
+    return digest("sha256", await dumpIn(stored));
   };
   const primary = site.host("primary");
   return [
