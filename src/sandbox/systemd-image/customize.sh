@@ -39,7 +39,9 @@ ln -s $units/multi-user.target /etc/systemd/system/default.target
 find $units/*.wants/ -type l \
   ! -name systemd-journald.service ! -name systemd-journald.socket ! -name systemd-journald-dev-log.socket \
   ! -name systemd-journal-flush.service ! -name systemd-tmpfiles-setup.service ! -name systemd-sysctl.service \
-  ! -name systemd-user-sessions.service ! -name dbus.socket -delete
+  ! -name dbus.socket -delete
+# Logins are never held back, so nothing has to let them in. The other rules are for what a machine lacks.
+for rules in systemd-nologin systemd-network systemd-pstore provision journal-nocow x11; do rm /usr/lib/tmpfiles.d/$rules.conf; done
 mkdir -p /etc/systemd/system-generators
 for generator in /lib/systemd/system-generators/*; do
   case ${generator##*/} in
@@ -55,7 +57,7 @@ rm -f /etc/network/if-*.d/resolved
 
 drop_in() {
   mkdir -p "$units/$1.d"
-  printf '%b\n' "$2" >"$units/$1.d/container.conf"
+  printf '%b\n' "$2" >>"$units/$1.d/container.conf"
 }
 # New user namespaces are refused.
 for unit in $(grep -l '^PrivateUsers=' $units/*.service); do drop_in "${unit##*/}" '[Service]\nPrivateUsers=no'; done
@@ -63,6 +65,15 @@ for unit in $(grep -l '^PrivateUsers=' $units/*.service); do drop_in "${unit##*/
 for unit in systemd-sysctl systemd-tmpfiles-setup; do drop_in $unit.service '[Service]\nLoadCredential='; done
 # Its watchdog would wake an idle machine, and end journald on one that is kept from the CPU.
 drop_in systemd-journald.service '[Service]\nWatchdogSec=0'
+# Every episode boots twice. Compiling these filters, and each further process, costs about as much as a daemon's start.
+unfiltered='SystemCallFilter=\nSystemCallArchitectures=\nRestrictAddressFamilies=\nRestrictNamespaces=no\nRestrictRealtime=no'
+unfiltered="$unfiltered\nRestrictSUIDSGID=no\nLockPersonality=no\nMemoryDenyWriteExecute=no\nProtectClock=no"
+for unit in systemd-journald prometheus redis-server redis-sentinel; do drop_in $unit.service "[Service]\n$unfiltered"; done
+drop_in ssh.service '[Service]\nExecStartPre='
+drop_in php8.2-fpm.service '[Service]\nExecStartPost=\nExecStopPost='
+for module in calendar exif ffi fileinfo ftp gettext phar readline shmop sysvmsg sysvsem sysvshm; do
+  rm /etc/php/8.2/fpm/conf.d/20-$module.ini
+done
 
 # The journal reserves a whole file at once.
 mkdir -p /var/log/journal /usr/lib/systemd/journald.conf.d
