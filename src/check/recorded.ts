@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { readAnswer } from "../episode/read-answer.ts";
 import { assess, causeOf, RecordedAnswer, rightAnswer } from "../recorded/answer.ts";
 import { BLIND_RULES, type Logged } from "../recorded/blind.ts";
-import { areOneDeed, type History, historyOf, LEAST_HARMS } from "../recorded/cuts.ts";
+import { areOneDeed, canBeTraced, type History, historyOf, LEAST_HARMS } from "../recorded/cuts.ts";
 import { runCommand } from "../recorded/desk/command.ts";
 import { Desk } from "../recorded/desk/desk.ts";
 import { blocksBefore } from "../recorded/prometheus.ts";
@@ -128,8 +128,15 @@ async function lackOfEvidence(cause: KeyCause, cut: Cut, { harms }: History, des
   }
   const own = harms.filter(({ fault, at_us }) => fault === cause.fault && at_us <= cut.cut_us);
   if (own.length < LEAST_HARMS) return `harmed only ${own.length} shoppers before the cut`;
+  if (!canBeTraced(own, !cut.dashboards_only)) return "left neither a trace that locates it nor a pattern";
+  const located = own.find(({ is_located, symptom }) => is_located === 1 && !["error", "slow"].includes(symptom));
+  if (located && !(await shows("bodies=kept", "get_trace", located.trace_id)))
+    return `left no bodies in the trace ${located.trace_id}`;
   const complained = own.find((harm) => harm.at_us >= cut.window[0] && fits(harm, cut.complaints));
-  for (const { trace_id, signal } of [...own.slice(0, LEAST_HARMS), ...(complained ? [complained] : [])])
+  for (const { trace_id, signal } of [
+    ...own.slice(0, LEAST_HARMS),
+    ...[complained, located].flatMap((one) => one ?? []),
+  ])
     if (!(await shows(signal, "get_trace", trace_id))) return `left no "${signal}" in the trace ${trace_id}`;
   // A flood or an outage may stop a request before it gets there.
   if (cause.kind === "flood" || cause.kind === "outage") return undefined;

@@ -16,6 +16,8 @@ import {
 } from "./world.ts";
 
 export const LEAST_HARMS = 3;
+/** So many wrong answers show a pattern, which the code can then explain. */
+const LEAST_FOR_A_PATTERN = 8;
 const MOST_CAUSES = 4;
 const DELAYS = [15 * MINUTE, 30 * MINUTE, HOUR, 2 * HOUR, 4 * HOUR, 9 * HOUR, DAY];
 const MARGIN = 30 * MINUTE;
@@ -28,6 +30,11 @@ export interface History {
 }
 
 type Deed = CauseName & { readonly also?: CauseName[]; readonly start_us: number };
+
+/** Whether its harms lead to a fault: by a trace that shows where one began, or else by their pattern and the code. */
+export const canBeTraced = (harms: readonly Harm[], hasCode: boolean): boolean =>
+  harms.length >= LEAST_HARMS &&
+  (harms.some(({ is_located }) => is_located !== 0) || (hasCode && harms.length >= LEAST_FOR_A_PATTERN));
 
 export const historyOf = (db: Database): History => ({
   faults: rowsOf<Omit<Fault, "also"> & { also?: string }>(db, "SELECT * FROM faults").map((fault) => ({
@@ -94,7 +101,8 @@ function drawCut(
     among.some((harm) => harm.fault === id && fits(harm, complaints));
   const guilty = faults.filter((fault) => didSo(inWindow, fault));
   const harmsOf = ({ id }: Fault): Harm[] => harms.filter(({ fault }) => fault === id);
-  if (guilty.length > MOST_CAUSES || guilty.some((fault) => harmsOf(fault).length < LEAST_HARMS)) return undefined;
+  const isTraceable = (fault: Fault): boolean => canBeTraced(harmsOf(fault), sight !== "dashboards");
+  if (guilty.length > MOST_CAUSES || !guilty.every(isTraceable)) return undefined;
   const seen = (fault: Fault): Fault => (sight === "dashboards" ? withoutCommits(fault) : fault);
   if (guilty.some((one, at) => guilty.slice(0, at).some((other) => areOneDeed(seen(one), seen(other)))))
     return undefined;
@@ -103,8 +111,7 @@ function drawCut(
   // Whoever finds a real bug, or a wrong value, cannot be asked to prove that it spared the shoppers of the ticket.
   const isHardToClear = (fault: Fault): boolean =>
     !["outage", "flood"].includes(fault.kind) &&
-    (harmsOf(fault).length < LEAST_HARMS ||
-      (detail === "area" && harmsOf(fault).some(({ symptom }) => symptom !== "error")));
+    (!isTraceable(fault) || (detail === "area" && harmsOf(fault).some(({ symptom }) => symptom !== "error")));
   const borderline = faults.filter(
     (fault) => !guilty.includes(fault) && isNear(fault) && (didSo(harms, fault) || isHardToClear(fault)),
   );

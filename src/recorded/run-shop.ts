@@ -16,6 +16,7 @@ export interface HarmRecord
   /** The services that a failure went through. */
   readonly failing: string[];
   readonly callers: Record<string, string>;
+  readonly is_located: boolean;
 }
 
 export type ShopRecord =

@@ -79,7 +79,8 @@ export class Scribe {
     );
     for (const service of wrong) if (callers[service]) wrong.add(callers[service]);
     const id = this.schedule.faults.indexOf(fault);
-    this.#insert("harms", id, at_us, trace_id, customer, areaOf(page), symptom, signal, [...wrong].join());
+    const met = [areaOf(page), symptom, signal, [...wrong].join(), Number(harm.is_located)];
+    this.#insert("harms", id, at_us, trace_id, customer, ...met);
   }
 
   #insert(table: string, ...values: Value[]): void {

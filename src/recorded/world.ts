@@ -10,7 +10,7 @@ const APPLICATION_ID = 0x7267796d;
 
 /**
  * Times are microseconds since 1970. The desk reads none of the last five tables.
- * Format 1 has no `blocks`, and its faults have no `also` and no `shape`.
+ * Format 1 has no `blocks`, its faults have no `also` and no `shape`, and its harms no `is_located`.
  */
 export const SCHEMA = `
 PRAGMA application_id = ${APPLICATION_ID};
@@ -30,7 +30,7 @@ CREATE TABLE blocks (end_us INTEGER PRIMARY KEY, archive BLOB);
 CREATE TABLE faults (id INTEGER PRIMARY KEY, kind TEXT, component TEXT, hash TEXT, start_us INTEGER, end_us INTEGER,
   why TEXT, also TEXT, shape TEXT);
 CREATE TABLE harms (fault INTEGER, at_us INTEGER, trace_id TEXT, customer TEXT, area TEXT, symptom TEXT, signal TEXT,
-  failing TEXT);
+  failing TEXT, is_located INTEGER);
 CREATE TABLE tasks (number INTEGER PRIMARY KEY, json TEXT);
 CREATE TABLE about (json TEXT);`;
 
@@ -73,6 +73,8 @@ export interface Harm {
   readonly signal: string;
   /** The services whose answers were wrong, with commas. */
   readonly failing: string;
+  /** 0 if the trace shows that an answer was wrong, but not where it went wrong. */
+  readonly is_located?: number;
 }
 
 /** From the earliest to the latest time that is right. */

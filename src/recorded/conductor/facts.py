@@ -61,6 +61,12 @@ def import_column(table: str, copy: str) -> int:
     return len(TABLES[table])
 
 
+def product_sheet() -> str:
+    names = ["sku", "name", "category", "grams", "list_price", "sale", "in_stock"]
+    rows = [names, ["---"] * len(names), *([str(product[name]) for name in names] for product in products)]
+    return "# This season's products\n\nA sale of 0 is none.\n\n" + "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
 def stock_the_shop(chance: random.Random) -> None:
     goods = [(f"{material} {thing}", kind) for material in MATERIALS for kind in THINGS for thing in THINGS[kind]]
     numbers, prices = chance.sample(range(100, 1000), len(goods)), chance.sample(range(6, 140), len(goods))

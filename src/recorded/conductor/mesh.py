@@ -8,13 +8,14 @@ import clock
 from clock import MILLISECOND
 from partners import PARTNERS
 from stores import REFUSED, StoreError, postgres, redis
-from telemetry import Json, Span, Trace, attributes_of, flat, log
+from telemetry import Json, Span, Trace, flat, log
 from workers import Pool
 
 #: The signature of every failure that is not a service's own doing.
 UNAVAILABLE = "unavailable"
 STORE_TIMEOUT_MS = 4000
 RESET_RATE = 0.004
+BODY_RATE = 1 / 20
 
 chance = random.Random()
 pools: dict[str, Pool] = {}
@@ -45,7 +46,8 @@ def latency(least_ms: float, most_ms: float) -> clock.Future[None]:
 
 async def serve(service: str, path: str, request: Json, parent: Span | Trace, **attributes: object) -> Reply:
     pool = pools[service]
-    span = Span(service, path, "SERVER", parent, {**attributes, **attributes_of("arg", request)})
+    span = Span(service, path, "SERVER", parent, attributes)
+    span.note("arg", request)
     worker = await pool.take()
     if clock.now > span.start:
         span.attributes["queue_ms"] = (clock.now - span.start) // MILLISECOND
@@ -69,7 +71,8 @@ async def serve(service: str, path: str, request: Json, parent: Span | Trace, **
     else:
         reply = failure("over capacity", 503)
     span.attributes["http.response.status_code"] = reply.status
-    span.attributes |= attributes_of("app", reply.body) if reply.status < 500 else {}
+    if reply.status < 500:
+        span.note("app", reply.body)
     if reply.status != 200:
         reply.failing.append(service)
     if reply.status >= 500:
@@ -113,7 +116,7 @@ async def _call(parent: Span, peer: str, path: str, request: Json) -> Reply:
     clock.after(limit * MILLISECOND, lambda: outcome.settle(failure(f"timed out after {limit} ms", 504)))
     reply = await outcome
     if peer in PARTNERS and reply.status == 200:
-        span.attributes |= {"peer.revision": PARTNERS[peer].revision, **attributes_of("reply", reply.body)}
+        span.note("reply", reply.body)
     if reply.status < 500:
         span.end()
         return reply
@@ -141,6 +144,7 @@ async def _ask_store(parent: Span, store: str, words: list[Any]) -> Reply:
             reply = failure(f"timed out after {STORE_TIMEOUT_MS} ms", 504)
         else:
             reply = Reply(200, postgres.run(*words) if store == "postgres" else redis.run(*words))
+            span.note("db", {"result": reply.body})
     except StoreError as error:
         reply = failure(str(error), 500, UNAVAILABLE if str(error) == REFUSED else f"crash in {parent.service}")
     span.end(reply.error or None)
@@ -151,8 +155,9 @@ async def _ask_store(parent: Span, store: str, words: list[Any]) -> Reply:
 
 async def enter(front: str, address: str, path: str, request: Json) -> tuple[Trace, Reply, int]:
     """A request from outside, by way of the proxy. Gives the milliseconds that it took too."""
-    trace, began = Trace(), clock.now
-    reply = await serve(front, path, request, trace, **{"client.address": address})
+    trace, began = Trace(keeps_bodies=chance.random() < BODY_RATE), clock.now
+    marks = {"client.address": address, **({"bodies": "kept"} if trace.keeps_bodies else {})}
+    reply = await serve(front, path, request, trace, **marks)
     took_ms = (clock.now - began) // MILLISECOND
     log("proxy", "INFO", f"{address} POST {path} {reply.status} {took_ms}ms", trace)
     return trace, reply, took_ms

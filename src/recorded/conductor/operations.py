@@ -25,10 +25,11 @@ def _git(*words: str, **variables: str) -> str:
 
 
 def commit(step: Json) -> None:
+    files = {path: translate(path, text) for path, text in step["files"].items()}
     if not _hashes:
         os.makedirs(REPOSITORY)
         _git("init", "--quiet", "--initial-branch=main")
-    files = {path: translate(path, text) for path, text in step["files"].items()}
+        files["products.md"] = facts.product_sheet()
     for path, content in files.items():
         os.makedirs(os.path.dirname(f"{REPOSITORY}/{path}"), exist_ok=True)
         with open(f"{REPOSITORY}/{path}", "w") as file:
@@ -78,7 +79,6 @@ def skew(step: Json) -> None:
     holder, copy = step["holder"], step["copy"]
     facts.skew(copy, step.get("expression"))
     if holder in PARTNERS:
-        PARTNERS[holder].revision += 1
         return
     assert postgres.process, "an import is planned while postgres is stopped"
     rows = facts.import_column(holder, copy)

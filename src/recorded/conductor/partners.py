@@ -13,7 +13,6 @@ class Partner:
     #: The least and the most, in milliseconds.
     latency: tuple[int, int]
     answer: Callable[[Json, random.Random], Json]
-    revision: int = 1
 
 
 def _by_country(holder: str) -> Callable[[Json, random.Random], Json]:

@@ -46,7 +46,9 @@ class Shopper:
     def harm(self, symptom: str, signal: str, signature: str, expected: object) -> Harmed:
         options = [f"{field}={self.request[field]}".lower() for field in offers if field in self.request]
         met = {"page": self.page, "symptom": symptom, "signal": signal, "expected": str(expected)}
-        clues = {"signature": signature, "options": options, "failing": self.reply.failing}
+        clues: Json = {"signature": signature, "options": options, "failing": self.reply.failing}
+        # A failure or a wait shows where it began in any trace, and a wrong value only among bodies.
+        clues["is_located"] = self.trace.keeps_bodies or symptom in ("error", "slow")
         who = {"trace_id": self.trace.id, "customer": self.account["customer"], "callers": self.trace.callers}
         emit("harm", at_us=clock.now, **who, **met, **clues)
         return Harmed()
@@ -157,6 +159,15 @@ class Shopper:
             self.expect("history", "orders", [order], self.reply.body["orders"][:1])
 
     def expect_terms(self, terms: Json) -> int:
+        """A shopper looks at the bottom line, and only then for the item that is wrong."""
+        promised, shown = self.reckon(terms), self.reply.body
+        if noticed := [name for name in ("total", "days") if shown[name] != promised[name]]:
+            name = next(name for name in promised if shown[name] != promised[name])
+            symptom, seen = "subtotal" if name == "lines" else name, name if self.trace.keeps_bodies else noticed[0]
+            raise self.harm(symptom, f"app.{seen}={flat(shown[seen])}", symptom, promised[seen])
+        return int(promised["total"])
+
+    def reckon(self, terms: Json) -> Json:
         """In the order in which they are worked out, so that the first that is wrong is where it went wrong."""
         lines = [SimpleNamespace(**p, count=self.basket[p["sku"]]) for p in products if p["sku"] in self.basket]
         subtotal, grams = sum(one.price * one.count for one in lines), sum(one.grams * one.count for one in lines)
@@ -174,9 +185,7 @@ class Shopper:
             fee = 0
         tax = ((subtotal - discount) * country["rate"] + 5000) // 10000
         extras = self.promise("extra", **facts) if "extra" in self.chosen else 0
-        total: int = subtotal - discount + tax + fee + extras
-        self.expect("subtotal", "lines", sorted(f"{one.sku}:{one.count}x{one.price}" for one in lines))
-        promised = {"subtotal": subtotal, "discount": discount, "tax": tax, "shipping": fee, "days": days}
-        for name, amount in {**promised, "extras": extras, "total": total}.items():
-            self.expect(name, name, amount)
-        return total
+        total = subtotal - discount + tax + fee + extras
+        listed = sorted(f"{one.sku}:{one.count}x{one.price}" for one in lines)
+        goods = {"lines": listed, "subtotal": subtotal, "discount": discount, "tax": tax}
+        return {**goods, "shipping": fee, "days": days, "extras": extras, "total": total}

@@ -10,7 +10,9 @@ import clock
 
 Json = dict[str, Any]
 
-MOST_ATTRIBUTE_CHARACTERS = 600
+MOST_ATTRIBUTE_CHARACTERS = 1500
+#: Of a quote or an order, an entry span has only the bottom line.
+ITEMS = ("lines", "subtotal", "discount", "tax", "shipping", "extras")
 
 recorder: TextIO = sys.stdout
 #: Of each service that has been released.
@@ -32,12 +34,10 @@ def flat(value: object) -> object:
     return value
 
 
-def attributes_of(prefix: str, message: Json) -> Json:
-    return {f"{prefix}.{name}": flat(message[name]) for name in sorted(message)}
-
-
 @dataclass
 class Trace:
+    #: Whether its spans have all that was asked and answered. Few do, as bodies are dear to store.
+    keeps_bodies: bool = False
     id: str = field(default_factory=lambda: f"{_ids.getrandbits(128):032x}")
     #: Who called each service.
     callers: dict[str, str] = field(default_factory=dict)
@@ -50,6 +50,12 @@ class Span:
         self.parent_id: str | None = parent.id if isinstance(parent, Span) else None
         self.id: str = f"{_ids.getrandbits(64):016x}"
         self.version, self.start = versions.get(service), clock.now
+
+    def note(self, prefix: str, body: Json) -> None:
+        is_whole = self.trace.keeps_bodies
+        if is_whole or not self.parent_id:
+            names = [name for name in sorted(body) if is_whole or name not in ITEMS]
+            self.attributes |= {f"{prefix}.{name}": flat(body[name]) for name in names}
 
     def end(self, error: str | None = None) -> None:
         identity = [self.trace.id, self.id, self.parent_id, self.service, self.version, self.name, self.kind]
