@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { readAnswer } from "../episode/read-answer.ts";
 import { assess, causeOf, RecordedAnswer, rightAnswer } from "../recorded/answer.ts";
 import { BLIND_RULES, type Logged } from "../recorded/blind.ts";
-import { areOneDeed, canBeTraced, type History, historyOf, LEAST_HARMS } from "../recorded/cuts.ts";
+import { asksTwice, canBeTraced, type History, historyOf, LEAST_HARMS } from "../recorded/cuts.ts";
 import { runCommand } from "../recorded/desk/command.ts";
 import { Desk } from "../recorded/desk/desk.ts";
 import { blocksBefore } from "../recorded/prometheus.ts";
@@ -96,9 +96,7 @@ function* ticketProblems(cut: Cut, { harms }: History): Generator<string> {
   const covered = harms.filter((harm) => harm.at_us >= from && harm.at_us <= to && fits(harm, cut.complaints));
   const [guilty, scored] = [covered, cut.causes].map((list) => [...new Set(list.map(({ fault }) => fault))].sort());
   if (String(guilty) !== String(scored)) yield `the ticket covers the faults ${guilty}, and the key has ${scored}`;
-  const deeds = cut.causes.map((cause) => ({ ...cause, start_us: cause.start[0] }));
-  if (deeds.some((one, at) => deeds.slice(0, at).some((other) => areOneDeed(one, other))))
-    yield "the key asks for one change twice";
+  if (asksTwice(cut.causes)) yield "the key asks for one change twice";
   for (const { hash } of cut.causes)
     if (hash && cut.ticket.includes(hash.slice(0, 7))) yield "the ticket names a commit";
 }

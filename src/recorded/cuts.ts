@@ -18,7 +18,7 @@ import {
 export const LEAST_HARMS = 3;
 /** So many wrong answers show a pattern, which the code can then explain. */
 const LEAST_FOR_A_PATTERN = 8;
-const MOST_CAUSES = 4;
+const MOST_CAUSES = 6;
 const DELAYS = [15 * MINUTE, 30 * MINUTE, HOUR, 2 * HOUR, 4 * HOUR, 9 * HOUR, DAY];
 const MARGIN = 30 * MINUTE;
 const DRAWS = 120;
@@ -28,8 +28,6 @@ export interface History {
   readonly harms: readonly Harm[];
   readonly releases: readonly Release[];
 }
-
-type Deed = CauseName & { readonly also?: CauseName[]; readonly start_us: number };
 
 /** Whether its harms lead to a fault: by a trace that shows where one began, or else by their pattern and the code. */
 export const canBeTraced = (harms: readonly Harm[], hasCode: boolean): boolean =>
@@ -47,8 +45,8 @@ export const historyOf = (db: Database): History => ({
 
 /** What tasks are sought for in turn, since chance alone gives few of the first three. */
 const WISHES: ((cut: Cut) => boolean)[] = [
+  (cut) => difficultyOf(cut) === "hard" && cut.causes.length > 3,
   (cut) => difficultyOf(cut) === "hard" && cut.causes.length > 2,
-  (cut) => difficultyOf(cut) === "hard" && cut.causes.length > 1,
   ({ has_later_outage }) => has_later_outage,
   ({ causes }) => causes.length === 1,
 ];
@@ -104,8 +102,9 @@ function drawCut(
   const isTraceable = (fault: Fault): boolean => canBeTraced(harmsOf(fault), sight !== "dashboards");
   if (guilty.length > MOST_CAUSES || !guilty.every(isTraceable)) return undefined;
   const seen = (fault: Fault): Fault => (sight === "dashboards" ? withoutCommits(fault) : fault);
-  if (guilty.some((one, at) => guilty.slice(0, at).some((other) => areOneDeed(seen(one), seen(other)))))
-    return undefined;
+  const causeOf = (fault: Fault): KeyCause => keyCauseOf(seen(fault), harmsOf(fault), cut_us);
+  const causes = guilty.map(causeOf);
+  if (asksTwice(causes)) return undefined;
   const isNear = ({ start_us, end_us }: Fault): boolean =>
     start_us <= Math.min(until + MARGIN, cut_us) && (end_us ?? cut_us) >= from - MARGIN;
   // Whoever finds a real bug, or a wrong value, cannot be asked to prove that it spared the shoppers of the ticket.
@@ -116,7 +115,6 @@ function drawCut(
     (fault) => !guilty.includes(fault) && isNear(fault) && (didSo(harms, fault) || isHardToClear(fault)),
   );
 
-  const causeOf = (fault: Fault): KeyCause => keyCauseOf(seen(fault), harmsOf(fault), cut_us);
   const asked = { cut_us, window, complaints, detail, time };
   return {
     ticket: ticketOf(asked, witnesses),
@@ -126,17 +124,21 @@ function drawCut(
     has_later_outage: faults.some(
       (fault) => fault.kind === "outage" && fault.start_us > until + MARGIN && harmsOf(fault).length > 0,
     ),
-    causes: guilty.map(causeOf),
+    causes,
     borderline: borderline.map(causeOf),
   };
 }
 
 /** As with two bugs in one commit. An answer would rightly name that once, and a key must not ask for it twice. */
-export function areOneDeed(one: Deed, other: Deed): boolean {
-  const hashesOf = (deed: Deed): string[] => [deed, ...(deed.also ?? [])].flatMap(({ hash }) => hash ?? []);
+export const asksTwice = (causes: readonly KeyCause[]): boolean =>
+  causes.some((one, at) => causes.slice(0, at).some((other) => areOneDeed(one, other)));
+
+function areOneDeed(one: KeyCause, other: KeyCause): boolean {
+  const hashesOf = (deed: KeyCause): string[] => [deed, ...(deed.also ?? [])].flatMap(({ hash }) => hash ?? []);
   if (hashesOf(one).some((hash) => hashesOf(other).includes(hash))) return true;
   const isAlike = one.hash === null && one.kind === other.kind && one.component === other.component;
-  return isAlike && Math.abs(one.start_us - other.start_us) <= 5 * MINUTE;
+  // Without a hash, only their starts tell them apart.
+  return isAlike && Math.max(one.start[0] - other.start[1], other.start[0] - one.start[1]) <= 5 * MINUTE;
 }
 
 /** Where no commit can be seen, a release is known by its service and its time. */

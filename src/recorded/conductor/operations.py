@@ -9,6 +9,7 @@ import clock
 import facts
 import mesh
 import shoppers
+from misreadings import misread
 from partners import PARTNERS
 from stores import STORES, postgres
 from telemetry import Json, emit, log, versions
@@ -100,4 +101,4 @@ def start(step: Json) -> None:
         STORES[name].start()
 
 
-OPERATIONS = {one.__name__: one for one in [commit, release, restart, advertise, configure, skew, stop, start]}
+OPERATIONS = {do.__name__: do for do in [commit, release, restart, advertise, configure, skew, misread, stop, start]}

@@ -7,12 +7,13 @@ from typing import Any
 import clock
 import mesh
 from facts import BLOCKED_CARD, COUNTRIES, products
+from misreadings import Reader, reader_of, signature_of
 from telemetry import Json, Trace, emit, flat
 
 PATIENCE_MS = 2000
 MOST_OF_ONE = 10
 FREE_FROM, FREE_TO = 15000, ("DE", "FR", "NL")
-MEMBER_PERCENT = {"basic": 0, "silver": 3, "gold": 6}
+MEMBER_PERCENT = {"silver": 3, "gold": 6}
 
 #: The features that are advertised: by the field of a request that chooses one, its name and its promise.
 offers: dict[str, dict[str, str]] = {"filter": {}, "coupon": {}, "speed": {}, "extra": {}}
@@ -114,9 +115,15 @@ class Shopper:
         narrowing = self.choose("filter", 0.55)
         await self.ask("/search", {"q": query, **narrowing})
         fitting = [p for p in products if all(word in p["name"].lower() for word in query.lower().split())]
-        fitting = [p for p in fitting if not narrowing or self.promise("filter", **p)]
-        skus = [p["sku"] for p in sorted(fitting, key=lambda p: (p["price"], p["sku"]))]
-        self.expect("search_results", "skus", sorted(skus), sorted(self.reply.body["skus"]))
+        fitting.sort(key=lambda p: (p["price"], p["sku"]))
+
+        def results(read: Reader) -> list[str]:
+            return [p["sku"] for p in fitting if not narrowing or self.promise("filter", **read(p))]
+
+        skus, shown = results(reader_of()), self.reply.body["skus"]
+        if sorted(shown) != sorted(skus):
+            signature = signature_of("search_results", lambda read: sorted(results(read)) == sorted(shown))
+            raise self.harm("search_results", f"app.skus={flat(shown)}", signature, skus)
         self.expect("search_order", "skus", skus)
 
     async def add(self, sku: str) -> None:
@@ -160,20 +167,21 @@ class Shopper:
 
     def expect_terms(self, terms: Json) -> int:
         """A shopper looks at the bottom line, and only then for the item that is wrong."""
-        promised, shown = self.reckon(terms), self.reply.body
+        promised, shown = self.reckon(terms, reader_of()), self.reply.body
         if noticed := [name for name in ("total", "days") if shown[name] != promised[name]]:
             name = next(name for name in promised if shown[name] != promised[name])
             symptom, seen = "subtotal" if name == "lines" else name, name if self.trace.keeps_bodies else noticed[0]
-            raise self.harm(symptom, f"app.{seen}={flat(shown[seen])}", symptom, promised[seen])
+            signature = signature_of(symptom, lambda read: self.reckon(terms, read)[name] == shown[name])
+            raise self.harm(symptom, f"app.{seen}={flat(shown[seen])}", signature, promised[seen])
         return int(promised["total"])
 
-    def reckon(self, terms: Json) -> Json:
+    def reckon(self, terms: Json, read: Reader) -> Json:
         """In the order in which they are worked out, so that the first that is wrong is where it went wrong."""
-        lines = [SimpleNamespace(**p, count=self.basket[p["sku"]]) for p in products if p["sku"] in self.basket]
+        lines = [SimpleNamespace(**read(p), count=self.basket[p["sku"]]) for p in products if p["sku"] in self.basket]
         subtotal, grams = sum(one.price * one.count for one in lines), sum(one.grams * one.count for one in lines)
-        tier, country = self.account["tier"], COUNTRIES[terms["country"]]
+        tier, country = read(self.account)["tier"], read({"country": terms["country"], **COUNTRIES[terms["country"]]})
         facts = {"lines": lines, "subtotal": subtotal, "grams": grams, "tier": tier, "postcode": terms["postcode"]}
-        discount = subtotal * MEMBER_PERCENT[tier] // 100
+        discount = subtotal * MEMBER_PERCENT.get(tier, 0) // 100
         if "coupon" in self.chosen:
             discount = max(discount, self.promise("coupon", **facts))
         fee, days = country["fee"] + 80 * -(-grams // 1000), country["days"]

@@ -27,7 +27,7 @@ export interface Change {
 }
 
 /** Most causes are in no diff, or in one that is right or wrong only by the data. */
-const FAMILY_WEIGHTS: Record<Shape["family"], number> = { bug: 4, pair: 2, switch: 6, skew: 7, setting: 1 };
+const FAMILY_WEIGHTS: Record<Shape["family"], number> = { bug: 3, pair: 2, switch: 6, skew: 8, setting: 1 };
 /** So that every fault has a healthy time before it to be compared with. */
 const CALM = 75 * MINUTE;
 const GAP = 2 * AFTERMATH;
@@ -42,8 +42,10 @@ const channelOf = (knob: Knob): string =>
       ? knob.role
       : "setting";
 
-export const reachOf = ({ symptoms, role, scope }: Shape, { names }: Shop): Reach => ({
-  signatures: symptoms.map((symptom) => signatureOf(symptom, names[role])),
+export const reachOf = ({ symptoms, role, scope, misreading }: Shape, { names }: Shop): Reach => ({
+  signatures: misreading
+    ? [`misread ${misreading.fact}`]
+    : symptoms.map((symptom) => signatureOf(symptom, names[role])),
   scope,
 });
 
@@ -112,7 +114,7 @@ export function drawChanges(
   const calendar = new Calendar(random, shop, moments, mishaps);
   const families = Object.entries(FAMILY_WEIGHTS).flatMap(([family, weight]) => Array<string>(weight).fill(family));
   let unused = shop.shapes;
-  for (let at = opens + CALM; at < closes; at += random.int(15 * MINUTE, 75 * MINUTE)) {
+  for (let at = opens + CALM; at < closes; at += random.int(5 * MINUTE, 50 * MINUTE)) {
     const family = random.pick(families);
     const candidates = random.shuffle(unused.filter((shape) => shape.family === family)).slice(0, TRIES);
     const booked = candidates.find((shape) => calendar.book(at, random.shuffle(shape.turns), shape));

@@ -5,7 +5,7 @@ import { type Change, type Edit, reachOf } from "./changes.ts";
 import { NOUNS } from "./features.ts";
 import type { Knob, Shop, SourceFile } from "./shop.ts";
 import { SOURCES, type Source, TABLES } from "./sources.ts";
-import { type Deed, HOUR, MINUTE, type PlannedFault, type Step } from "./steps.ts";
+import { AFTERMATH, type Deed, HOUR, MINUTE, type PlannedFault, type Step } from "./steps.ts";
 import { type Place, SYNONYMS } from "./template.ts";
 
 const AUTHORS = ["dev-amber", "dev-birch", "dev-cobalt", "dev-delta", "dev-elm", "dev-fern", "dev-garnet"];
@@ -43,7 +43,17 @@ export function historyOf(random: Random, shop: Shop, changes: readonly Change[]
       at,
       moves.filter((move) => timeOf(move) === at),
     );
-  return { steps: history.steps, faults: changes.flatMap((change) => history.faultOf(change) ?? []) };
+  const faults = changes.flatMap((change) => history.faultOf(change) ?? []);
+  const misreadings = changes.flatMap((change) => misreadingSteps(change, history.faultOf(change)));
+  return { steps: [...history.steps, ...misreadings], faults };
+}
+
+/** They do nothing to the shop. They tell the shoppers what it may be reading, for as long as a cache may hold that. */
+function misreadingSteps({ shape }: Change, fault: PlannedFault | undefined): Step[] {
+  if (!fault || !shape?.misreading) return [];
+  const begins: Step = { do: "misread", at: fault.begins.at, ...shape.misreading };
+  if (!fault.ends) return [begins];
+  return [begins, { do: "misread", at: fault.ends.at + AFTERMATH - MINUTE / 2, fact: shape.misreading.fact }];
 }
 
 class History {

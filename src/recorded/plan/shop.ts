@@ -51,6 +51,8 @@ export interface Shape {
   readonly symptoms: readonly Symptom[];
   /** It can harm only a request that makes this choice. */
   readonly scope?: string;
+  /** What it makes of a fact, if its harm is known by that and not by its symptoms. */
+  readonly misreading?: { readonly fact: string; readonly expression: string };
 }
 
 export interface Shop {
@@ -161,9 +163,10 @@ function addSource(
   const own = isTest ? distortions.slice(-1) : distortions.slice(0, -1);
   const add = (family: Shape["family"], turnOf: (expression: string) => Turn): void => {
     const [distortion, segment] = [random.pick(own), random.pick(source.segments)];
-    const turns = [turnOf(`(${distortion}) if ${segment} else value`)];
+    const expression = `(${distortion}) if ${segment} else value`;
     const name = `${family} of ${fact} to ${distortion} where ${segment}`;
-    shop.shapes.push({ name, family, isHeldOut: isTest, turns, role, symptoms });
+    const harm = symptoms ? { symptoms } : { symptoms: [], misreading: { fact, expression } };
+    shop.shapes.push({ name, family, isHeldOut: isTest, turns: [turnOf(expression)], role, ...harm });
   };
   for (const copy of copies.slice(0, SKEWED_COPIES)) {
     add("skew", (value) => ({ knob: content, value }));

@@ -10,7 +10,8 @@ export interface Source {
   readonly holder: string;
   readonly reader: Role;
   readonly topic: string;
-  readonly symptoms: readonly Symptom[];
+  /** None if shoppers can tell its harm from any other, by working their answer out again from the wrong fact. */
+  readonly symptoms?: readonly Symptom[];
   readonly copies: readonly string[];
   /** Python: the rows that may be skewed, and what becomes of their `value`. The last of these is for test worlds. */
   readonly segments: readonly string[];
@@ -30,11 +31,11 @@ export const SOURCES: readonly Source[] = [
     copies: copies("sale_price promo_price offer_price reduced_price campaign_price deal_price markdown_price"),
     distortions: ["0", "value // 100 * 100", "value * 100 // 119", "value and value + 100"] },
   { fact: "grams", holder: "products", reader: "catalog", topic: "product weights",
-    symptoms: ["shipping", "days", "extras"], segments: PRODUCTS,
+    segments: PRODUCTS,
     copies: copies("weight_g ship_weight unit_weight item_weight wms_weight pim_weight parcel_weight"),
     distortions: ["value // 10", "value + 400", "value * 2", "value * 1000 // 2205"] },
   { fact: "category", holder: "products", reader: "catalog", topic: "categories",
-    symptoms: ["discount", "extras", "search_results"], segments: ["id < 30", "id % 3 > 0", "id >= 30"],
+    segments: ["id < 30", "id % 3 > 0", "id >= 30"],
     copies: copies("department section family product_group taxon shelf_group aisle"),
     distortions: ["value.title()", '"other"', '"home-" + value', '"decor" if value != "decor" else "garden"'] },
   { fact: "units", holder: "stock", reader: "inventory", topic: "stock levels",
@@ -42,19 +43,19 @@ export const SOURCES: readonly Source[] = [
     copies: copies("on_hand sellable free_units counted pickable atp balance"),
     distortions: ["0", "value // 50", "max(0, value - 45)", "value % 5"] },
   { fact: "tier", holder: "customers", reader: "accounts", topic: "member tiers",
-    symptoms: ["discount"], segments: ["id % 3 == 0", "id < 150", 'tier == "gold"'],
+    segments: ["id % 3 == 0", "id < 150", 'tier == "gold"'],
     copies: copies("level crm_tier loyalty_tier member_class standing club_tier grade"),
     distortions: ['"basic"', 'value + "_2024"', '"silver"', '"gold" if value == "silver" else "silver"'] },
   { fact: "rate", holder: "vatcheck", reader: "pricing", topic: "tax rates",
-    symptoms: ["tax"], segments: COUNTRIES,
+    segments: COUNTRIES,
     copies: copies("standard applied effective goods_rate current b2c destination"),
     distortions: ["value - 100", "value // 10", "value + 50", "value * 10000 // (10000 + value)"] },
   { fact: "fee", holder: "parcelnet", reader: "shipping", topic: "base fees",
-    symptoms: ["shipping"], segments: COUNTRIES,
+    segments: COUNTRIES,
     copies: copies("base_fee tariff_fee contract_fee list_fee zone_fee handover_fee quoted_fee"),
     distortions: ["value + 60", "value * 119 // 100", "value // 100", "value - 80"] },
   { fact: "days", holder: "parcelnet", reader: "shipping", topic: "delivery times",
-    symptoms: ["days"], segments: COUNTRIES,
+    segments: COUNTRIES,
     copies: copies("transit_days eta_days lead_days sla_days route_days planned_days door_days"),
     distortions: ["value + 2", "value - 1", "value * 24", "value + 1"] },
   { fact: "verdict", holder: "cardgate", reader: "payment", topic: "card verdicts",

@@ -20,6 +20,7 @@ export type Step = { readonly at: number } & (
   | (Signed & { readonly do: "skew"; readonly holder: string; readonly copy: string; readonly expression?: string })
   | { readonly do: "release"; readonly service: string; readonly commit: string }
   | { readonly do: "advertise"; readonly field: string; readonly name: string; readonly promise: string }
+  | { readonly do: "misread"; readonly fact: string; readonly expression?: string }
   | { readonly do: "restart" | "start"; readonly service: string }
   | { readonly do: "stop"; readonly service: string; readonly how: "stopped" | "hung" }
   | { readonly do: "flood"; readonly until: number; readonly requests_a_minute: number; readonly addresses: string[] }
