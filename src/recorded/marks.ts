@@ -80,10 +80,10 @@ export function mark(claims: readonly Claim[], { causes, borderline, cut_us }: C
   let [earned, placed] = [0, 0];
 
   // Two releases of a service, or two changes at a partner, may lie within an hour. A claim is then of the nearer.
-  const isOf = (claim: Claim, cause: KeyCause): boolean => {
+  const isOf = (claim: Claim, cause: KeyCause, rivals: readonly KeyCause[]): boolean => {
     const isNearer = (other: KeyCause): boolean =>
       isExactly(claim, other) && distance(claim.start ?? 0, other.start) < distance(claim.start ?? 0, cause.start);
-    return isExactly(claim, cause) && (isMishap(claim) || !causes.some(isNearer));
+    return isExactly(claim, cause) && (isMishap(claim) || !rivals.some(isNearer));
   };
   /** A cause with two names may be given under both, and then the better times count. */
   const withOtherNames = (cause: KeyCause, first: Claim | undefined): Claim[] => {
@@ -93,7 +93,11 @@ export function mark(claims: readonly Claim[], { causes, borderline, cut_us }: C
     return [first, ...others.flatMap((name) => take((one) => isCalled(one, name, cause.start)) ?? [])];
   };
 
-  const firsts = causes.map((cause) => take((one) => isOf(one, cause)));
+  // A claim that is nearer to a borderline fault stands for a cause only if no other does.
+  const timed = [...causes, ...borderline.filter(({ hash }) => hash === null)];
+  const firsts = causes.map(
+    (cause) => take((one) => isOf(one, cause, timed)) ?? take((one) => isOf(one, cause, causes)),
+  );
   const missed = causes.filter((cause, at) => {
     const named = withOtherNames(cause, firsts[at]);
     if (named.length === 0) return true;

@@ -166,6 +166,8 @@ describe("causes that are no commit", () => {
       { kind: "release", component: "pricing", start: at("10:50"), end: at("12:40") },
     ];
     expect([claims, claims.toReversed()].map((causes) => scoreOf(causes, cutWith(early, late)))).toEqual([1, 1]);
+    const withEdge = { ...cutWith(early), borderline: [late] };
+    expect([claims, claims.toReversed()].map((causes) => scoreOf(causes, withEdge))).toEqual([1, 1]);
     expect(scoreOf([{ ...claims[0], component: "cart" }], cutWith(early))).toBe(0.03);
   });
 });
