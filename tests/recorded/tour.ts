@@ -17,7 +17,7 @@ export function tourShop(rotation: number, isTest = false): Shop {
   const random = new Random(`tour ${rotation}`);
   const languages = Object.fromEntries(ROLES.map((role, at) => [role, nth(LANGUAGES, (at + rotation) % 3)]));
   const features = KINDS.map(({ field, template, draw }, at) => ({
-    ...{ field, template, name: featureName(random, field, at), life: [0, Infinity] as const },
+    ...{ field, template, name: featureName(random, field, at), shipped: 0, life: [0, Infinity] as const },
     ...draw(random),
   }));
   return shopOf(random, namesOf(random, false), languages as Languages, features, isTest);

@@ -14,6 +14,8 @@ export interface Edit {
   readonly value?: string;
   /** Of a copy: it is done to one that nothing reads. */
   readonly isSpare?: boolean;
+  /** Of a bug in a feature: it is there only while no shopper chooses that. */
+  readonly isDormant?: boolean;
   readonly from: number;
   /** When a follow-up gives it a sound value. */
   readonly until: number;
@@ -32,6 +34,8 @@ const FAMILY_WEIGHTS: Record<Shape["family"], number> = { bug: 3, pair: 2, switc
 const CALM = 75 * MINUTE;
 const GAP = 2 * AFTERMATH;
 const TRIES = 40;
+/** How long a feature is still worked on after shoppers have left it. */
+const UPKEEP = 8 * HOUR;
 
 const channelOf = (knob: Knob): string =>
   knob.medium === "copy"
@@ -96,11 +100,15 @@ class Calendar {
     const next = (after: number): number =>
       this.moments.get(channelOf(turn.knob))?.find((one) => one >= after) ?? Infinity;
     const from = next(at);
-    const [launch, retirement] = (turn.knob.medium === "code" && turn.knob.file.feature?.life) || [0, Infinity];
+    const feature = turn.knob.medium === "code" ? turn.knob.file.feature : undefined;
+    const [launch, retirement] = feature?.life ?? [0, Infinity];
     const inner = this.#timed(from + 20 * MINUTE, others);
-    if (!inner || from < launch || from + HOUR > retirement || from === Infinity) return undefined;
-    const until = next(inner[0] ? inner[0].until + GAP : from + this.random.int(30 * MINUTE, 130 * MINUTE));
-    return [{ ...turn, from, until }, ...inner];
+    if (!inner || from < (feature?.shipped ?? 0) || from === Infinity) return undefined;
+    // What is shipped before its launch is noticed only after it.
+    const met = turn.isDormant ? from : Math.max(from, launch);
+    const until = next(inner[0] ? inner[0].until + GAP : met + this.random.int(30 * MINUTE, 130 * MINUTE));
+    const isUnused = until < launch || (from > retirement + GAP && from < retirement + UPKEEP);
+    return (turn.isDormant ? isUnused : from + HOUR <= retirement) ? [{ ...turn, from, until }, ...inner] : undefined;
   }
 }
 
@@ -142,6 +150,7 @@ function bookHarmless(calendar: Calendar, random: Random, { shapes }: Shop, knob
   const turn = shape?.turns.find((one) => one.knob === knob);
   if (knob.medium === "copy")
     return calendar.book(at, [turn && !random.oneIn(3) ? { ...turn, isSpare: true } : { knob, value: "value" }]);
+  if (turn && shape?.scope && calendar.book(at, [{ ...turn, isDormant: true }])) return true;
   if (turn && shape?.family === "pair" && (knob.sound.length < 2 || random.oneIn(2)))
     return calendar.book(
       at,

@@ -36,7 +36,7 @@ export function historyOf(random: Random, shop: Shop, changes: readonly Change[]
     edits.flatMap((edit) => [false, true].map((isFollowUp) => ({ edit, isFollowUp }))),
   );
   const timeOf = ({ edit, isFollowUp }: Move): number => (isFollowUp ? edit.until : edit.from);
-  const launches = shop.files.flatMap(({ feature }) => feature?.life[0] ?? []);
+  const launches = shop.files.flatMap(({ feature }) => feature?.shipped ?? []);
   const times = [...new Set([...moves.map(timeOf), ...launches])].filter((at) => at >= opens && at < Infinity);
   for (const at of times.sort((a, b) => a - b))
     history.make(
@@ -45,7 +45,18 @@ export function historyOf(random: Random, shop: Shop, changes: readonly Change[]
     );
   const faults = changes.flatMap((change) => history.faultOf(change) ?? []);
   const misreadings = changes.flatMap((change) => misreadingSteps(change, history.faultOf(change)));
-  return { steps: [...history.steps, ...misreadings], faults };
+  const campaigns = shop.files
+    .flatMap(({ feature }) => feature ?? [])
+    .map(
+      ({ field, name, promise, life }): Step => ({
+        do: "advertise",
+        at: Math.max(opens - HOUR, life[0]),
+        field,
+        name,
+        promise,
+      }),
+    );
+  return { steps: [...history.steps, ...campaigns, ...misreadings], faults };
 }
 
 /** They do nothing to the shop. They tell the shoppers what it may be reading, for as long as a cache may hold that. */
@@ -77,25 +88,19 @@ class History {
         file,
         Object.fromEntries(Object.entries(SYNONYMS).map(([name, all]) => [name, random.pick(all)])),
       );
-    const first = shop.files.filter(({ feature }) => (feature?.life[0] ?? 0) < opens);
+    const first = shop.files.filter(({ feature }) => (feature?.shipped ?? 0) < opens);
     const others = Object.fromEntries(
       ["README.md", ...LIBRARY].map((path) => [path, filled(shopFile(path), shop.names)]),
     );
     const id = this.#commit(opens - 3 * HOUR, "Import the shop", first, first, others);
     for (const knob of shop.knobs) if (knob.medium === "setting") this.#configure(opens - 2 * HOUR, knob);
-    for (const role of ROLES)
-      this.#release(
-        opens - 2 * HOUR,
-        role,
-        id,
-        first.filter((file) => file.role === role),
-      );
+    for (const role of ROLES) this.#release(opens - 2 * HOUR, role, id);
   }
 
   make(at: number, moves: readonly Move[]): void {
     for (const role of ROLES) {
       const own = moves.filter(({ edit: { knob } }) => knob.medium === "code" && knob.role === role);
-      const launched = this.shop.files.filter((file) => file.role === role && file.feature?.life[0] === at);
+      const launched = this.shop.files.filter((file) => file.role === role && file.feature?.shipped === at);
       if (own.length + launched.length > 0) this.#ship(at, role, own, launched);
     }
     for (const move of moves) {
@@ -166,7 +171,7 @@ class History {
         : `${random.pick(VERBS)} ${random.pick(own).edit.knob.topic}`;
       return { own, id: this.#commit(nth(times, index), message, files, born) };
     });
-    const step = this.#release(at, role, nth(commits, commits.length - 1).id, launched);
+    const step = this.#release(at, role, nth(commits, commits.length - 1).id);
     for (const { own, id } of commits)
       for (const move of own) this.#note(move, { kind: "release", component: this.shop.names[role], id, step });
   }
@@ -206,11 +211,9 @@ class History {
     return filled(text, Object.fromEntries(readings)).replace(/\$(\w+)/g, (_, name: string) => variables[name] ?? name);
   }
 
-  #release(at: number, role: Role, commit: string, launched: readonly SourceFile[]): Step {
+  #release(at: number, role: Role, commit: string): Step {
     const step: Step = { do: "release", at, service: this.shop.names[role], commit };
     this.steps.push(step);
-    for (const { field, name, promise } of launched.flatMap(({ feature }) => feature ?? []))
-      this.steps.push({ do: "advertise", at, field, name, promise });
     this.#releasedAt.set(role, at);
     return step;
   }

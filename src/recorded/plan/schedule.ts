@@ -28,6 +28,8 @@ const SPLITS = ["train", "train", "train", "train", "validation", "test"] as con
 /** Shoppers choose among so many of the latest features of each field. */
 const ADVERTISED = 4;
 const FIRST_FEATURES = 2;
+/** How long a feature may be live before shoppers hear of it. */
+const MOST_DARK = 10 * HOUR;
 
 export const isRenamed = (seed: number): boolean => seed % 2 === 1;
 export const splitOf = (seed: number) => nth(SPLITS, seed % SPLITS.length);
@@ -62,29 +64,41 @@ function timesBetween(random: Random, from: number, to: number, leastMinutes: nu
   return times;
 }
 
-/** They go on after the shop closes, so that its last hours are like any others. */
+/**
+ * Changes of all kinds go out together, in windows, so that the time at which harm began points to no one of them.
+ * The windows go on after the shop closes, so that its last hours are like any others.
+ */
 function drawMoments(random: Random, opens: number, closes: number, mishaps: readonly Mishap[]): Moments {
   const every = (least: number, most: number): number[] => timesBetween(random, opens, closes + 4 * HOUR, least, most);
   // An import needs its database.
   const isCalm = (at: number): boolean =>
     !mishaps.some(({ from, until }) => at > from - 5 * MINUTE && at < until + MINUTE);
+  const windows = every(25, 50);
+  const everyFew = (): number[] => {
+    const own: number[] = [];
+    for (let at = random.int(0, 3); at < windows.length; at += random.int(2, 4)) own.push(nth(windows, at));
+    return own;
+  };
   return new Map([
-    ...ROLES.map((role): [string, number[]] => [role, every(50, 190)]),
-    ["setting", every(10, 45)],
-    ["table", every(15, 60).filter(isCalm)],
-    ["partner", every(20, 70)],
+    ...ROLES.map((role): [string, number[]] => [role, everyFew()]),
+    ["setting", windows],
+    ["table", windows.filter(isCalm)],
+    ["partner", [...windows, ...every(60, 180)].sort((a, b) => a - b)],
   ]);
 }
 
 function drawFeatures(random: Random, moments: Moments): Feature[] {
   return (Object.keys(FIELDS) as Field[]).flatMap((field) => {
     const kinds = random.shuffle(KINDS.filter((kind) => kind.field === field));
-    const later = moments.get(FIELDS[field])?.filter(() => random.oneIn(3)) ?? [];
+    const releases = moments.get(FIELDS[field]) ?? [];
+    const later = releases.filter(() => random.oneIn(3));
     const launches = [...Array<number>(FIRST_FEATURES).fill(0), ...later];
     return launches.map((launch, at): Feature => {
       const { template, draw } = nth(kinds, at % kinds.length);
       const life = [launch, launches[at + ADVERTISED] ?? Infinity] as const;
-      return { field, template, name: featureName(random, field, at + 1), life, ...draw(random) };
+      const due = launch - random.int(0, MOST_DARK);
+      const shipped = Math.min(launch, releases.find((one) => one >= due) ?? launch);
+      return { field, template, name: featureName(random, field, at + 1), shipped, life, ...draw(random) };
     });
   });
 }

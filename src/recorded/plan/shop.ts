@@ -10,7 +10,9 @@ export interface Feature extends Terms {
   readonly field: Field;
   readonly template: string;
   readonly name: string;
-  /** When it is released, and when shoppers stop choosing it. */
+  /** When it is released. */
+  readonly shipped: number;
+  /** When shoppers begin to choose it, and when they stop. */
   readonly life: readonly [number, number];
 }
 
