@@ -180,7 +180,8 @@ class Shopper:
         lines = [SimpleNamespace(**read(p), count=self.basket[p["sku"]]) for p in products if p["sku"] in self.basket]
         subtotal, grams = sum(one.price * one.count for one in lines), sum(one.grams * one.count for one in lines)
         tier, country = read(self.account)["tier"], read({"country": terms["country"], **COUNTRIES[terms["country"]]})
-        facts = {"lines": lines, "subtotal": subtotal, "grams": grams, "tier": tier, "postcode": terms["postcode"]}
+        facts = {"lines": lines, "subtotal": subtotal, "grams": grams, "tier": tier}
+        facts |= {"country": terms["country"], "postcode": terms["postcode"]}
         discount = subtotal * MEMBER_PERCENT.get(tier, 0) // 100
         if "coupon" in self.chosen:
             discount = max(discount, self.promise("coupon", **facts))

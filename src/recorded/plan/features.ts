@@ -68,6 +68,54 @@ const courier: Kind = {
   },
 };
 
+type Row = Record<string, string | number>;
+
+/** The items of a list in the code, each on one line or with a line for each field. */
+const codeOf = (rows: readonly Row[], isTall = false): string =>
+  rows
+    .map((row) => Object.entries(row).map(([name, value]) => `"${name}": ${JSON.stringify(value)}`))
+    .map((fields) => (isTall ? `    {\n        ${fields.join(",\n        ")},\n    },` : `    {${fields.join(", ")}},`))
+    .join("\n");
+const wordsOf = (rows: readonly Row[]): string => rows.map((row) => Object.values(row).join(" ")).join(", ");
+
+const rateCard: Kind = {
+  field: "speed",
+  template: "rate-card",
+  draw(random) {
+    const bands = Array.from({ length: random.int(14, 24) }, (_, at) => 600 * (at + 1));
+    const rates = ["DE", "FR", "NL", "CH", "GB"].flatMap((country) =>
+      bands.map((up_to) => ({ country, up_to, fee: 400 + up_to / 20 + random.int(0, 20) * 10 })),
+    );
+    const remote = Array.from({ length: 16 }, () => random.int(10, 90) * 100)
+      .sort()
+      .map((from) => ({ from, to: from + random.int(3, 9) * 100 - 1, surcharge: random.int(2, 12) * 50 }));
+    const fees = `[r["fee"] for r in ${JSON.stringify(rates)} if r["country"] == country and grams <= r["up_to"]]`;
+    const surcharge = `max([0] + [r["surcharge"] for r in ${JSON.stringify(remote)} if r["from"] <= postcode <= r["to"]])`;
+    return {
+      values: { rates: codeOf(rates), remote: codeOf(remote) },
+      words: `It costs the fee of the country's lightest band that holds the parcel, and takes the standard days. To a remote area it takes a day more, and costs the dearest surcharge that applies too. A parcel that no band holds has the standard fee and days.\n\nEach band is given as its country, most grams and fee: ${wordsOf(rates)}.\n\nEach remote area is given as its first and last postcode and surcharge: ${wordsOf(remote)}.`,
+      promise: `(lambda fees, more: (fees[0] + more, days + (more > 0)) if fees else (fee, days))(${fees}, ${surcharge})`,
+    };
+  },
+};
+
+const brochure: Kind = {
+  field: "coupon",
+  template: "brochure",
+  draw(random) {
+    const deals = Array.from({ length: random.int(18, 36) }, () => ({
+      ...{ category: random.pick(CATEGORIES), units: random.int(1, 4), price: random.int(0, 9) * 1000 },
+      ...{ percent: random.int(8, 30), most: random.int(2, 12) * 500 },
+    }));
+    const savings = `[min(d["most"], one.price * one.count * d["percent"] // 100) for d in ${JSON.stringify(deals)} if d["category"] == one.category and one.count >= d["units"] and one.price >= d["price"]]`;
+    return {
+      values: { deals: codeOf(deals, true) },
+      words: `Each line of the basket gets the deal that saves most on it, of those that it qualifies for. A deal saves its percentage of the line's value, rounded down, up to its limit. Each is given as its category, least units, least unit price, percentage and limit: ${wordsOf(deals)}.`,
+      promise: `sum(max([0] + ${savings}) for one in lines)`,
+    };
+  },
+};
+
 // biome-ignore format: a table
 export const KINDS: readonly Kind[] = [
   kind("coupon", "category-sale",
@@ -91,6 +139,8 @@ export const KINDS: readonly Kind[] = [
       `It costs ${cheap} up to ${small} g, ${cheap + 200} up to ${medium} g and ${cheap + 450} up to ${large} g, and takes a day less than standard delivery, but at least two. A heavier parcel has the standard fee and days.`,
       `(fee, days) if grams > ${large} else (${cheap} + (0 if grams <= ${small} else 200 if grams <= ${medium} else 450), max(2, days - 1))`]),
   courier,
+  rateCard,
+  brochure,
   kind("speed", "freight",
     (random) => ({ crate: random.int(3, 5) * 1000, first: random.int(30, 45) * 10, further: random.int(12, 25) * 10 }),
     ({ crate, first, further }) => [
