@@ -18,7 +18,7 @@ import {
 export const LEAST_HARMS = 3;
 /** So many wrong answers show a pattern, which the code can then explain. */
 const LEAST_FOR_A_PATTERN = 8;
-const MOST_CAUSES = 6;
+const MOST_CAUSES = 8;
 const DELAYS = [15 * MINUTE, 30 * MINUTE, HOUR, 2 * HOUR, 4 * HOUR, 9 * HOUR, DAY];
 const MARGIN = 30 * MINUTE;
 const DRAWS = 120;

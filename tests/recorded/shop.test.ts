@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import type { Change } from "../../src/recorded/plan/changes.ts";
 import { scheduleOf } from "../../src/recorded/plan/schedule.ts";
 import type { Shape } from "../../src/recorded/plan/shop.ts";
-import { AFTERMATH, mayBeConfused, type PlannedFault } from "../../src/recorded/plan/steps.ts";
+import { AFTERMATH, mayBeConfused, type PlannedFault, type Step } from "../../src/recorded/plan/steps.ts";
 import { LANGUAGES, ROLES } from "../../src/recorded/services.ts";
 import { rowsOf } from "../../src/recorded/world.ts";
 import { nth } from "../../src/tasks/random.ts";
@@ -58,6 +58,23 @@ describe("the shop", () => {
     expect(harms.filter(({ overlaps }) => overlaps === 0)).toEqual([]);
   });
 
+  test("faults in data and in code that spoil the same figure each get their own harms", async () => {
+    const [skew, expression] = [shapeWith("tax rates"), 'value - 100 if country == "DE" else value'];
+    const turns = skew.turns.map((turn) => ({ ...turn, value: expression }));
+    const shapes = [shapeWith("tax rounding"), { ...skew, turns, misreading: { fact: "rate", expression } }];
+    const db = await recordTour(gym().sandbox, shop, shapes.map(changeOf), 300, 12);
+    const countries = rowsOf<{ fault: number; country: string }>(
+      db,
+      `SELECT DISTINCT fault, attributes ->> '$."arg.country"' AS country
+       FROM harms JOIN spans USING (trace_id) WHERE parent_span_id IS NULL ORDER BY 1, 2`,
+    );
+    // The bug drops fractions of a percent, which only the rate of CH has.
+    expect(countries).toEqual([
+      { fault: 0, country: "CH" },
+      { fault: 1, country: "DE" },
+    ]);
+  });
+
   test("harm that no fault explains, or that two could, ends the recording", async () => {
     const rounding = changeOf(shapeWith("tax rounding"));
     const record = (...changes: Change[]) => recordTour(gym().sandbox, shop, changes, 1800, 20);
@@ -87,6 +104,25 @@ describe("schedules", () => {
     );
     expect(together.length).toBeGreaterThan(100);
     expect(together.filter(({ one, other }) => mayBeConfused(one, other))).toEqual([]);
+  });
+
+  test("a fault seldom begins alone, and some wait for a campaign", () => {
+    const isChange = ({ do: what }: Step) => ["release", "configure", "skew"].includes(what);
+    const companies = schedules.flatMap(({ steps, faults }) =>
+      faults
+        .filter(({ begins }) => isChange(begins))
+        .map(({ begins }) => steps.filter((step) => isChange(step) && Math.abs(step.at - begins.at) <= 120).length),
+    );
+    expect(companies.filter((count) => count >= 4).length / companies.length).toBeGreaterThan(0.85);
+    const latent = schedules.flatMap(({ steps, faults }) =>
+      faults.filter(({ begins, scope }) =>
+        steps.some(
+          (step) =>
+            step.do === "advertise" && step.at > begins.at && `${step.field}=${step.name}`.toLowerCase() === scope,
+        ),
+      ),
+    );
+    expect(latent.length).toBeGreaterThan(3);
   });
 
   test("the test world's shapes are its own, and most causes are no commit", () => {

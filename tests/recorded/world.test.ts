@@ -142,6 +142,14 @@ describe("worlds", () => {
       /no log line tells of|no commit to its service/,
     ],
     [
+      `UPDATE harms SET is_located = 1; UPDATE spans SET attributes = json_remove(attributes, '$.bodies')`,
+      "left no bodies",
+    ],
+    [
+      "UPDATE harms SET is_located = 0; UPDATE tasks SET json = json_set(json, '$.dashboards_only', json('true'))",
+      "neither a trace that locates it",
+    ],
+    [
       "UPDATE blocks SET end_us = -end_us; UPDATE tasks SET json = json_set(json, '$.dashboards_only', json('true'))",
       "does not end at the cut",
     ],
@@ -214,6 +222,16 @@ describe("the desk", () => {
     const releases = count(`releases WHERE at_us > ${world.opens_us}`);
     expect(count("logs WHERE body = 'worker started'")).toBeGreaterThan(3 * releases);
     expect(count("commits")).toBeGreaterThan(1.5 * releases);
+  });
+
+  test("only the few requests that are marked so have the items of a quote, or any inner body", () => {
+    const traces = (condition: string) => query(`SELECT DISTINCT trace_id FROM spans WHERE ${condition}`).length;
+    const isKept = "trace_id IN (SELECT trace_id FROM spans WHERE attributes ->> 'bodies' = 'kept')";
+    const hasBody = `(attributes GLOB '*"app.tax"*' OR parent_span_id NOT NULL AND EXISTS (SELECT 1 FROM json_each(attributes)
+      WHERE key GLOB 'arg.*' OR key GLOB 'app.*' OR key GLOB 'reply.*' OR key = 'db.result'))`;
+    expect(traces(`${hasBody} AND NOT ${isKept}`)).toBe(0);
+    expect(traces(`${hasBody} AND ${isKept}`)).toBeGreaterThan(50);
+    expect(traces(isKept)).toBeLessThan(traces("1") / 25);
   });
 
   test("there are errors, retries and alerts before any fault, and logs from the stores", async () => {

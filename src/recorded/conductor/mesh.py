@@ -15,7 +15,7 @@ from workers import Pool
 UNAVAILABLE = "unavailable"
 STORE_TIMEOUT_MS = 4000
 RESET_RATE = 0.004
-BODY_RATE = 1 / 20
+BODY_RATE = 1 / 40
 
 chance = random.Random()
 pools: dict[str, Pool] = {}

@@ -108,7 +108,7 @@ class Calendar {
     const met = turn.isDormant ? from : Math.max(from, launch);
     const until = next(inner[0] ? inner[0].until + GAP : met + this.random.int(30 * MINUTE, 130 * MINUTE));
     const isUnused = until < launch || (from > retirement + GAP && from < retirement + UPKEEP);
-    return (turn.isDormant ? isUnused : from + HOUR <= retirement) ? [{ ...turn, from, until }, ...inner] : undefined;
+    return (turn.isDormant ? isUnused : until <= retirement) ? [{ ...turn, from, until }, ...inner] : undefined;
   }
 }
 

@@ -71,7 +71,6 @@ export interface Shop {
 
 export const PARTNERS = ["vatcheck", "parcelnet", "cardgate"];
 const FLAG_SHARES = ["30", "60", "100"];
-const SKEWED_COPIES = 2;
 /** The code names the copy that it reads of the others. */
 const SOURCES_BY_SETTING = 4;
 
@@ -153,8 +152,10 @@ function addSource(
 ): void {
   const { fact, reader: role, topic, symptoms, distortions } = source;
   const copies = random.shuffle(source.copies);
+  // Most faults are to be in the facts that shoppers see only by their effect on a quote.
+  const skewed = copies.splice(0, symptoms ? 1 : 3);
   const file = nth(shop.files, ROLES.indexOf(role));
-  const common = { lock: fact, role, topic, sound: copies.slice(SKEWED_COPIES) };
+  const common = { lock: fact, role, topic, sound: copies };
   const choice: Knob = isBySetting
     ? { ...common, medium: "setting", owner: shop.names[role], name: `${fact}_from` }
     : { ...common, medium: "code", file };
@@ -170,7 +171,7 @@ function addSource(
     const harm = symptoms ? { symptoms } : { symptoms: [], misreading: { fact, expression } };
     shop.shapes.push({ name, family, isHeldOut: isTest, turns: [turnOf(expression)], role, ...harm });
   };
-  for (const copy of copies.slice(0, SKEWED_COPIES)) {
+  for (const copy of skewed) {
     add("skew", (value) => ({ knob: content, value }));
     add("switch", (expression) => {
       shop.skews[copy] = expression;

@@ -20,14 +20,19 @@ export interface Source {
 
 export const TABLES = ["products", "stock", "customers"];
 
-const PRODUCTS = [...CATEGORIES.map((category) => `category == "${category}"`), "id < 20", "id % 4 == 1", "id >= 45"];
+const PRODUCTS = [
+  ...CATEGORIES.map((category) => `category == "${category}" and id < 30`),
+  "id < 6",
+  "id % 9 == 1",
+  "id >= 53",
+];
 const COUNTRIES = ["DE", "FR", "NL", "CH", "GB"].map((country) => `country == "${country}"`);
 const copies = (text: string): string[] => text.split(" ");
 
 // biome-ignore format: a table
 export const SOURCES: readonly Source[] = [
   { fact: "sale", holder: "products", reader: "catalog", topic: "price columns",
-    symptoms: ["price", "subtotal", "search_results", "search_order"], segments: ["id < 30", "id % 2 == 1", "id >= 30"],
+    symptoms: ["price", "subtotal", "search_results", "search_order"], segments: ["id < 12", "id % 5 == 1", "id >= 48"],
     copies: copies("sale_price promo_price offer_price reduced_price campaign_price deal_price markdown_price"),
     distortions: ["0", "value // 100 * 100", "value * 100 // 119", "value and value + 100"] },
   { fact: "grams", holder: "products", reader: "catalog", topic: "product weights",
@@ -35,15 +40,15 @@ export const SOURCES: readonly Source[] = [
     copies: copies("weight_g ship_weight unit_weight item_weight wms_weight pim_weight parcel_weight"),
     distortions: ["value // 10", "value + 400", "value * 2", "value * 1000 // 2205"] },
   { fact: "category", holder: "products", reader: "catalog", topic: "categories",
-    segments: ["id < 30", "id % 3 > 0", "id >= 30"],
+    segments: ["id < 20", "id % 3 == 0", "id >= 40"],
     copies: copies("department section family product_group taxon shelf_group aisle"),
     distortions: ["value.title()", '"other"', '"home-" + value', '"decor" if value != "decor" else "garden"'] },
   { fact: "units", holder: "stock", reader: "inventory", topic: "stock levels",
-    symptoms: ["sold_out"], segments: ['warehouse == "east"', 'warehouse == "west"', "id < 40"],
+    symptoms: ["sold_out"], segments: ['warehouse == "east" and id < 60', 'warehouse == "west" and id >= 60', "id < 20"],
     copies: copies("on_hand sellable free_units counted pickable atp balance"),
     distortions: ["0", "value // 50", "max(0, value - 45)", "value % 5"] },
   { fact: "tier", holder: "customers", reader: "accounts", topic: "member tiers",
-    segments: ["id % 3 == 0", "id < 150", 'tier == "gold"'],
+    segments: ["id % 4 == 0", "id < 100", 'tier == "gold" and id >= 200'],
     copies: copies("level crm_tier loyalty_tier member_class standing club_tier grade"),
     distortions: ['"basic"', 'value + "_2024"', '"silver"', '"gold" if value == "silver" else "silver"'] },
   { fact: "rate", holder: "vatcheck", reader: "pricing", topic: "tax rates",
