@@ -1,6 +1,7 @@
 // Tasks are cuts of a world. A ticket is drawn first, and its key is whatever harmed shoppers in the way that it says.
 import { nth, type Random } from "../tasks/random.ts";
 import type { Release } from "./blind.ts";
+import { namesOf } from "./marks.ts";
 import { BLOCK } from "./prometheus.ts";
 import { difficultyOf, fits, ticketOf } from "./ticket.ts";
 import { DAY, floorTo, HOUR, MINUTE } from "./time.ts";
@@ -56,8 +57,14 @@ export function cutsOf(history: History, closesUs: number, count: number, random
   const harmsByFault = history.faults.map(({ id }) => history.harms.filter(({ fault }) => fault === id));
   const subjects = random.shuffle(harmsByFault.filter((harms) => harms.length >= LEAST_HARMS));
   const cuts = new Map<string, Cut>();
+  const turns = subjects.map(() => 0);
   for (let turn = 0; cuts.size < count && turn < 4 * count && subjects.length > 0; turn++) {
-    const [harms, wish] = [nth(subjects, turn % subjects.length), nth(WISHES, cuts.size % WISHES.length)];
+    // Faults overlap, so without this many tasks would ask about the same few.
+    const asked = [...cuts.values()].flatMap(({ causes }) => causes.map(({ fault }) => fault));
+    const wear = subjects.map(([first], at) => nth(turns, at) + asked.filter((id) => id === first?.fault).length);
+    const next = wear.indexOf(Math.min(...wear));
+    turns[next] = nth(turns, next) + 1;
+    const [harms, wish] = [nth(subjects, next), nth(WISHES, cuts.size % WISHES.length)];
     for (let draw = 0; draw < DRAWS; draw++) {
       const cut = drawCut(history, random.pick(harms), closesUs, random);
       if (!cut || (draw < DRAWS * 0.8 && !wish(cut))) continue;
@@ -79,7 +86,8 @@ function drawCut(
   const detail = random.pick(["specific", "area", "vague"]);
   const time = random.pick(["exact", "range", "day"]);
   const [from, until] = windowAround(anchor.at_us, time, random);
-  const sight = random.pick(["all", "all", "no releases", "dashboards"]);
+  // Tickets without code are the likeliest to be drawn again.
+  const sight = random.pick(["all", "all", "no releases", "dashboards", "dashboards", "dashboards"]);
   const asked_us = (time === "range" ? until : floorTo(anchor.at_us + MINUTE, MINUTE)) + random.pick(DELAYS);
   const cut_us = sight === "dashboards" ? Math.ceil(asked_us / BLOCK) * BLOCK : asked_us;
   if (cut_us > closesUs) return undefined;
@@ -134,11 +142,11 @@ export const asksTwice = (causes: readonly KeyCause[]): boolean =>
   causes.some((one, at) => causes.slice(0, at).some((other) => areOneDeed(one, other)));
 
 function areOneDeed(one: KeyCause, other: KeyCause): boolean {
-  const hashesOf = (deed: KeyCause): string[] => [deed, ...(deed.also ?? [])].flatMap(({ hash }) => hash ?? []);
-  if (hashesOf(one).some((hash) => hashesOf(other).includes(hash))) return true;
-  const isAlike = one.hash === null && one.kind === other.kind && one.component === other.component;
   // Without a hash, only their starts tell them apart.
-  return isAlike && Math.max(one.start[0] - other.start[1], other.start[0] - one.start[1]) <= 5 * MINUTE;
+  const areClose = Math.max(one.start[0] - other.start[1], other.start[0] - one.start[1]) <= 5 * MINUTE;
+  const areAlike = (a: CauseName, b: CauseName): boolean =>
+    a.hash === b.hash && (a.hash !== null || (areClose && a.kind === b.kind && a.component === b.component));
+  return namesOf(one).some((name) => namesOf(other).some((rival) => areAlike(name, rival)));
 }
 
 /** Where no commit can be seen, a release is known by its service and its time. */

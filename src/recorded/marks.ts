@@ -43,7 +43,7 @@ function closeness(at: number | undefined, span: readonly [number, number]): num
 
 const isMishap = ({ kind }: Claim): boolean => kind === "outage" || kind === "flood";
 
-const namesOf = (cause: KeyCause): CauseName[] => [cause, ...(cause.also ?? [])];
+export const namesOf = (cause: KeyCause): CauseName[] => [cause, ...(cause.also ?? [])];
 
 function isCalled({ kind, component, hash, start }: Claim, name: CauseName, began: KeyCause["start"]): boolean {
   if (name.hash !== null) return hash !== undefined && name.hash.startsWith(hash);
