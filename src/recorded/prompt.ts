@@ -10,7 +10,7 @@ const FIRST_KINDS = `- kind: release (a commit with a bug went live), outage (a 
 - where: for a release, the hash of the commit that brought the bug. Otherwise leave it out.`;
 
 const kinds = (hasCode: boolean): string =>
-  `- kind: what was done that began the harm. It is release (a commit went live), setting (a setting or a flag was changed), data (an import changed a table), dependency (a partner began to answer differently), outage (a service, a store or a partner was down or hung) or flood (too much traffic came in). Where two changes did harm only together, they are one cause: name either.
+  `- kind: what was done that began the harm. It is release (a commit went live), setting (a setting or a flag was changed), data (an import changed a table), dependency (a partner began to answer differently), outage (a service, a store or a partner was down or hung) or flood (too much traffic came in). Where two changes did harm only together, they are one cause, which began with the second: name either.
 - component: the service that was released, set or flooded, the store that was loaded, or what changed or was down, as the records name it.
 - where: for a setting or for data, the id of the change or the import, from its log line. ${hasCode ? "For a release, the hash of the one commit that brought the fault, which need not be the release's last." : "A release is known by its service and its start."} Otherwise leave it out.`;
 
