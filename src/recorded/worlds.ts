@@ -13,6 +13,8 @@ export const WORLD_FILE = "world.db";
 
 /** Changes with the score, or with what the desk can find. What was recorded is in the id. */
 const VERSION = 1;
+/** Enough for eight causes, so that no task is hard for want of steps. */
+const STEPS = 100;
 
 export interface RecordedTask {
   readonly info: TaskInfo;
@@ -52,6 +54,7 @@ export function tasksOf(world: World): RecordedTask[] {
       difficulty: difficultyOf(cut),
       levers: [],
       stages: ["diagnosis"],
+      ...(world.format > 1 && { max_steps: STEPS }),
     };
     return { info, world, cut };
   });

@@ -123,6 +123,7 @@ describe("worlds", () => {
     db.exec(readFileSync(new URL("format-1.sql", import.meta.url), "utf8"));
     const { info, cut } = nth(tasksOf(openWorld(path)), 0);
     expect([info.id, assess(rightAnswer(cut), cut).score]).toEqual(["recorded-d58aefb118f6.00", 1]);
+    expect([info.max_steps, task.info.max_steps]).toEqual([undefined, 100]);
     const { format } = openWorld(path);
     expect(readAnswer({ causes: [{ kind: "data", component: "redis" }] }, answerFor(format)).answer).toBeUndefined();
     const desk = new Desk(path, cut);
