@@ -1,6 +1,7 @@
 // Tasks are cuts of a world. A ticket is drawn first, and its key is whatever harmed shoppers in the way that it says.
 import { nth, type Random } from "../tasks/random.ts";
 import type { Release } from "./blind.ts";
+import { namesOf } from "./marks.ts";
 import { BLOCK } from "./prometheus.ts";
 import { difficultyOf, fits, ticketOf } from "./ticket.ts";
 import { DAY, floorTo, HOUR, MINUTE } from "./time.ts";
@@ -16,7 +17,9 @@ import {
 } from "./world.ts";
 
 export const LEAST_HARMS = 3;
-const MOST_CAUSES = 4;
+/** So many wrong answers show a pattern, which the code can then explain. */
+const LEAST_FOR_A_PATTERN = 8;
+const MOST_CAUSES = 8;
 const DELAYS = [15 * MINUTE, 30 * MINUTE, HOUR, 2 * HOUR, 4 * HOUR, 9 * HOUR, DAY];
 const MARGIN = 30 * MINUTE;
 const DRAWS = 120;
@@ -27,7 +30,10 @@ export interface History {
   readonly releases: readonly Release[];
 }
 
-type Deed = CauseName & { readonly also?: CauseName[]; readonly start_us: number };
+/** Whether its harms lead to a fault: by a trace that shows where one began, or else by their pattern and the code. */
+export const canBeTraced = (harms: readonly Harm[], hasCode: boolean): boolean =>
+  harms.length >= LEAST_HARMS &&
+  (harms.some(({ is_located }) => is_located !== 0) || (hasCode && harms.length >= LEAST_FOR_A_PATTERN));
 
 export const historyOf = (db: Database): History => ({
   faults: rowsOf<Omit<Fault, "also"> & { also?: string }>(db, "SELECT * FROM faults").map((fault) => ({
@@ -40,8 +46,8 @@ export const historyOf = (db: Database): History => ({
 
 /** What tasks are sought for in turn, since chance alone gives few of the first three. */
 const WISHES: ((cut: Cut) => boolean)[] = [
+  (cut) => difficultyOf(cut) === "hard" && cut.causes.length > 3,
   (cut) => difficultyOf(cut) === "hard" && cut.causes.length > 2,
-  (cut) => difficultyOf(cut) === "hard" && cut.causes.length > 1,
   ({ has_later_outage }) => has_later_outage,
   ({ causes }) => causes.length === 1,
 ];
@@ -51,8 +57,14 @@ export function cutsOf(history: History, closesUs: number, count: number, random
   const harmsByFault = history.faults.map(({ id }) => history.harms.filter(({ fault }) => fault === id));
   const subjects = random.shuffle(harmsByFault.filter((harms) => harms.length >= LEAST_HARMS));
   const cuts = new Map<string, Cut>();
+  const turns = subjects.map(() => 0);
   for (let turn = 0; cuts.size < count && turn < 4 * count && subjects.length > 0; turn++) {
-    const [harms, wish] = [nth(subjects, turn % subjects.length), nth(WISHES, cuts.size % WISHES.length)];
+    // Faults overlap, so without this many tasks would ask about the same few.
+    const asked = [...cuts.values()].flatMap(({ causes }) => causes.map(({ fault }) => fault));
+    const wear = subjects.map(([first], at) => nth(turns, at) + asked.filter((id) => id === first?.fault).length);
+    const next = wear.indexOf(Math.min(...wear));
+    turns[next] = nth(turns, next) + 1;
+    const [harms, wish] = [nth(subjects, next), nth(WISHES, cuts.size % WISHES.length)];
     for (let draw = 0; draw < DRAWS; draw++) {
       const cut = drawCut(history, random.pick(harms), closesUs, random);
       if (!cut || (draw < DRAWS * 0.8 && !wish(cut))) continue;
@@ -74,7 +86,8 @@ function drawCut(
   const detail = random.pick(["specific", "area", "vague"]);
   const time = random.pick(["exact", "range", "day"]);
   const [from, until] = windowAround(anchor.at_us, time, random);
-  const sight = random.pick(["all", "all", "no releases", "dashboards"]);
+  // Tickets without code are the likeliest to be drawn again.
+  const sight = random.pick(["all", "all", "no releases", "dashboards", "dashboards", "dashboards"]);
   const asked_us = (time === "range" ? until : floorTo(anchor.at_us + MINUTE, MINUTE)) + random.pick(DELAYS);
   const cut_us = sight === "dashboards" ? Math.ceil(asked_us / BLOCK) * BLOCK : asked_us;
   if (cut_us > closesUs) return undefined;
@@ -94,22 +107,22 @@ function drawCut(
     among.some((harm) => harm.fault === id && fits(harm, complaints));
   const guilty = faults.filter((fault) => didSo(inWindow, fault));
   const harmsOf = ({ id }: Fault): Harm[] => harms.filter(({ fault }) => fault === id);
-  if (guilty.length > MOST_CAUSES || guilty.some((fault) => harmsOf(fault).length < LEAST_HARMS)) return undefined;
+  const isTraceable = (fault: Fault): boolean => canBeTraced(harmsOf(fault), sight !== "dashboards");
+  if (guilty.length > MOST_CAUSES || !guilty.every(isTraceable)) return undefined;
   const seen = (fault: Fault): Fault => (sight === "dashboards" ? withoutCommits(fault) : fault);
-  if (guilty.some((one, at) => guilty.slice(0, at).some((other) => areOneDeed(seen(one), seen(other)))))
-    return undefined;
+  const causeOf = (fault: Fault): KeyCause => keyCauseOf(seen(fault), harmsOf(fault), cut_us);
+  const causes = guilty.map(causeOf);
+  if (asksTwice(causes)) return undefined;
   const isNear = ({ start_us, end_us }: Fault): boolean =>
     start_us <= Math.min(until + MARGIN, cut_us) && (end_us ?? cut_us) >= from - MARGIN;
   // Whoever finds a real bug, or a wrong value, cannot be asked to prove that it spared the shoppers of the ticket.
   const isHardToClear = (fault: Fault): boolean =>
     !["outage", "flood"].includes(fault.kind) &&
-    (harmsOf(fault).length < LEAST_HARMS ||
-      (detail === "area" && harmsOf(fault).some(({ symptom }) => symptom !== "error")));
+    (!isTraceable(fault) || (detail === "area" && harmsOf(fault).some(({ symptom }) => symptom !== "error")));
   const borderline = faults.filter(
     (fault) => !guilty.includes(fault) && isNear(fault) && (didSo(harms, fault) || isHardToClear(fault)),
   );
 
-  const causeOf = (fault: Fault): KeyCause => keyCauseOf(seen(fault), harmsOf(fault), cut_us);
   const asked = { cut_us, window, complaints, detail, time };
   return {
     ticket: ticketOf(asked, witnesses),
@@ -119,17 +132,21 @@ function drawCut(
     has_later_outage: faults.some(
       (fault) => fault.kind === "outage" && fault.start_us > until + MARGIN && harmsOf(fault).length > 0,
     ),
-    causes: guilty.map(causeOf),
+    causes,
     borderline: borderline.map(causeOf),
   };
 }
 
 /** As with two bugs in one commit. An answer would rightly name that once, and a key must not ask for it twice. */
-export function areOneDeed(one: Deed, other: Deed): boolean {
-  const hashesOf = (deed: Deed): string[] => [deed, ...(deed.also ?? [])].flatMap(({ hash }) => hash ?? []);
-  if (hashesOf(one).some((hash) => hashesOf(other).includes(hash))) return true;
-  const isAlike = one.hash === null && one.kind === other.kind && one.component === other.component;
-  return isAlike && Math.abs(one.start_us - other.start_us) <= 5 * MINUTE;
+export const asksTwice = (causes: readonly KeyCause[]): boolean =>
+  causes.some((one, at) => causes.slice(0, at).some((other) => areOneDeed(one, other)));
+
+function areOneDeed(one: KeyCause, other: KeyCause): boolean {
+  // Without a hash, only their starts tell them apart.
+  const areClose = Math.max(one.start[0] - other.start[1], other.start[0] - one.start[1]) <= 5 * MINUTE;
+  const areAlike = (a: CauseName, b: CauseName): boolean =>
+    a.hash === b.hash && (a.hash !== null || (areClose && a.kind === b.kind && a.component === b.component));
+  return namesOf(one).some((name) => namesOf(other).some((rival) => areAlike(name, rival)));
 }
 
 /** Where no commit can be seen, a release is known by its service and its time. */

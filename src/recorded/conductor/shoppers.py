@@ -7,12 +7,13 @@ from typing import Any
 import clock
 import mesh
 from facts import BLOCKED_CARD, COUNTRIES, products
+from misreadings import Reader, reader_of, signature_of
 from telemetry import Json, Trace, emit, flat
 
 PATIENCE_MS = 2000
 MOST_OF_ONE = 10
 FREE_FROM, FREE_TO = 15000, ("DE", "FR", "NL")
-MEMBER_PERCENT = {"basic": 0, "silver": 3, "gold": 6}
+MEMBER_PERCENT = {"silver": 3, "gold": 6}
 
 #: The features that are advertised: by the field of a request that chooses one, its name and its promise.
 offers: dict[str, dict[str, str]] = {"filter": {}, "coupon": {}, "speed": {}, "extra": {}}
@@ -46,7 +47,9 @@ class Shopper:
     def harm(self, symptom: str, signal: str, signature: str, expected: object) -> Harmed:
         options = [f"{field}={self.request[field]}".lower() for field in offers if field in self.request]
         met = {"page": self.page, "symptom": symptom, "signal": signal, "expected": str(expected)}
-        clues = {"signature": signature, "options": options, "failing": self.reply.failing}
+        clues: Json = {"signature": signature, "options": options, "failing": self.reply.failing}
+        # A failure or a wait shows where it began in any trace, and a wrong value only among bodies.
+        clues["is_located"] = self.trace.keeps_bodies or symptom in ("error", "slow")
         who = {"trace_id": self.trace.id, "customer": self.account["customer"], "callers": self.trace.callers}
         emit("harm", at_us=clock.now, **who, **met, **clues)
         return Harmed()
@@ -112,9 +115,15 @@ class Shopper:
         narrowing = self.choose("filter", 0.55)
         await self.ask("/search", {"q": query, **narrowing})
         fitting = [p for p in products if all(word in p["name"].lower() for word in query.lower().split())]
-        fitting = [p for p in fitting if not narrowing or self.promise("filter", **p)]
-        skus = [p["sku"] for p in sorted(fitting, key=lambda p: (p["price"], p["sku"]))]
-        self.expect("search_results", "skus", sorted(skus), sorted(self.reply.body["skus"]))
+        fitting.sort(key=lambda p: (p["price"], p["sku"]))
+
+        def results(read: Reader) -> list[str]:
+            return [p["sku"] for p in fitting if not narrowing or self.promise("filter", **read(p))]
+
+        skus, shown = results(reader_of()), self.reply.body["skus"]
+        if sorted(shown) != sorted(skus):
+            signature = signature_of("search_results", lambda read: sorted(results(read)) == sorted(shown))
+            raise self.harm("search_results", f"app.skus={flat(shown)}", signature, skus)
         self.expect("search_order", "skus", skus)
 
     async def add(self, sku: str) -> None:
@@ -157,12 +166,23 @@ class Shopper:
             self.expect("history", "orders", [order], self.reply.body["orders"][:1])
 
     def expect_terms(self, terms: Json) -> int:
+        """A shopper looks at the bottom line, and only then for the item that is wrong."""
+        promised, shown = self.reckon(terms, reader_of()), self.reply.body
+        if noticed := [name for name in ("total", "days") if shown[name] != promised[name]]:
+            name = next(name for name in promised if shown[name] != promised[name])
+            symptom, seen = "subtotal" if name == "lines" else name, name if self.trace.keeps_bodies else noticed[0]
+            signature = signature_of(symptom, lambda read: self.reckon(terms, read)[name] == shown[name])
+            raise self.harm(symptom, f"app.{seen}={flat(shown[seen])}", signature, promised[seen])
+        return int(promised["total"])
+
+    def reckon(self, terms: Json, read: Reader) -> Json:
         """In the order in which they are worked out, so that the first that is wrong is where it went wrong."""
-        lines = [SimpleNamespace(**p, count=self.basket[p["sku"]]) for p in products if p["sku"] in self.basket]
+        lines = [SimpleNamespace(**read(p), count=self.basket[p["sku"]]) for p in products if p["sku"] in self.basket]
         subtotal, grams = sum(one.price * one.count for one in lines), sum(one.grams * one.count for one in lines)
-        tier, country = self.account["tier"], COUNTRIES[terms["country"]]
-        facts = {"lines": lines, "subtotal": subtotal, "grams": grams, "tier": tier, "postcode": terms["postcode"]}
-        discount = subtotal * MEMBER_PERCENT[tier] // 100
+        tier, country = read(self.account)["tier"], read({"country": terms["country"], **COUNTRIES[terms["country"]]})
+        facts = {"lines": lines, "subtotal": subtotal, "grams": grams, "tier": tier}
+        facts |= {"country": terms["country"], "postcode": terms["postcode"]}
+        discount = subtotal * MEMBER_PERCENT.get(tier, 0) // 100
         if "coupon" in self.chosen:
             discount = max(discount, self.promise("coupon", **facts))
         fee, days = country["fee"] + 80 * -(-grams // 1000), country["days"]
@@ -174,9 +194,7 @@ class Shopper:
             fee = 0
         tax = ((subtotal - discount) * country["rate"] + 5000) // 10000
         extras = self.promise("extra", **facts) if "extra" in self.chosen else 0
-        total: int = subtotal - discount + tax + fee + extras
-        self.expect("subtotal", "lines", sorted(f"{one.sku}:{one.count}x{one.price}" for one in lines))
-        promised = {"subtotal": subtotal, "discount": discount, "tax": tax, "shipping": fee, "days": days}
-        for name, amount in {**promised, "extras": extras, "total": total}.items():
-            self.expect(name, name, amount)
-        return total
+        total = subtotal - discount + tax + fee + extras
+        listed = sorted(f"{one.sku}:{one.count}x{one.price}" for one in lines)
+        goods = {"lines": listed, "subtotal": subtotal, "discount": discount, "tax": tax}
+        return {**goods, "shipping": fee, "days": days, "extras": extras, "total": total}

@@ -10,7 +10,9 @@ export interface Feature extends Terms {
   readonly field: Field;
   readonly template: string;
   readonly name: string;
-  /** When it is released, and when shoppers stop choosing it. */
+  /** When it is released. */
+  readonly shipped: number;
+  /** When shoppers begin to choose it, and when they stop. */
   readonly life: readonly [number, number];
 }
 
@@ -51,6 +53,8 @@ export interface Shape {
   readonly symptoms: readonly Symptom[];
   /** It can harm only a request that makes this choice. */
   readonly scope?: string;
+  /** What it makes of a fact, if its harm is known by that and not by its symptoms. */
+  readonly misreading?: { readonly fact: string; readonly expression: string };
 }
 
 export interface Shop {
@@ -67,7 +71,6 @@ export interface Shop {
 
 export const PARTNERS = ["vatcheck", "parcelnet", "cardgate"];
 const FLAG_SHARES = ["30", "60", "100"];
-const SKEWED_COPIES = 2;
 /** The code names the copy that it reads of the others. */
 const SOURCES_BY_SETTING = 4;
 
@@ -149,8 +152,10 @@ function addSource(
 ): void {
   const { fact, reader: role, topic, symptoms, distortions } = source;
   const copies = random.shuffle(source.copies);
+  // Most faults are to be in the facts that shoppers see only by their effect on a quote.
+  const skewed = copies.splice(0, symptoms ? 1 : 3);
   const file = nth(shop.files, ROLES.indexOf(role));
-  const common = { lock: fact, role, topic, sound: copies.slice(SKEWED_COPIES) };
+  const common = { lock: fact, role, topic, sound: copies };
   const choice: Knob = isBySetting
     ? { ...common, medium: "setting", owner: shop.names[role], name: `${fact}_from` }
     : { ...common, medium: "code", file };
@@ -161,11 +166,12 @@ function addSource(
   const own = isTest ? distortions.slice(-1) : distortions.slice(0, -1);
   const add = (family: Shape["family"], turnOf: (expression: string) => Turn): void => {
     const [distortion, segment] = [random.pick(own), random.pick(source.segments)];
-    const turns = [turnOf(`(${distortion}) if ${segment} else value`)];
+    const expression = `(${distortion}) if ${segment} else value`;
     const name = `${family} of ${fact} to ${distortion} where ${segment}`;
-    shop.shapes.push({ name, family, isHeldOut: isTest, turns, role, symptoms });
+    const harm = symptoms ? { symptoms } : { symptoms: [], misreading: { fact, expression } };
+    shop.shapes.push({ name, family, isHeldOut: isTest, turns: [turnOf(expression)], role, ...harm });
   };
-  for (const copy of copies.slice(0, SKEWED_COPIES)) {
+  for (const copy of skewed) {
     add("skew", (value) => ({ knob: content, value }));
     add("switch", (expression) => {
       shop.skews[copy] = expression;
