@@ -1,4 +1,5 @@
 import { Lever, Levers, type Stage } from "../protocol/reset.ts";
+import { siteOf } from "../protocol/site-id.ts";
 import type { Row } from "../protocol/splits.ts";
 import type { TaskInfo } from "../protocol/task-info.ts";
 import { MOST_EPISODES, type Planned } from "./format.ts";
@@ -63,12 +64,6 @@ export function planEpisodes(
 export function idOf({ task, seed }: Incident, at: number): string {
   const slug = task.replace(/[^\w.+-]/g, "_").slice(0, MOST_SLUG_CHARS);
   return `${String(at).padStart(5, "0")}-${slug}-s${seed}`;
-}
-
-/** Told from the id, since a stored run holds no more of a task. */
-export function siteOf(task: string): { level: number; isHeldOut: boolean } | undefined {
-  const [, level, heldOut] = /^site-(\d)(-held-out)?(?:\.|$)/.exec(task) ?? [];
-  return level ? { level: Number(level), isHeldOut: heldOut !== undefined } : undefined;
 }
 
 /** A variant such as "a.false-alarm" is of the family of "a". Each seed of a site is another system, with other faults. */

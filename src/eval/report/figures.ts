@@ -1,9 +1,9 @@
 // The figures of one run. Errored episodes are counted, and take part in no other figure but the tokens spent.
 import { DECLINED } from "../../inference/model-error.ts";
 import { Diagnosis } from "../../protocol/diagnosis.ts";
+import { siteOf } from "../../protocol/site-id.ts";
 import type { StoredRun } from "../folder.ts";
 import { type Graded, isGraded, type Result } from "../format.ts";
-import { siteOf } from "../plan.ts";
 import { type Estimate, estimateShare, groupBy, mean, median, passAtK, sum } from "../statistics.ts";
 import { type Paired, pairUp } from "./pairs.ts";
 import { judgeFigures, missFigures } from "./review.ts";

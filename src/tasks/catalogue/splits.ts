@@ -1,6 +1,7 @@
 // An index must keep its meaning, so these lists never change. New families get new lists, in new blocks at the end.
 
 import type { Levers } from "../../protocol/reset.ts";
+import { siteOf } from "../../protocol/site-id.ts";
 import type { Task } from "../incident/task.ts";
 import type { Catalogue } from "./catalogue.ts";
 import { type Block, Split } from "./split.ts";
@@ -60,7 +61,10 @@ function evenOdds(firstSeed: number, unit: number): Block[] {
 const SITES = words("site-1 site-2 site-3 site-4 site-5");
 const HELD_OUT_SITES = SITES.map((id) => `${id}-held-out`);
 
-const labelsOf = (task: string) => ({ level: Number(/\d/.exec(task)?.[0]), held_out: HELD_OUT_SITES.includes(task) });
+function labelsOf(task: string) {
+  const site = siteOf(task);
+  return { level: site?.level, held_out: site?.isHeldOut };
+}
 
 /** Under each setting of the levers, one row in ten is a false alarm. */
 function siteMixture(firstSeed: number, unit: number): Block[] {
