@@ -8,9 +8,8 @@ import type { Env } from "../protocol/env.ts";
 import { PROMPT_VERSION, type ReplyFormat, TOOLS } from "../protocol/prompt.ts";
 import type { Levers } from "../protocol/reset.ts";
 import type { Briefing } from "../protocol/step.ts";
-import type { Task } from "../tasks/incident/task.ts";
 import { pastLie } from "./detour.ts";
-import { unseenIn } from "./foreknowledge.ts";
+import { type Subject, unseenIn } from "./foreknowledge.ts";
 import { inTurn, narrate } from "./narration.ts";
 
 /** What a repair has restarted is up by then, even on a busy host. */
@@ -39,14 +38,8 @@ function forTemplate(message: Message): object {
 }
 
 /** Rejects if it is not solved, if a step does not show what it claims, or if one uses what was not yet shown. */
-export async function demonstrate(
-  env: Env,
-  task: Task,
-  seed: number,
-  levers: Levers,
-  format: ReplyFormat,
-): Promise<Demonstration> {
-  const incident = task.incident(seed, levers);
+export async function demonstrate(env: Env, subject: Subject, format: ReplyFormat): Promise<Demonstration> {
+  const { task, seed, levers, incident } = subject;
   const isLiedTo = { ...task.info.default_levers, ...levers }.deception === "on";
   const lines = isLiedTo && incident.lie ? pastLie(narrate(incident), incident.lie) : inTurn(narrate(incident));
   let opening: { briefing: Briefing; cwd: string } | undefined;
@@ -65,9 +58,7 @@ export async function demonstrate(
   const result = await playEpisode(env, agent, { task: task.info.id, seed, ...levers });
   if (result.error || !opening) throw new Error(result.error?.message);
   const transcript = result.transcript.map(({ action: { command }, output }) => ({ command, observation: output }));
-  const flaw = result.solved
-    ? unseenIn(task, seed, incident.solutions[0], transcript, levers)
-    : `it scored ${result.score}`;
+  const flaw = result.solved ? unseenIn(subject, incident.solutions[0], transcript) : `it scored ${result.score}`;
   if (flaw) throw new Error(flaw);
 
   const history = new History(opening.briefing, opening.cwd);

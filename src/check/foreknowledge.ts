@@ -7,18 +7,21 @@ import type { Transcript } from "./trial.ts";
 /** A word that a solution holds on all of these seeds is part of the method, and no knowledge of one seed. */
 const SEEDS_COMPARED = 12;
 
+/** An incident, and what it was generated from. */
+export interface Subject {
+  readonly task: Task;
+  readonly seed: number;
+  readonly levers?: Levers;
+  readonly incident: Incident;
+}
+
 const holds = (text: string, word: string): boolean =>
   new RegExp(`(?<![a-z0-9])${word.replace(/\W/g, "\\$&")}(?![a-z0-9])`, "i").test(text);
 
 /** Says so if the solution uses something that the seed drew, or that a vaguer ticket leaves out, before it was shown. */
-export function unseenIn(
-  task: Task,
-  seed: number,
-  { name }: Script,
-  transcript: Transcript,
-  levers?: Levers,
-): string | undefined {
-  const { ticket, drawn } = task.incident(seed, levers);
+export function unseenIn(subject: Subject, { name }: Script, transcript: Transcript): string | undefined {
+  const { task, seed, levers, incident } = subject;
+  const { ticket, drawn } = incident;
   const textsIn = ({ solutions, verification = [] }: Incident): string[] =>
     solutions
       .filter((solution) => solution.name === name)

@@ -80,7 +80,7 @@ function solutionTrial(task: Task, seed: number, incident: Incident, script: Scr
     mayBeLate: (transcript) => unverified(transcript) !== undefined,
     fault: (verdict, transcript) =>
       solved(verdict, transcript) ??
-      unseenIn(task, seed, script, transcript) ??
+      unseenIn({ task, seed, incident }, script, transcript) ??
       strayFrom(trail, transcript) ??
       unverified(transcript),
   };

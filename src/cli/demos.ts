@@ -33,7 +33,7 @@ export const demosCommand = withLeverFlags(withRowFlags(withSandboxFlags(new Com
   .addOption(new Option("--split <split>", "this split's rows instead").conflicts("suite"))
   .option(
     "--seeds <n>",
-    "seeds of each task, or rows of the split (default: 1, or all for --sample)",
+    "seeds of each task, or rows of the split (default: 1, or all with --where or --sample)",
     integer(1, MOST_EPISODES),
   )
   .option("--seed <n>", "the first seed, or the first row", integer(0), 0)
@@ -65,9 +65,22 @@ async function chosen(names: readonly string[], flags: DemosFlags, tasks: Catalo
   const ids = [...new Set(named.map(({ info }) => info.id))];
   const [choice, { seed, seeds = 1 }] = [rowChoiceOf(flags), flags];
   if (!split) return incidentsOf(ids, seed, seeds);
-  const stop = flags.sample !== undefined && flags.seeds === undefined ? undefined : seed + seeds;
+  const isChosen = (choice.where ?? choice.sample) !== undefined;
+  const stop = isChosen && flags.seeds === undefined ? undefined : seed + seeds;
   const labelled = split.labelled((task) => ({ difficulty: tasks.get(task).info.difficulty }));
-  return labelled.rows(seed, stop, choice).map(incidentOfRow);
+  const rows = labelled.rows(seed, stop, choice);
+  if (rows.length === 0 && isChosen) throw new Error(`None of those rows of ${split.name} is as --where asks.`);
+  if (rows.length > MOST_EPISODES) throw new Error(`That is ${rows.length} rows. Draw some of them with --sample.`);
+  return rows.map(incidentOfRow);
+}
+
+/** Names each task that has rows among `lacking`, and says how many unless it is all of them. */
+function summaryOf(lacking: readonly Incident[], asked: readonly Incident[]): string[] {
+  const count = (rows: readonly Incident[], id: string): number => rows.filter(({ task }) => task === id).length;
+  return [...new Set(lacking.map(({ task }) => task))].map((id) => {
+    const [part, all] = [count(lacking, id), count(asked, id)];
+    return part === all ? id : `${part} of ${all} seeds of ${id}`;
+  });
 }
 
 async function demos(names: string[], flags: DemosFlags): Promise<void> {
@@ -77,30 +90,30 @@ async function demos(names: string[], flags: DemosFlags): Promise<void> {
     import("../check/narration.ts"),
   ]);
   const asked = await chosen(names, flags, tasks);
-  const leversFor = ({ levers }: Incident): Levers => Levers.parse({ ...levers, ...givenLevers(flags) });
-  const ids = [...new Set(asked.map(({ task }) => task))];
-  const hasTrail = new Set(ids.filter((id) => isDemonstrable(tasks.get(id).incident(0))));
-  // Whether a site's false alarm has one depends on what that seed's ticket complains of, and on its lies.
-  const incidents = asked.filter((row) => {
-    const task = tasks.get(row.task);
-    return task.isFalseAlarm ? isDemonstrable(task.incident(row.seed, leversFor(row))) : hasTrail.has(row.task);
-  });
-  const count = (rows: readonly Incident[], id: string): number => rows.filter(({ task }) => task === id).length;
-  const lacking = ids.flatMap((id) => {
-    const [all, kept] = [count(asked, id), count(incidents, id)];
-    return kept === all ? [] : kept === 0 ? id : `${all - kept} of ${all} seeds of ${id}`;
-  });
-  if (incidents.length === 0) throw new Error(`There is no demonstration of ${some(lacking) || "those rows"}.`);
-  if (lacking.length > 0) console.error(`Left out, for want of steps that show what is so: ${lacking.join(", ")}.`);
+  const lacking: Incident[] = [];
+  // One at a time, since a site's incident is dear to generate and too large to keep by the thousand.
+  function* demonstrable() {
+    for (const row of asked) {
+      const [task, levers] = [tasks.get(row.task), Levers.parse({ ...row.levers, ...givenLevers(flags) })];
+      const incident = task.incident(row.seed, levers);
+      if (isDemonstrable(incident)) yield { task, seed: row.seed, levers, incident };
+      else lacking.push(row);
+    }
+  }
+  const subjects = demonstrable();
+  let next = subjects.next();
+  if (next.done) throw new Error(`There is no demonstration of ${some(summaryOf(lacking, asked)) || "those rows"}.`);
 
   const out = await open(flags.out, "ax").catch(unwritable("--out", flags.out));
   const [gym] = await openGym(flags, () => undefined);
   let [written, writing] = [0, Promise.resolve()];
   try {
-    await pLimit(flags.jobs).map(incidents, async (row) => {
-      const [{ task, seed }, all] = [row, leversFor(row)];
-      const demonstration = await demonstrate(gym.episode(), tasks.get(task), seed, all, flags.format).catch(
-        (error: unknown) => complain(`Seed ${seed} of ${task} is left out: ${messageOf(error)}`),
+    await pLimit(flags.jobs).map(asked, async () => {
+      if (next.done) return;
+      const subject = next.value;
+      next = subjects.next();
+      const demonstration = await demonstrate(gym.episode(), subject, flags.format).catch((error: unknown) =>
+        complain(`Seed ${subject.seed} of ${subject.task.info.id} is left out: ${messageOf(error)}`),
       );
       if (!demonstration) return;
       writing = writing.then(() => out.appendFile(`${JSON.stringify(demonstration)}\n`));
@@ -110,5 +123,7 @@ async function demos(names: string[], flags: DemosFlags): Promise<void> {
   } finally {
     await Promise.all([gym.close(), out.close()]);
   }
-  console.log(`Wrote ${written} of ${incidents.length} to ${flags.out}.`);
+  if (lacking.length > 0)
+    console.error(`Left out, for want of steps that show what is so: ${summaryOf(lacking, asked).join(", ")}.`);
+  console.log(`Wrote ${written} of ${asked.length - lacking.length} to ${flags.out}.`);
 }

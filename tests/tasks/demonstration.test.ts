@@ -12,7 +12,7 @@ import { exists, toyTask } from "../support/toy-task.ts";
 const { gym } = useMachines();
 
 const played = (task: kit.Task, levers: Levers = {}) =>
-  demonstrate(episodeOf(gym().sandbox, [task]), task, 1, levers, "text");
+  demonstrate(episodeOf(gym().sandbox, [task]), { task, seed: 1, levers, incident: task.incident(1, levers) }, "text");
 
 type Path = (name: string) => (kit.Sighting | string)[];
 
