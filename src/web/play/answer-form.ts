@@ -20,7 +20,10 @@ export interface Asked {
 
 const RECORDED_KINDS = {
   release: "a commit with a bug went live",
-  outage: "a service or a store was down",
+  setting: "a setting or a flag was changed",
+  data: "an import changed a table",
+  dependency: "a partner began to answer differently",
+  outage: "a service, a store or a partner was down",
   flood: "too much traffic came in",
 };
 const TIME = "2025-03-04 14:05";
@@ -138,7 +141,7 @@ export class AnswerForm {
       ),
       isRecorded
         ? [
-            field("Commit", text("where", false, "Only for a release")),
+            field("Commit or change", text("where", false, "Its id"), "For a release, a setting or an import."),
             field("Start, in UTC", text("start", true, TIME)),
             field("End, in UTC", text("end", false, "Empty if it goes on")),
           ]
