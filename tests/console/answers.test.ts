@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { afterAll, describe, expect, test } from "vitest";
 import { rightAnswer } from "../../src/recorded/answer.ts";
-import { openDatabase, openWorld } from "../../src/recorded/world.ts";
+import { FaultKind, openDatabase, openWorld } from "../../src/recorded/world.ts";
 import { tasksOf } from "../../src/recorded/worlds.ts";
 import { nth } from "../../src/tasks/random.ts";
 import { quote, rightAnswerTo } from "../support/answers.ts";
@@ -24,6 +24,8 @@ function smallWorld() {
   db.exec(`INSERT INTO metrics VALUES ('requests', 'cart', '/add', 1743465660000000, 1, 1, 1);
     INSERT INTO series VALUES ('requests', 'cart', '/add', 1743465660000000);
     UPDATE logs SET at_us = 1743466000000000, trace_id = (SELECT trace_id FROM spans);
+    INSERT INTO files SELECT hash, 'services/inventory/' || hash || '-' || name || '.py', at_us, '' FROM commits,
+      (SELECT 'one' AS name UNION SELECT 'two' UNION SELECT 'three') WHERE hash LIKE '8c810651%';
     UPDATE spans SET attributes = json_set(attributes, '$."app.customer"', 'c1000', '$."app.items"', 3)`);
   db.close();
   return tasksOf(openWorld(path));
@@ -87,6 +89,8 @@ describe("a recorded incident", () => {
     const page = await openPage();
     await play(page);
     await page.getByRole("img", { name: "requests over time" }).waitFor();
+    const kinds = await page.getByLabel("Kind").locator("option").allInnerTexts();
+    expect(kinds.flatMap((kind) => /^\w+(?=:)/.exec(kind) ?? []).sort()).toEqual(FaultKind.options.toSorted());
     for (const [at, { component, kind, start = "", end = "" }] of answer.causes.entries()) {
       if (at > 0) await press(page, "Add a cause");
       await page.getByLabel("Component").nth(at).fill(component);
@@ -130,6 +134,7 @@ describe("a recorded incident", () => {
     await finds("Logs", "80be42dcc81c1e17312a78f65700266f");
     expect(await rows.innerText()).toMatch(/^2025-04-01 /);
     await finds("Commits", "8c810651 dev-amber");
+    expect((await rows.getByRole("cell", { name: "Refactor" }).boundingBox())?.width).toBeGreaterThan(300);
     await finds("Releases", "dev-amber");
     await finds("Alerts", "HighErrorRate");
     await finds("Files", "cart");

@@ -39,7 +39,7 @@ export function showCommit(desk: Desk, commit: string): void {
   const content = () =>
     desk("show_commit", { commit }).then(({ rows, text = "", note }) => [
       rows.map(({ at, author, message }) =>
-        h("p", {}, h("b", {}, message), h("span", "soft", ` ${author}, ${stamp(at)}`)),
+        h("p", {}, h("b", {}, message), h("br"), h("span", "soft", `${author}, ${stamp(at)}`)),
       ),
       h(
         "pre",

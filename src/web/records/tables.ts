@@ -64,9 +64,9 @@ const KINDS = {
     tool: "list_commits",
     cells: ({ at, changes, author, message, commit }, desk) => [
       stamp(at),
-      changes,
       author,
-      message,
+      "",
+      [message, " ", h("span", "soft", text(changes))],
       commitLink(desk, commit),
     ],
   },
