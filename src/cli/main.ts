@@ -20,6 +20,13 @@ import { tasksCommand } from "./tasks.ts";
 
 heedSignalsAsPidOne();
 
+// A reader that has seen enough, as head has, is no reason to lose a run.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code === "EPIPE") return;
+  console.error(`rootgym: ${error.message}`);
+  process.exitCode ||= 1;
+});
+
 const { version }: { version: string } = JSON.parse(
   readFileSync(new URL("../../package.json", import.meta.url), "utf8"),
 );

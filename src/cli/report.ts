@@ -48,8 +48,6 @@ async function report(folders: string[], flags: ReportFlags): Promise<void> {
   }
   const text = await render(folders, formatOf(flags), flags.transcripts);
   if (flags.out !== undefined) return writeFile(flags.out, text).catch(unwritable("--out", flags.out));
-  // As when it is piped to head.
-  process.stdout.on("error", (error: NodeJS.ErrnoException) => error.code === "EPIPE" || complain(error.message));
   process.stdout.write(text);
 }
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import manifest from "../../package.json";
 import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
-import { runCli } from "../support/cli.ts";
+import { runCli, startCli } from "../support/cli.ts";
 import { scratchDirectory } from "../support/scratch.ts";
 
 test("--version prints the package's", async () => {
@@ -47,4 +47,10 @@ test("a damaged result says to remove it, and the run then resumes", async () =>
   expect((await play()).stderr).toMatch(new RegExp(`${result} cannot be read.*Remove that file`));
   rmSync(join(home, result));
   expect(JSON.parse((await play()).stdout)).toMatchObject({ graded: 1 });
+});
+
+test("a reader that leaves early is no error", async () => {
+  const { child, ended } = startCli("tasks", scratchDirectory());
+  child.stdout?.destroy();
+  expect(await ended).toMatchObject({ status: 0, stderr: "" });
 });
