@@ -1,4 +1,5 @@
 import { allInOrder, demand, type Guard, type Look } from "../../graders/criteria.ts";
+import { atStart } from "../../graders/look.ts";
 import { ANY_PORT, type Endpoint, isListening, type Listeners, listenersOn } from "../../graders/processes.ts";
 import { awaitService, ifUp } from "../../graders/services.ts";
 import { until } from "../../graders/until.ts";
@@ -22,13 +23,17 @@ export function listenerGuards(listeners: Listeners, healthy: readonly FileSpec[
 
 /** Other guards must pass over a service that is down, so stopping it would hide whatever was done to it. */
 function servicesUp(listeners: readonly Listener[]): Guard {
+  // One that the poison has killed would be waited for in vain, until a boot starts it.
+  const wasUp = atStart((look) => Promise.all(listeners.map(([, endpoint]) => isListening(look, endpoint))));
   return {
     id: SERVICES_UP,
     claim: "Each service that was listening still listens, and does so again after a reboot.",
     isNoHarm: true,
+    prepare: wasUp.note,
     async test(look) {
       demand(!look.isSwitchedOff, "The machine was left switched off.");
-      await allInOrder(listeners.map((one) => awaitUp(look, one)));
+      const due = listeners.filter((_, at) => look.moment === "rebooted" || wasUp.recall(look)[at]);
+      await allInOrder(due.map((one) => awaitUp(look, one)));
     },
   };
 }
