@@ -18,6 +18,7 @@ export interface Usage {
 
 /** Readings are further apart while the machine wants for nothing. */
 const READING_INTERVAL_MS = { least: 100, most: 1600 };
+const MOST_HEAD_MS = 2500;
 /** The kernel averages over cores, so it reports half of a wait that moved to another between two readings. */
 const WAIT_WEIGHT = 2;
 /** A step that is stretched by this much still gets its reply before OpenEnv's client gives up. */
@@ -61,14 +62,17 @@ export class MachineClock implements Clock {
   }
 
   async within<T>(ms: number, work: Promise<T>): Promise<T | typeof LATE> {
-    // Most waits are over before the accounts are worth opening.
-    const headMs = this.#allowance ? 0 : Math.min(2 * READING_INTERVAL_MS.least, ms / 8);
+    // Most waits are over before the accounts are worth opening, even those of a batch that queues for the cores.
+    const headMs = this.#allowance ? 0 : Math.min(MOST_HEAD_MS, ms / 8);
+    const withheldBeforeMs = this.#withheldMs;
     if (headMs > 0) {
       const early = await within(headMs, work);
       if (early !== LATE) return early;
       await Promise.race([work, this.update()]);
     }
-    const [deadline, latest] = [this.now() + ms - headMs, serverTime() + ms + MOST_STRETCH_MS];
+    // That reading cannot say how much of the waiting was in the head, so the machine has the benefit of the doubt.
+    const givenMs = Math.max(0, headMs - (this.#withheldMs - withheldBeforeMs));
+    const [deadline, latest] = [this.now() + ms - givenMs, serverTime() + ms - headMs + MOST_STRETCH_MS];
     const usedAtStartMs = this.#last?.cpuMs ?? 0;
     let intervalMs = 0;
     do {

@@ -17,6 +17,7 @@ describe("a program that needs a terminal is told that there is none, and leaves
     "crontab -e",
     "visudo",
     "watch date",
+    "name=v; ${name}i /etc/hosts",
   ])("%s", async (command) => {
     const { run } = await start();
     expect(await run(command)).toMatchObject({ timedOut: false, stderr: expect.stringContaining(NO_TERMINAL) });

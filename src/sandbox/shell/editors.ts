@@ -13,7 +13,9 @@ export const NO_TERMINAL =
 /** What a program that draws with curses says when TERM is empty. */
 export const CURSES_REFUSAL = /^Error opening terminal: unknown\.$/m;
 
-const FIRST_PAUSE_MS = 100;
+/** In a batch every step is slow, so only a command that is known to open an editor is looked at soon. */
+const FIRST_PAUSE_MS = { suspect: 100, other: 4000 };
+const SUSPECT = /\b(r?vi(m\w*|ew|sudo|pw|gr)?|ex|(sudo)?edit(or)?|crontab|git|EDITOR|VISUAL)\b/;
 /** Less than the 2 s for which Vim lets its warnings be read, before it opens a file. */
 const LONGEST_PAUSE_MS = 1600;
 
@@ -39,9 +41,9 @@ export class EditorWatch {
   ) {}
 
   /** Never rejects: a machine or a host that fails is for the step itself to report. */
-  async until(step: Promise<unknown>): Promise<void> {
+  async until(command: string, step: Promise<unknown>): Promise<void> {
     const over = step.catch(() => {}).then(() => (this.#isOver = true));
-    let pauseMs = FIRST_PAUSE_MS * this.machine.slowness;
+    let pauseMs = SUSPECT.test(command) ? FIRST_PAUSE_MS.suspect * this.machine.slowness : FIRST_PAUSE_MS.other;
     while ((await within(pauseMs, over)) === LATE) {
       await this.#look().catch(() => {});
       pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS);

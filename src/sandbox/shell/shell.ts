@@ -171,7 +171,7 @@ export class Bash implements Shell {
     const pending = job.receive();
     const ending = this.machine.clock.within(timeoutMs, pending);
     const editors = new EditorWatch(this.machine, { pid: this.#memo?.pid, stdin: this.#stdin });
-    void editors.until(ending);
+    void editors.until(command, ending);
     const prompt = await ending;
     const timedOut = prompt === LATE;
     const reply = timedOut ? await this.machine.withPriority(() => this.#interrupt(job, pending)) : prompt;
