@@ -31,6 +31,9 @@ chown -R postgres:postgres /var/lib/postgresql /etc/postgresql
 
 # No service is enabled until a task says so.
 rm -rf /etc/systemd/system/* /etc/rc?.d/S*
+# It keeps those links in step with `systemctl disable`, and makes that fail where there are none.
+dpkg-divert --quiet --local --rename /lib/systemd/systemd-sysv-install
+ln -s /bin/true /lib/systemd/systemd-sysv-install
 mkdir /etc/systemd/system/multi-user.target.wants
 ln -s $units/networking.service /etc/systemd/system/multi-user.target.wants/
 ln -s $units/multi-user.target /etc/systemd/system/default.target

@@ -88,7 +88,9 @@ The scheduler also starts converge.service on every host every few minutes, whic
 While ${PAUSED} exists, a host is left alone. Never leave one so.
 `,
       past: [["Warn of managed files at login", { notice: "Tread carefully." }]],
-      start: (machine) => mustRun(machine, bastion, ["/usr/bin/git", "clone", "-q", "--template=", BARE, CHECKOUT]),
+      // A hard link would give the repository's pack a change time of its own.
+      start: (machine) =>
+        mustRun(machine, bastion, ["/usr/bin/git", "clone", "-q", "--no-hardlinks", "--template=", BARE, CHECKOUT]),
       async tick(machine, _look, step) {
         if (step > 0 && step % EVERY_STEPS === 0)
           await Promise.all(names.map((name) => ifUp(machine.on(name).run(START))));
