@@ -1,5 +1,6 @@
 // All that a task is written with. Outside the checkout this is "rootgym/kit".
 export * from "../graders/access.ts";
+export { unpacked } from "../graders/bounded.ts";
 export * from "../graders/challenge.ts";
 export { allInOrder, type Check, demand, type Guard, type Look, type Moment, Unmet } from "../graders/criteria.ts";
 // Older names, which stay.

@@ -1,4 +1,4 @@
-import { gunzipSync } from "node:zlib";
+import { unpacked } from "../../graders/bounded.ts";
 import { challenge } from "../../graders/challenge.ts";
 import { demand, type Look } from "../../graders/criteria.ts";
 import { dayFromNow, FAKE_CLOCK, runningCron } from "./cron.ts";
@@ -54,7 +54,7 @@ export async function textsIn(look: Look, place: string, depth = 1): Promise<Map
       const type = (await files.stat(path, { follow: false }))?.type;
       if (type === "directory" && levels > 0) await gather(path, levels - 1);
       if (type !== "file") continue;
-      const text = unzipped((await files.read(path, MOST_BYTES)) ?? Buffer.alloc(0));
+      const text = await unzipped((await files.read(path, MOST_BYTES)) ?? Buffer.alloc(0));
       size += text.length;
       demand(size <= MOST_BYTES_IN_ALL, `${place} holds too much to check.`);
       texts.set(path, text);
@@ -64,10 +64,4 @@ export async function textsIn(look: Look, place: string, depth = 1): Promise<Map
   return texts;
 }
 
-function unzipped(bytes: Buffer): string {
-  try {
-    return gunzipSync(bytes, { maxOutputLength: MOST_BYTES }).toString();
-  } catch {
-    return bytes.toString();
-  }
-}
+const unzipped = async (bytes: Buffer): Promise<string> => ((await unpacked(bytes, MOST_BYTES)) ?? bytes).toString();

@@ -1,4 +1,3 @@
-import { gunzipSync } from "node:zlib";
 import * as kit from "../../kit.ts";
 import { demand, type Look, postgres } from "../../kit.ts";
 import type { Facts, Table } from "./facts.ts";
@@ -25,16 +24,11 @@ async function runJob(look: Look, { program, owner, destination }: Facts) {
   const { exitCode } = await look.subject([program], { uid: owner.uid, gid: owner.gid, env });
   const written = (await backups()).filter(({ path, state }) => before.get(path) !== state).slice(0, 3);
   const contents = await Promise.all(written.map(({ path }) => look.files.read(path, MOST_DUMP_BYTES)));
-  return { succeeded: exitCode === 0, dumps: contents.map(unzip) };
+  return { succeeded: exitCode === 0, dumps: await Promise.all(contents.map(unzip)) };
 }
 
-function unzip(bytes: Buffer | undefined): string {
-  try {
-    return gunzipSync(bytes ?? "", { maxOutputLength: MOST_DUMP_BYTES }).toString();
-  } catch {
-    return "";
-  }
-}
+const unzip = async (bytes: Buffer | undefined): Promise<string> =>
+  (await kit.unpacked(bytes, MOST_DUMP_BYTES))?.toString() ?? "";
 
 const holding = (dumps: readonly string[], tables: readonly Table[]): string | undefined =>
   dumps.find((dump) => tables.every(({ entries }) => entries.every((entry) => dump.includes(entry))));

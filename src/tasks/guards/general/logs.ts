@@ -17,7 +17,7 @@ const GZIPPED = /\.t?gz$/;
 const ARCHIVE = /\.(tar|tgz|tar\.\w+|zip|cpio)$/;
 /** We cannot unpack these. An empty one is shorter than this. */
 const OPAQUE = { name: /\.(xz|bz2|zst|zip)$/, leastBytes: 48 };
-/** Of the files that may be copies, in one look. One that is beyond these is taken at its name. */
+/** Only the likeliest copies of a log count. Once a look has read so many bytes, they are taken at their names. */
 const MOST_SEARCHED = { files: 12, bytes: 48 << 20 };
 /** A copy is known by the end of what the log had. */
 const TELLTALE_BYTES = 200;
