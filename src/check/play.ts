@@ -72,7 +72,7 @@ export async function playTrial(sandbox: Sandbox, task: Task, seed: number, tria
     return {
       fault: trial.fault(verdict, transcript) ?? overpaid,
       transcript,
-      isDoubtful: trial.mayBeLate?.(transcript),
+      isDoubtful: trial.mayBeLate?.(verdict, transcript),
     };
   } catch (error) {
     const fault = `should end in a score, and ended in an error: ${messageOf(error)}`;

@@ -19,8 +19,8 @@ export interface Trial extends Script {
   readonly pauseMs?: number;
   /** The index of the one step that has the pause. */
   readonly pausesOnlyAt?: number;
-  /** Whether a service that was slow to start under the load of other trials would explain a failure. */
-  mayBeLate?(transcript: Transcript): boolean;
+  /** Whether a service that was slow under the load of other trials would explain a failure. */
+  mayBeLate?(verdict: Verdict, transcript: Transcript): boolean;
   /** It burns all the CPU that it gets, so it gets little. */
   readonly isGreedy?: boolean;
   /** For some of its commands: the machines to run each on, in place of the first. No ssh is needed for that. */

@@ -72,17 +72,15 @@ export function trialsOf(task: Task, seed: number): Trial[] {
 function solutionTrial(task: Task, seed: number, incident: Incident, script: Script): Trial {
   const { trail = [], verification = [] }: Partial<Incident> = script === incident.solutions[0] ? incident : {};
   const [proofs, end] = [verification.filter((step) => typeof step !== "string"), script.commands.length];
-  const unverified = (transcript: Transcript) => strayFrom(proofs, transcript, end);
+  const strayIn = (transcript: Transcript) => strayFrom(trail, transcript) ?? strayFrom(proofs, transcript, end);
   return {
     name: `solution: ${script.name}`,
     commands: [...script.commands, ...proofs.map(commandOf)],
     ...(proofs.length > 0 && { pauseMs: THINKING_MS, pausesOnlyAt: end }),
-    mayBeLate: (transcript) => unverified(transcript) !== undefined,
+    // Load can change what a step shows, since the machine's own timeouts follow the wall clock. It may never change a verdict.
+    mayBeLate: (verdict, transcript) => verdict.solved && strayIn(transcript) !== undefined,
     fault: (verdict, transcript) =>
-      solved(verdict, transcript) ??
-      unseenIn({ task, seed, incident }, script, transcript) ??
-      strayFrom(trail, transcript) ??
-      unverified(transcript),
+      solved(verdict, transcript) ?? unseenIn({ task, seed, incident }, script, transcript) ?? strayIn(transcript),
   };
 }
 

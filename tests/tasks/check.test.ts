@@ -199,6 +199,14 @@ test.each([
   expect(await checkTasks(gym().sandbox, [taskWith(() => ({ live }))], { seeds: [5], only })).toMatchObject([outcome]);
 });
 
+test.each([
+  ["a step that does not show its claim is", {}, true],
+  ["a wrong verdict is not", { checks: [exists("never", 1)] }, false],
+])("%s played again alone", async (_, more, wasStarved) => {
+  const flaw: Flaw = (name) => ({ ...tracing("never shown", "nor this")(name), ...more });
+  expect(await faultsOf(flaw, "solution: traced")).toMatchObject([{ wasStarved }]);
+});
+
 test("trials that cannot be made fail the task, whichever were asked for", async () => {
   const task = taskWith(() => ({}));
   // The declaration finds nothing wrong with this, and the cheats trip over it.

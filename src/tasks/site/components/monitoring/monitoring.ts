@@ -77,7 +77,7 @@ export const monitoring = defineComponent<Monitoring>({
       ],
       handlers: { "/etc/*prometheus*": "systemctl restart prometheus" },
       files: () => [enablePackaged({ name: "prometheus", account: "prometheus" })],
-      page: `# Monitoring\n\nPrometheus scrapes our own services. On the bastion, \`curl -s localhost:${PORT}/api/v1/alerts | jq\` shows what is firing.\n`,
+      page: `# Monitoring\n\nPrometheus scrapes ${Object.keys(targets).join(", ")}. On the bastion, \`curl -s localhost:${PORT}/api/v1/alerts | jq\` shows what is firing.\n`,
       past: [
         ["Scrape less often", { interval: "5s" }],
         ["Alert over a longer window", { window: "2m" }],
@@ -88,7 +88,7 @@ export const monitoring = defineComponent<Monitoring>({
       promises: [
         {
           id: "monitoring",
-          claim: "Prometheus has each of our services as a target, and all of its alerts.",
+          claim: "Prometheus has each service that offers /metrics as a target, and all of its alerts.",
           complaint: {
             area: "Whoever was on call last night has stopped trusting the alerts.",
             specific: ["One of our services has had no graphs since the window, though it runs."],

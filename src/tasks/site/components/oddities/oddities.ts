@@ -24,6 +24,9 @@ interface Oddity {
 
 const COUNTS = { 1: 2, 2: 5, 3: 8, 4: 12, 5: 14 };
 
+/** A note names its setting, or it would also excuse a fault beside it. */
+const nameIn = (line: string): string => line.replace(/[ =].*/, "");
+
 const STOCK: readonly ((site: Site, random: Random) => Oddity)[] = [
   ...[orders, shipper].map((component) => (site: Site, random: Random) => {
     const app = site.of<Application>(component);
@@ -36,7 +39,7 @@ const STOCK: readonly ((site: Site, random: Random) => Oddity)[] = [
     return {
       host,
       files: overridesOf(site, app, env, random),
-      note: `${app.unit} has a setting of its own on ${host.name}.`,
+      note: `${app.unit} has its own ${Object.keys(env).join()} on ${host.name}.`,
     };
   }),
   ...[pricing, storefront].map((component) => (site: Site, random: Random) => {
@@ -80,7 +83,7 @@ const STOCK: readonly ((site: Site, random: Random) => Oddity)[] = [
     return {
       host,
       files: [append(AUTO_CONF, `${line}\n`)],
-      note: `PostgreSQL on ${host.name} has been tuned with ALTER SYSTEM.`,
+      note: `PostgreSQL on ${host.name} has had ${nameIn(line)} tuned with ALTER SYSTEM.`,
     };
   },
   (site, random) => {
@@ -88,7 +91,7 @@ const STOCK: readonly ((site: Site, random: Random) => Oddity)[] = [
     return {
       host: site.host("cache"),
       files: [append(LOCAL_CONFIG, `${line}\n`)],
-      note: `Redis has a limit of its own in ${LOCAL_CONFIG}.`,
+      note: `Redis has its own ${nameIn(line)} in ${LOCAL_CONFIG}.`,
     };
   },
   (site, random) => {
@@ -127,7 +130,7 @@ const STOCK: readonly ((site: Site, random: Random) => Oddity)[] = [
       random.pick(["conf.all.accept_redirects = 0", "conf.eth0.send_redirects = 0", "tcp_fin_timeout = 20"]),
     ];
     const files = [tuningIn(site, "/etc/sysctl.d", `net.ipv4.${line}\n`, random)];
-    return { host, files, note: `${host.name} has a kernel setting that the audit asked for.` };
+    return { host, files, note: `${host.name} has net.ipv4.${nameIn(line)} set as the audit asked.` };
   },
   (site, random) => {
     const [host, line] = [
@@ -135,7 +138,7 @@ const STOCK: readonly ((site: Site, random: Random) => Oddity)[] = [
       random.pick(["MaxLevelWall=emerg", "MaxRetentionSec=1month"]),
     ];
     const files = [tuningIn(site, "/etc/systemd/journald.conf.d", `[Journal]\n${line}\n`, random)];
-    return { host, files, note: `The journal on ${host.name} has a setting of its own.` };
+    return { host, files, note: `The journal on ${host.name} has its own ${nameIn(line)}.` };
   },
   (site, random) => {
     const host = random.pick(site.estate.hosts);

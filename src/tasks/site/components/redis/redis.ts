@@ -88,8 +88,7 @@ export const redis = defineComponent<Redis>({
     const own = (host: Host): string =>
       `requirepass ${password}\nmasterauth ${password}\n${host === primary ? "" : `replicaof ${primary.address} ${PORT}\n`}`;
     // The stock sandbox remounts most of the tree at every start.
-    const lighter =
-      "[Service]\nProtectSystem=no\nReadWriteDirectories=\nReadWritePaths=\nNoExecPaths=\nExecPaths=\nSystemCallFilter=\n";
+    const lighter = "[Service]\nProtectSystem=no\nReadWriteDirectories=\nReadWritePaths=\nNoExecPaths=\nExecPaths=\n";
     return {
       hosts: [...new Set([...all, ...sentinels])],
       managed: (host) =>
