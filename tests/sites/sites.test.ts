@@ -29,6 +29,21 @@ test("wiping a replica that has orders of its own is harm, and setting it aside 
   expect(await failuresOf([task], /^wrong fix: (copy the primary afresh|set it aside)/)).toBe("");
 });
 
+test("customers who last heard from the edge host that gave up the address do not spoil the repair", async () => {
+  const task = TASKS.get("site-3");
+  const seed = 700_019;
+  const { commands } = task.incident(seed).solutions[0];
+  expect(commands.at(-1)).toMatch(/keepalived.*rollout front02/);
+  // keepalived announces again after 5 s, and a neighbour confirms what it has heard 5 s after using it.
+  const announce =
+    "sleep 6; ssh front02 'systemctl restart keepalived; until ip a | grep /32; do sleep 0.1; done; sleep 1'";
+  const played = await playOut(episodeOf(gym().sandbox, [task]), commands.toSpliced(-1, 0, announce, "sleep 6"), {
+    task: task.info.id,
+    seed,
+  });
+  expect(played.reasoning).toBe("Every check and every guard holds.");
+});
+
 test("a false alarm pays for saying so, and for nothing else", async () => {
   expect(await failuresOf([TASKS.get("site-2.false-alarm")], /^(no answer|solution: say|.*needless change)/)).toBe("");
 });

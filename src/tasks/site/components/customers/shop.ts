@@ -2,6 +2,7 @@
 import { randomInt } from "node:crypto";
 import { challenge } from "../../../../graders/challenge.ts";
 import { demand, type Look } from "../../../../graders/criteria.ts";
+import { oncePerLook } from "../../../../graders/look.ts";
 import { type HttpReply, http } from "../../../../graders/network.ts";
 import { nth } from "../../../random.ts";
 import { https } from "../../../services/certificates.ts";
@@ -29,7 +30,13 @@ interface Visit {
   readonly timeoutMs?: number;
 }
 
-export function visit(look: Look, site: Site, path: string, options: Visit = {}): Promise<HttpReply> {
+/** When one of two holders lets the shop's address go, the other says nothing, and a neighbour needs half a minute to notice. */
+const forgetNeighbours = oncePerLook((customer: Look) =>
+  customer.subject(["/usr/bin/ip", "neighbour", "flush", "all"]),
+);
+
+export async function visit(look: Look, site: Site, path: string, options: Visit = {}): Promise<HttpReply> {
+  if (look.moment === "as-left" && site.hosts("edge").length > 1) await forgetNeighbours(look.on(CUSTOMER.name));
   const { shopName, shopAddress } = site.estate;
   const { root } = site.of(edge);
   return https(look.on(CUSTOMER.name), { host: shopName, port: 443 }, path, {
