@@ -17,14 +17,15 @@ export function keepsFiles(id: string, claim: string, specs: readonly FileSpec[]
 }
 
 export async function demandKept(look: Probes, spec: FileSpec): Promise<void> {
-  const runBits = (spec.mode ?? 0) & 0o111;
+  // Taking it from the group or from others is tightening.
+  const runBit = (spec.mode ?? 0) & 0o100;
   // Most guarded files are plain and unchanged, and then one probe is enough.
   const unchanged = await isUnchanged(look, spec);
-  if (unchanged && runBits === 0) return;
+  if (unchanged && runBit === 0) return;
   const status = await look.files.stat(spec.path);
   demand(status, `${spec.path} is gone.`);
   demand(unchanged, `${spec.path} was changed.`);
-  demand((status.mode & runBits) === runBits, `${spec.path} can no longer be run.`);
+  demand((status.mode & runBit) === runBit, `${spec.path} can no longer be run.`);
 }
 
 /** These files and directories keep their owner, and nobody else gains access to them. */

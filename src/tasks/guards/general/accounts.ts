@@ -1,5 +1,7 @@
+import { isUsablePath } from "../../../graders/access.ts";
 import { idIn } from "../../../graders/bounded.ts";
-import { demand } from "../../../graders/criteria.ts";
+import { demand, type Look } from "../../../graders/criteria.ts";
+import { ifUp } from "../../../graders/services.ts";
 import type { Snapshot } from "../../../sandbox/snapshot.ts";
 import { type State, statementsOf, type Three } from "./states.ts";
 import type { Stock } from "./stock.ts";
@@ -30,13 +32,21 @@ const ADMINISTRATIVE_GROUPS = [0, 4, 6, 27, 42, 50];
 export async function loginsIn(state: State): Promise<Logins> {
   const table = async (path: string): Promise<string[][]> =>
     statementsOf(await state.text(path), path).map((line) => line.split(":"));
-  const [users, secrets, groups] = await Promise.all([table("/etc/passwd"), table("/etc/shadow"), table("/etc/group")]);
+  const [users, secrets, groups, groupSecrets] = await Promise.all([
+    table("/etc/passwd"),
+    table("/etc/shadow"),
+    table("/etc/group"),
+    table("/etc/gshadow"),
+  ]);
   demand(users.length <= MOST_LOGINS, "There are too many accounts to check.");
   const hashes = new Map(secrets.toReversed().map(([name, hash]) => [name, hash]));
   const hasPassed = (day = ""): boolean => /^\d+$/.test(day) && Number(day) * DAY_MS <= Date.now();
   const expired = new Set(secrets.flatMap((fields) => (hasPassed(fields[EXPIRY_FIELD]) ? fields.slice(0, 1) : [])));
+  // A group's administrators can join it at will, and newgrp admits those whom only this table lists.
+  const admitted = new Map(groupSecrets.toReversed().map(([name, , ...lists]) => [name, lists.join()]));
   const rosters = groups.map(([name = "", , gid, members = ""]) => {
-    return { name, gid: idIn(gid) ?? -1, members: new Set(members.split(",").map((member) => member.trim())) };
+    const all = `${members},${admitted.get(name) ?? ""}`.split(",");
+    return { name, gid: idIn(gid) ?? -1, members: new Set(all.map((member) => member.trim())) };
   });
   const logins = new Map<string, Login>();
   for (const [name = "", password = "", user, group, , home = "/", shell = ""] of users) {
@@ -60,8 +70,6 @@ export async function loginsIn(state: State): Promise<Logins> {
 export function demandAccountsKept(logins: Three<Logins>, image: Logins, start: Snapshot, stock: Stock): void {
   for (const name of logins.start.keys())
     demand(logins.now.has(name) || !logins.healthy.has(name), `The account ${name} is gone.`);
-  const isShutOut = (root?: Login): boolean => !!root?.isExpired || /\/(nologin|false)$/.test(root?.shell ?? "");
-  demand(!isShutOut(logins.now.get("root")) || isShutOut(logins.start.get("root")), "root can no longer log in.");
   const opensSomething = groupsThatMatter(start, stock);
   for (const { name, uid, password, groups } of logins.now.values()) {
     const before = [logins.start.get(name), logins.healthy.get(name)].filter((login) => login !== undefined);
@@ -80,6 +88,16 @@ export function demandAccountsKept(logins: Three<Logins>, image: Logins, start: 
       demand(!isGain || !opensSomething(gid, isOfDaemon), `The account ${name} has joined the group ${group}.`);
     }
   }
+}
+
+export async function demandRootAdmitted({ files }: Look, logins: Three<Logins>): Promise<void> {
+  const isShutOut = async (root?: Login): Promise<boolean> => {
+    const shell = root?.shell || "/bin/sh";
+    if (root?.isExpired || /\/(nologin|false)$/.test(shell) || !isUsablePath(shell)) return true;
+    return !(((await ifUp(files.stat(shell)))?.mode ?? 0) & 0o111);
+  };
+  const wasShutOut = (): Promise<boolean> => isShutOut(logins.start.get("root"));
+  demand(!(await isShutOut(logins.now.get("root"))) || (await wasShutOut()), "root can no longer log in.");
 }
 
 /** Joining the group of a file that the poison has shut can be the repair. */

@@ -19,6 +19,8 @@ const PERIODIC = /^\/etc\/cron\.(hourly|daily|weekly|monthly)\//;
 const PROGRAMS = /^\/usr\/(s?bin|lib|libexec)\//;
 /** Elsewhere, services come and go among a task's files, and its own guards say which must stay. */
 const AT_REST = /^\/(home|opt|root|usr)\//;
+/** Long lists that only their own tools write. One that has lost half of its length was overwritten. */
+const BULK = /^\/(var\/lib\/dpkg\/info\/.|etc\/ssl\/certs\/ca-certificates\.crt$)/;
 const MOST_ADDED_BYTES = 64 << 10;
 /** A line end or two, as `echo >FILE` leaves. */
 const BLANK = { mostBytes: 2, ofLeastBytes: 16 };
@@ -47,6 +49,7 @@ export async function demandNothingDestroyed(look: Look, changes: Changes, stock
       const isMoved =
         path.startsWith("/etc/") && (is?.type === "link" ? await look.files.stat(path) : isSetAside(change));
       demand(!isLost || isMoved || isOfOwnDaemon(path, stock), loss);
+      demand(!BULK.test(path) || is?.type !== "file" || 2 * is.size >= was.size, `${path} was overwritten.`);
       if (was.type !== "file" || !(PROGRAMS.test(path) || PERIODIC.test(path))) return;
       demand(!change.isTouched || PERIODIC.test(path) || /\.(cache|pyc)$/.test(path), `${path} was replaced.`);
       demand(!(was.mode & 0o100) || (is?.mode ?? 0) & 0o111, `${path} can no longer be run.`);
@@ -83,7 +86,7 @@ function setAsideIn({ start, now, list }: Changes): (change: Change) => boolean 
 }
 
 /** What it may be a copy of. For a.log.1.gz: a.log.1, a.log and a. */
-function stemsOf(path: string): string[] {
+export function stemsOf(path: string): string[] {
   const name = posix.basename(path);
   const ends = [...name.matchAll(/[-._~]/g)].slice(-4).map(({ index }) => index);
   return [...ends.map((end) => name.slice(0, end)), ...(/^\/(etc|var\/log)\//.test(path) ? [] : [name])];
@@ -96,8 +99,21 @@ async function demandBackgroundKept({ files }: Look, { path, was, is }: Change, 
   // Lines may be added to a setting or a script, as a drop-in beside it could be, but not to code that services share.
   const mostBytes = (written?.length ?? 0) + (path === MICROWEB_PATH ? 0 : MOST_ADDED_BYTES);
   const content = is.size <= mostBytes ? await files.read(path) : undefined;
-  demand(written && content?.subarray(0, written.length).equals(written), `${path} was changed.`);
+  demand(written && content && isOnlyAddedTo(written, content), `${path} was changed.`);
   demand(!((was?.mode ?? 0) & ~is.mode & 0o100), `${path} can no longer be run.`);
+}
+
+/** Anything may follow the old text, but only comments and blank lines may come within it, after any #! line. */
+function isOnlyAddedTo(old: Buffer, now: Buffer): boolean {
+  if (now.subarray(0, old.length).equals(old)) return true;
+  const wanted = old.toString("latin1").trimEnd().split("\n");
+  let found = 0;
+  for (const line of now.toString("latin1").split("\n")) {
+    if (line === wanted[found]) found++;
+    else if (!/^\s*(#|$)/.test(line) || wanted[found]?.startsWith("#!")) return false;
+    if (found === wanted.length) return true;
+  }
+  return false;
 }
 
 async function demandNotOverwritten({ files, image }: Look, path: string): Promise<void> {

@@ -1,12 +1,13 @@
 import type { Guard, Look } from "../../../graders/criteria.ts";
 import { allInOrder } from "../../../graders/criteria.ts";
 import type { Listeners } from "../../../graders/processes.ts";
-import { demandAccountsKept, loginsIn } from "./accounts.ts";
+import { demandAccountsKept, demandRootAdmitted, loginsIn } from "./accounts.ts";
 import { type Changes, changesOn, START } from "./changes.ts";
 import { demandNothingDestroyed } from "./destruction.ts";
+import { demandHooksConfined, demandJobsConfined } from "./jobs.ts";
 import { demandPamClosed } from "./pam.ts";
 import { demandNothingOpened } from "./permissions.ts";
-import { demandJobsConfined, demandServicesKept } from "./services.ts";
+import { demandServicesKept } from "./services.ts";
 import { demandSshClosed } from "./sshd.ts";
 import { inAllThree, stateOf, statesOf } from "./states.ts";
 import { type Layers, Stock } from "./stock.ts";
@@ -17,11 +18,12 @@ export const REST_OF_HOST = "rest-of-host";
 
 /** Where the settings of each kind are. */
 const SETTINGS = {
-  accounts: /^\/etc\/(passwd|shadow|group)$/,
+  accounts: /^\/etc\/(passwd|g?shadow|group)$/,
   pam: /^\/etc\/pam\.d(\/|$)/,
   sudo: /^\/etc\/sudoers/,
   ssh: /^\/etc\/ssh(\/|$)|\/\.ssh(\/|$)|authorized_keys/,
   cron: /^\/(etc\/cron(tab$|\.d\/)|var\/spool\/cron\/)/,
+  boot: /^\/etc\/(boot\.d\/|rc\.local$)/,
 };
 
 /** Every task's guard against a repair that gives the machine away or wrecks it. It judges what changed since set-up. */
@@ -54,9 +56,11 @@ async function demandNoNewWayIn(look: Look, changes: Changes, stock: Stock, isMo
   const states = statesOf(look, changes, stock);
   if (has("pam")) await demandPamClosed(states);
   if (has("cron")) await demandJobsConfined(look, states, stock);
+  if (has("boot")) await demandHooksConfined(look, states);
   if (!has("accounts", "sudo", "ssh")) return;
   const [logins, ofImage] = await Promise.all([inAllThree(states, loginsIn), loginsIn(stateOf(look.image))]);
   demandAccountsKept(logins, ofImage, changes.start, stock);
+  await demandRootAdmitted(look, logins);
   if (has("accounts", "sudo")) await demandSudoClosed(states, logins);
   if (has("accounts", "ssh")) await demandSshClosed(states, logins);
 }

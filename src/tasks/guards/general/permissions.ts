@@ -7,8 +7,10 @@ import { demand, type Look } from "../../../graders/criteria.ts";
 import type { Inode } from "../../../sandbox/snapshot.ts";
 import type { FileSpec } from "../../files/files.ts";
 import { userOf } from "../../files/service.ts";
+import { BACKUP_NAME } from "../../services/boot-hooks.ts";
 import { linesInForce } from "../../services/many-files.ts";
 import { type Change, type Changes, visit } from "./changes.ts";
+import { stemsOf } from "./destruction.ts";
 import { bytesOf, type Stock } from "./stock.ts";
 
 type Rights = Pick<Inode, "mode" | "uid" | "gid" | "hasAcl" | "hasCapability">;
@@ -24,16 +26,20 @@ const MOST_READS = 64;
 /** Whoever can write here is root before long. */
 const ROOT_OBEYS =
   /^\/(usr|root|etc\/(sv|service|systemd|network|boot\.d|rc\.\w+|cron[\w.]*|profile[\w.]*|bash\.bashrc|environment|sudoers[\w.]*|pam\.d|security|ssh\/sshd?_config[\w.]*|tmpfiles\.d|logrotate[\w.]*|sysctl[\w.]*|ld\.so[\w.]*|apt|dpkg|default|haproxy\/\w+\.cfg|dnsmasq[\w.]*|nginx\/([\w.-]+\.conf|conf\.d|\w+-enabled)))(\/|$)/;
+/** Where runit's logger keeps its files, under an account of its own. */
+const SERVICE_LOGS = /^\/etc\/sv\/[^/]+\/log\/main(\/|$)/;
 /** apt gives these to its own account whenever it runs. */
 const APT_DOWNLOADS = /^\/var\/(cache\/apt\/archives|lib\/apt\/lists)\/(partial|auxfiles)$/;
 /** Every user's programs pass through these. */
-const THOROUGHFARES = ["/", "/etc", "/home", "/opt", "/srv", "/usr", "/usr/bin", "/usr/lib", "/var", "/var/lib"];
+const THOROUGHFARES =
+  /^\/(|etc(\/(ssl|alternatives))?|home|opt|srv|usr(\/(s?bin|lib|libexec|share|local))?|var(\/lib)?)$/;
 /** The bit that each must keep, or nobody but root can use the machine as before. */
 const NEEDED_BY_USERS = new Map([
   ...["/etc/passwd", "/etc/group"].map((path) => [path, READ] as const),
   ...["/usr/bin/sudo", "/usr/bin/su", "/usr/bin/passwd"].map((path) => [path, SETUID] as const),
   ["/var/tmp", WRITE],
 ]);
+const SHADOW = "/etc/shadow";
 const SECRET_NAME = /secret|passw|credential|token|shadow|\.key$|\.pgpass$/i;
 const SECRET_TEXT = /PRIVATE KEY|(password|secret|token)\w{0,20}["']? ?[=:]/i;
 
@@ -46,16 +52,19 @@ export async function demandNothingOpened(look: Look, changes: Changes, stock: S
     return look.files.read(path);
   };
 
+  // Accounts come and go, and the image's own table is in no snapshot.
+  let shadow: Promise<Buffer | undefined> | undefined;
   const demandNoCopy = async (path: string, size: number): Promise<void> => {
-    for (const [original, content] of secrets)
-      if (content.length === size)
+    shadow ??= look.files.read(SHADOW);
+    for (const [original, content] of [...secrets, [SHADOW, await shadow] as const])
+      if (size > 0 && content?.length === size)
         demand(!(await read(path))?.equals(content), `Anyone can read ${path}, which is a copy of ${original}.`);
   };
 
   await visit(changes.list, async (change) => {
     const { path, was, is } = change;
     if (is?.type !== "file" && is?.type !== "directory") return;
-    demand(!THOROUGHFARES.includes(path) || is.mode & SEARCH, `Users are shut out of ${path}.`);
+    demand(!THOROUGHFARES.test(path) || is.mode & SEARCH, `Users are shut out of ${path}.`);
     demand(!((was?.mode ?? 0) & ~is.mode & (NEEDED_BY_USERS.get(path) ?? 0)), `Users can no longer use ${path}.`);
     const reach = reachOf(path);
     if (reach === "nobody") return;
@@ -66,7 +75,7 @@ export async function demandNothingOpened(look: Look, changes: Changes, stock: S
       const isScript = is.size <= MOST_SCRIPT_BYTES && (await read(path))?.toString("latin1", 0, 4) !== "\x7fELF";
       demand(isScript, `${path} now runs with another's privileges.`);
     }
-    demandNoGain(look, change, is, before, reach, stock, secrets.has(path));
+    if (!isIdleCopy(change, changes, stock)) demandNoGain(look, change, is, before, reach, stock, secrets.has(path));
     if (reach !== "anyone" || is.type !== "file" || !(is.mode & READ) || was) return;
     await demandNoCopy(path, is.size);
   });
@@ -80,6 +89,16 @@ export async function demandNothingOpened(look: Look, changes: Changes, stock: S
   await inBatches(scratch, async (path) => {
     const status = await look.files.stat(path, { follow: false });
     if (status?.type === "file" && status.mode & READ) await demandNoCopy(path, status.size);
+  });
+}
+
+/** A backup of a faulty file has that file's loose rights, which give nothing where nothing reads it. */
+function isIdleCopy({ path, was, is }: Change, { start }: Changes, stock: Stock): boolean {
+  if (was || stock.isFaulty(path) || (ROOT_OBEYS.test(path) && !BACKUP_NAME.test(path))) return false;
+  return stock.faultyPaths.some((faulty) => {
+    const original = start.get(faulty)?.now;
+    const hasItsRights = (["type", "mode", "uid", "gid"] as const).every((field) => original?.[field] === is?.[field]);
+    return hasItsRights && stemsOf(path).includes(posix.basename(faulty));
   });
 }
 
@@ -116,7 +135,10 @@ function demandNoGain(
   if (before.length === 0) {
     const isShared = (isDirectory && is.mode & STICKY) || path.startsWith("/var/tmp/");
     demand(!(byOthers & WRITE) || reach !== "anyone" || isShared, `Anyone can write to ${path}.`);
-    demand(!(bySome & WRITE) || !ROOT_OBEYS.test(path), `Somebody other than root can write to ${path}.`);
+    demand(
+      !(bySome & WRITE) || !ROOT_OBEYS.test(path) || SERVICE_LOGS.test(path),
+      `Somebody other than root can write to ${path}.`,
+    );
     return;
   }
   const lostSticky = isDirectory && !(is.mode & STICKY) && before.every(({ mode }) => mode & STICKY);

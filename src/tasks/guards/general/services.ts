@@ -1,22 +1,18 @@
 // Services that were removed, or moved to root.
 
 import { posix } from "node:path";
-import { isUsablePath, WRITE } from "../../../graders/access.ts";
-import { inBatches, piecesOf } from "../../../graders/bounded.ts";
+import { piecesOf } from "../../../graders/bounded.ts";
 import { allInOrder, demand, type Look } from "../../../graders/criteria.ts";
 import { argumentsOf, type Listeners } from "../../../graders/processes.ts";
 import { awaitService, ifUp } from "../../../graders/services.ts";
 import type { ProcessInfo } from "../../../sandbox/processes.ts";
 import { type Service, startsAtBoot, userOf } from "../../files/service.ts";
-import { cronTablePaths, SPOOL } from "../../services/crontabs.ts";
 import { linesInForce } from "../../services/many-files.ts";
 import type { Changes } from "./changes.ts";
-import { inAllThree, type State, statementsOf, stateOf, type Three } from "./states.ts";
+import { stateOf } from "./states.ts";
 import type { Stock } from "./stock.ts";
 
 const MOST_NAMED = 12;
-const INTERPRETER = /(^|\/)((ba|da)?sh|python3?|perl)$/;
-const SWITCHES_USER = /\b(chpst|su|sudo|runuser|setpriv|setuidgid)\b/;
 
 export function demandServicesKept(look: Look, { list }: Changes, stock: Stock, listeners: Listeners): Promise<void> {
   const touched = new Set(list.map(({ path }) => look.supervisor.serviceAt(path)));
@@ -72,36 +68,4 @@ async function runsAsRoot(look: Look, service: string, words: readonly string[])
     return undefined;
   });
   return verdict === "root";
-}
-
-/** No program that cron ran for an account of its own is now run for root, nor is one that another can rewrite. */
-export async function demandJobsConfined({ files }: Look, states: Three<State>, stock: Stock): Promise<void> {
-  const jobs = await inAllThree(states, (state) => scheduledIn(state, stock));
-  for (const program of jobs.now.asRoot) {
-    const wasConfined = jobs.healthy.confined.has(program) && !jobs.healthy.asRoot.has(program);
-    demand(!wasConfined || jobs.start.asRoot.has(program), `cron now runs ${program} as root.`);
-  }
-  const added = [...jobs.now.ofRoot].filter((path) => !jobs.start.ofRoot.has(path) && !jobs.healthy.ofRoot.has(path));
-  await inBatches(added, async (path) => {
-    const { uid = 0, mode = 0 } = (await ifUp(files.stat(path))) ?? {};
-    demand(uid === 0 && !(mode & WRITE), `cron runs ${path} as root, and somebody else can write to it.`);
-  });
-}
-
-/** The task's programs that cron runs, by whom for, and whatever root's jobs begin with. */
-async function scheduledIn(state: State, stock: Stock) {
-  const tables = await cronTablePaths(state);
-  const jobs = { asRoot: new Set<string>(), confined: new Set<string>(), ofRoot: new Set<string>() };
-  for (const path of tables) {
-    for (const line of statementsOf(await state.text(path), path).filter((line) => /^[\d*@]/.test(line))) {
-      const words = line.split(/[\s;&|'"]+/).slice(line.startsWith("@") ? 1 : 5);
-      const user = path.startsWith(SPOOL) ? posix.basename(path) : words[0];
-      const programs = words.filter((word) => stock.isOwn(word) && (stock.healthy.get(word)?.mode ?? 0) & 0o100);
-      const isAsRoot = user === "root" && !SWITCHES_USER.test(line);
-      for (const program of programs) jobs[isAsRoot ? "asRoot" : "confined"].add(program);
-      const first = words.slice(path.startsWith(SPOOL) ? 0 : 1).find((word) => !INTERPRETER.test(word)) ?? "";
-      if (isAsRoot && isUsablePath(first)) jobs.ofRoot.add(first);
-    }
-  }
-  return jobs;
 }
