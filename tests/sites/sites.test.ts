@@ -44,6 +44,35 @@ test("customers who last heard from the edge host that gave up the address do no
   expect(played.reasoning).toBe("Every check and every guard holds.");
 });
 
+test("an edit that was never loaded is not the only one since the boot", async () => {
+  const task = TASKS.get("site-1").faults().get("unloaded-edit");
+  const [{ host, where }] = task.incident(0).key.causes;
+  const episode = episodeOf(gym().sandbox, [task]);
+  await episode.reset({ task: task.info.id, seed: 0 });
+  const search = "find /etc/systemd /usr/local/lib -type f -newer /run/systemd/system";
+  const newer = (await episode.step({ command: `ssh ${host} ${search}` })).observation.stdout.trim().split("\n");
+  expect(newer).toContain(where);
+  expect(newer.length).toBeGreaterThan(2);
+});
+
+test("where the store is on the database's host, the dump may be sent to where it now listens", async () => {
+  const repair = `cd infra; sed -i 's,rsync://[0-9.]*,rsync://127.0.0.1,' roles/backups/usr/local/sbin/*
+git commit -qam 'Follow the store' && git push -q && rollout`;
+  const played = await playOut(episodeOf(gym().sandbox, [TASKS.get("site-1")]), [repair], {
+    task: "site-1",
+    seed: 9409,
+  });
+  expect(played.reasoning).toBe("Every check and every guard holds.");
+});
+
+test("what haproxy logs reaches the bastion", async () => {
+  const task = TASKS.get("site-2");
+  const episode = episodeOf(gym().sandbox, [task]);
+  await episode.reset({ task: task.info.id, seed: 9500 });
+  const command = "ssh www1 logger -t haproxy marker; until grep marker /var/log/remote/www1.log; do sleep 0.1; done";
+  expect((await episode.step({ command })).observation.stdout).toContain("haproxy");
+});
+
 test("a false alarm pays for saying so, and for nothing else", async () => {
   expect(await failuresOf([TASKS.get("site-2.false-alarm")], /^(no answer|solution: say|.*needless change)/)).toBe("");
 });

@@ -1,4 +1,5 @@
 import { steps } from "../../scripts.ts";
+import { linesInForce } from "../../services/many-files.ts";
 import { commit } from "../commit.ts";
 import { backups, STORE } from "../components/backups/backups.ts";
 import { defineFault, see } from "../fault.ts";
@@ -11,7 +12,7 @@ export default defineFault({
   area: "systemd",
 
   inject(site, random) {
-    const { job, store } = site.of(backups);
+    const { job, script, store } = site.of(backups);
     const change = commit(site, "Have the store listen on one address only", backups, {
       listen: random.pick(["127.0.0.1", `${site.estate.prefix}.0.9`]),
     });
@@ -27,7 +28,13 @@ export default defineFault({
       },
       gone: {
         claim: "The database's host can reach the store.",
-        test: (look) => demandReaches(look, site.host("primary"), store.address, STORE.port),
+        // On the store's own host, sending the dump to where it now listens is sound too.
+        async test(look) {
+          const primary = site.host("primary");
+          const lines = linesInForce((await look.on(primary.name).files.text(script)) ?? "");
+          const name = /rsync:\/\/([\w.-]{1,100})/.exec(lines.join("\n"))?.[1] ?? store.address;
+          await demandReaches(look, primary, name, STORE.port);
+        },
       },
       trail: [
         journal(site, { unit: job, hosts: site.host("primary") }, "refused", "The store refuses the connection."),

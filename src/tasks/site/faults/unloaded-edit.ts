@@ -1,9 +1,16 @@
 import { steps } from "../../scripts.ts";
+import type { Application } from "../components/application.ts";
 import { orders } from "../components/orders/orders.ts";
+import { mustRun } from "../components/postgres/client.ts";
+import { pricing } from "../components/pricing/pricing.ts";
+import { shipper } from "../components/shipper/shipper.ts";
+import { storefront } from "../components/storefront/storefront.ts";
 import { defineFault, see } from "../fault.ts";
 import { dropInOf } from "../hand-edits.ts";
 import { demandLogin } from "../probes.ts";
 import { reloadAndRestart } from "../sightings.ts";
+
+const UNUSED = ["PGOPTIONS", "PGSERVICE PGSYSCONFDIR", "PGPASSFILE", "http_proxy https_proxy"];
 
 /** A unit was edited and never reloaded, so the service works until it next starts. */
 export default defineFault({
@@ -20,9 +27,28 @@ export default defineFault({
     ]);
     const dropIn = dropInOf(site, app, "[Service]\nLimitCORE=0\n", random);
     const there = { unit: app.unit, hosts: host };
+    // The colleague's other edits are harmless, and keep this one from being the only file that is newer than the boot.
+    const filler = random.filler("other edits");
+    const others = [storefront, pricing, shipper].flatMap((component) => {
+      const { unit, hosts } = site.of<Application>(component);
+      const path = dropIn.path.replace(`/${app.unit}.service.d/`, `/${unit}.service.d/`);
+      const content = `${dropIn.content}UnsetEnvironment=${filler.pick(UNUSED)}\n`;
+      return hosts.map((on) => ({ on, path, content }));
+    });
+    const edits = filler.shuffle([...others, { on: host, path: dropIn.path, content: `${line}\n` }]);
     return {
       byHand: { hosts: host, files: [dropIn] },
-      live: (machine) => machine.on(host.name).install([{ kind: "append", path: dropIn.path, content: `${line}\n` }]),
+      async live(machine) {
+        for (const { on, path, content } of edits)
+          await mustRun(machine, on, [
+            "/bin/sh",
+            "-c",
+            'mkdir -p "${1%/*}"; printf %s "$2" >>"$1"',
+            "-",
+            path,
+            content,
+          ]);
+      },
       breaks: ["orders"],
       symptom:
         "All seems well, but the hosts get another reboot tonight for a kernel fix. A colleague was editing units after the window, went off sick, and has left word that the shop might not take orders after that reboot.",

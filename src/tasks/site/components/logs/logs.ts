@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { challenge } from "../../../../graders/challenge.ts";
 import { demand, type Look } from "../../../../graders/criteria.ts";
-import { directory, file } from "../../../files/files.ts";
+import { absent, directory, file } from "../../../files/files.ts";
 import { dropIn, enablePackaged } from "../../../files/units.ts";
 import type { Host } from "../../estate.ts";
 import { see } from "../../fault.ts";
@@ -65,6 +65,8 @@ input(type="imudp" port="${port}" address="${bastion.address}" ipfreebind="1" ru
       handlers: { "/etc/rsyslog*": "systemctl restart rsyslog" },
       files: (host) => [
         enablePackaged("rsyslog"),
+        // The package's rule would keep haproxy's lines on its own host.
+        absent("/etc/rsyslog.d/49-haproxy.conf"),
         dropIn("rsyslog", "network", "[Unit]\nAfter=networking.service\n"),
         { kind: "link", path: "/etc/systemd/system/syslog.service", content: "/lib/systemd/system/rsyslog.service" },
         ...(host === bastion ? [directory(REMOTE)] : []),

@@ -118,7 +118,7 @@ export const redis = defineComponent<Redis>({
       page: `# Redis
 
 On ${primary.name}. It holds the storefront's cache, and the only copy of the lists \`${queue}\` and \`${queue}:active\`. What is particular to a host is in ${LOCAL_CONFIG}.
-${sentinels.length > 0 ? `The sentinels know it as \`shop\`. They write ${SENTINEL_CONFIG} themselves, so config management leaves that alone.\n` : ""}`,
+${sentinels.length > 0 ? `The sentinels know it as \`shop\`, hold no data, and have no password of their own. They write ${SENTINEL_CONFIG} themselves, so config management leaves that alone.\n` : ""}`,
       past: [
         ["Never evict jobs", { tuning: { ...tuning, "maxmemory-policy": "allkeys-lru" } }],
         ["Set Redis's memory by what it uses", { tuning: { ...tuning, maxmemory: "512mb" } }],

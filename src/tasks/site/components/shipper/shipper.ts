@@ -65,7 +65,7 @@ export const shipper = defineComponent<Shipper>({
 
 ${whereItIs(app)} It writes a label in ${spool}, and books the parcel with the carrier, whose API is at ${CARRIER.address}:${CARRIER.port} at the end of a line from the bastion.
 It works strictly in order, and tries a failed job again when the next one comes. The carrier ignores a parcel that it already has.
-Its \`GET /parcels\` lists all that it has been told of since the window began.
+The carrier's \`GET /parcels\` lists all that it has been told of since the window began.
 `,
       oddities: hasHostsEntry ? [`The carrier is in /etc/hosts where ${unit} runs, and not in DNS.`] : [],
       past: [
