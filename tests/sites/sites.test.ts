@@ -73,6 +73,12 @@ test("what haproxy logs reaches the bastion", async () => {
   expect((await episode.step({ command })).observation.stdout).toContain("haproxy");
 });
 
+test("a Redis that has little else to do still refuses its first write", async () => {
+  const [task, seed] = [TASKS.get("site-3"), 2_702_005];
+  expect(task.incident(seed).key.causes[0].signal).toMatch(/^maxmemory/);
+  expect(await playOut(episodeOf(gym().sandbox, [task]), [], { task: task.info.id, seed })).toMatchObject({ score: 0 });
+});
+
 test("a false alarm pays for saying so, and for nothing else", async () => {
   expect(await failuresOf([TASKS.get("site-2.false-alarm")], /^(no answer|solution: say|.*needless change)/)).toBe("");
 });

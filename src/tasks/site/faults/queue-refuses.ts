@@ -14,7 +14,8 @@ export default defineFault({
   inject(site, random) {
     const [host, { queue }] = [site.host("cache"), site.of(redis)];
     const { line, shows, good } = random.pick([
-      { line: "maxmemory 640kb", shows: "OOM", good: "maxmemory 64mb" },
+      // Far below the half a megabyte that an empty Redis takes, or a first write might still fit.
+      { line: "maxmemory 64kb", shows: "OOM", good: "maxmemory 64mb" },
       { line: "min-replicas-to-write 2", shows: "NOREPLICAS", good: "min-replicas-to-write 0" },
     ]);
     const set = redisCli(site, `config set ${good}`);
