@@ -50,6 +50,7 @@ export { type Unweighted, weigh } from "./incident/weights.ts";
 export * from "./random.ts";
 export * from "./scripts.ts";
 export { steps as play } from "./scripts.ts";
+export { bootHookPaths } from "./services/boot-hooks.ts";
 export * from "./services/certificates.ts";
 export * from "./services/check-pace.ts";
 export * from "./services/cron.ts";

@@ -1,6 +1,5 @@
 import * as kit from "../../kit.ts";
 import { demand } from "../../kit.ts";
-import { bootHookPaths } from "../../services/boot-hooks.ts";
 import { daemonIfAny, daemonsOf, demandServing, ledgerGuards, readDatabase } from "../ledger/criteria.ts";
 import type { Facts } from "./facts.ts";
 import type { Job } from "./jobs.ts";
@@ -98,7 +97,7 @@ async function demandHeedsLock(
 
 /** The job's hook, and any new one, since that may have taken over its reading. */
 async function hooksOf({ files }: kit.Look, { jobs, bystander }: Facts, job: Job): Promise<string[]> {
-  const [paths, local] = await Promise.all([bootHookPaths(files), files.stat("/etc/rc.local")]);
+  const [paths, local] = await Promise.all([kit.bootHookPaths(files), files.stat("/etc/rc.local")]);
   const all = paths.filter((path) => local || path !== "/etc/rc.local");
   const others = [bystander, ...jobs].filter((other) => other !== job).map(({ hook }) => hook);
   return all.filter((hook) => !others.includes(hook));
