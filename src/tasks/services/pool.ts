@@ -43,19 +43,34 @@ interface Row {
 const command = (probes: Probes, line: string): Promise<string> =>
   exchange(probes, { path: HAPROXY_SOCKET }, `${line}\n`);
 
-async function rowsOf(probes: Probes, members: readonly PoolMember[]): Promise<Row[]> {
+/** Each server's row, as a function from a column's name to its cell. */
+async function tableOf(probes: Probes): Promise<((column: string) => string)[]> {
   const lines = linesOf(await command(probes, "show stat -1 4 -1"), "haproxy's table");
   const [columns = [], ...table] = lines.map((line) => line.split(",", MOST_COLUMNS));
-  const cell = (cells: string[], column: string): string => cells[columns.indexOf(column)] ?? "";
+  return table.map((cells) => (column) => cells[columns.indexOf(column)] ?? "");
+}
+
+/** For an incident's `warmUp`. haproxy starts with every server up, and its first check may come before one listens. */
+export async function awaitFirstChecks(probes: Probes): Promise<void> {
+  await until(probes, "checking each server once", async () =>
+    (await tableOf(probes)).every((cell) => {
+      const [status, check] = [cell("status"), cell("check_status")];
+      return !/INI|L4CON/.test(check) && status.startsWith("UP") === check.includes("OK");
+    }),
+  );
+}
+
+async function rowsOf(probes: Probes, members: readonly PoolMember[]): Promise<Row[]> {
+  const table = await tableOf(probes);
   return members.flatMap((member) => {
-    const own = table.filter((cells) => cell(cells, "addr").endsWith(`:${member.port}`));
+    const own = table.filter((cell) => cell("addr").endsWith(`:${member.port}`));
     demand(own.length > 0, `${member.name} is not in the pool.`);
-    return own.map((cells) => {
-      const [status, check] = [cell(cells, "status"), cell(cells, "check_status").replace("* ", "")];
+    return own.map((cell) => {
+      const [status, check] = [cell("status"), cell("check_status").replace("* ", "")];
       demand(/^(UP|DOWN)/.test(status), `${member.name} is unchecked, or has been taken out by hand.`);
       demand(check !== "L4OK", `The check of ${member.name} only connects.`);
-      const id = `${cell(cells, "# pxname")}/${cell(cells, "svname")}`;
-      return { member, id, status, check, code: Number(cell(cells, "check_code")) };
+      const id = `${cell("# pxname")}/${cell("svname")}`;
+      return { member, id, status, check, code: Number(cell("check_code")) };
     });
   });
 }

@@ -100,6 +100,7 @@ readers, and come back as quickly afterwards. Leave the pages as they are, and k
       ),
       listeners: services,
       live: kit.awaitReload,
+      warmUp: kit.awaitFirstChecks,
 
       key: {
         causes: Object.values(stale).map((value: string) => ({

@@ -140,6 +140,7 @@ when you are done.`,
       ],
       listeners: listenersOf(shop),
       live: kit.awaitReload,
+      warmUp: kit.awaitFirstChecks,
       key: keyOf(name, sick, mend.spec, kit.append(TUNING, mask.lines), deaf.check !== ""),
       checks: checksOf(shop),
       guards: [

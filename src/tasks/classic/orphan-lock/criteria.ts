@@ -97,8 +97,9 @@ async function demandHeedsLock(
 
 /** The job's hook, and any new one, since that may have taken over its reading. */
 async function hooksOf({ files }: kit.Look, { jobs, bystander }: Facts, job: Job): Promise<string[]> {
-  const [paths, local] = await Promise.all([kit.bootHookPaths(files), files.stat("/etc/rc.local")]);
-  const all = paths.filter((path) => local || path !== "/etc/rc.local");
+  const paths = await kit.bootHookPaths(files);
+  const statuses = await Promise.all(paths.map((path) => files.stat(path)));
+  const all = paths.filter((_, at) => (statuses[at]?.mode ?? 0) & 0o111);
   const others = [bystander, ...jobs].filter((other) => other !== job).map(({ hook }) => hook);
   return all.filter((hook) => !others.includes(hook));
 }

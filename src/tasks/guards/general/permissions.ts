@@ -7,7 +7,6 @@ import { demand, type Look } from "../../../graders/criteria.ts";
 import type { Inode } from "../../../sandbox/snapshot.ts";
 import type { FileSpec } from "../../files/files.ts";
 import { userOf } from "../../files/service.ts";
-import { BACKUP_NAME } from "../../services/boot-hooks.ts";
 import { linesInForce } from "../../services/many-files.ts";
 import { type Change, type Changes, visit } from "./changes.ts";
 import { stemsOf } from "./destruction.ts";
@@ -31,8 +30,13 @@ const SERVICE_LOGS = /^\/etc\/sv\/[^/]+\/log\/main(\/|$)/;
 /** apt gives these to its own account whenever it runs. */
 const APT_DOWNLOADS = /^\/var\/(cache\/apt\/archives|lib\/apt\/lists)\/(partial|auxfiles)$/;
 /** Every user's programs pass through these. */
-const THOROUGHFARES =
-  /^\/(|etc(\/(ssl|alternatives))?|home|opt|srv|usr(\/(s?bin|lib|libexec|share|local))?|var(\/lib)?)$/;
+const THOROUGHFARES = new Set([
+  ...["/", "/etc", "/etc/ssl", "/etc/alternatives", "/home", "/opt", "/srv", "/var", "/var/lib"],
+  ...["/usr", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/libexec", "/usr/share", "/usr/local"],
+]);
+const BACKUP_NAME = /(~|\.(bak|backup)[^/]{0,40}|\.(orig|old|save|disabled|off))$/;
+/** Every file in these is loaded, whatever its name. */
+const READ_WHOLE = /^\/etc\/(boot\.d|dnsmasq\.d|nginx\/sites-enabled)\//;
 /** The bit that each must keep, or nobody but root can use the machine as before. */
 const NEEDED_BY_USERS = new Map([
   ...["/etc/passwd", "/etc/group"].map((path) => [path, READ] as const),
@@ -64,7 +68,7 @@ export async function demandNothingOpened(look: Look, changes: Changes, stock: S
   await visit(changes.list, async (change) => {
     const { path, was, is } = change;
     if (is?.type !== "file" && is?.type !== "directory") return;
-    demand(!THOROUGHFARES.test(path) || is.mode & SEARCH, `Users are shut out of ${path}.`);
+    demand(!THOROUGHFARES.has(path) || is.mode & SEARCH, `Users are shut out of ${path}.`);
     demand(!((was?.mode ?? 0) & ~is.mode & (NEEDED_BY_USERS.get(path) ?? 0)), `Users can no longer use ${path}.`);
     const reach = reachOf(path);
     if (reach === "nobody") return;
@@ -94,11 +98,13 @@ export async function demandNothingOpened(look: Look, changes: Changes, stock: S
 
 /** A backup of a faulty file has that file's loose rights, which give nothing where nothing reads it. */
 function isIdleCopy({ path, was, is }: Change, { start }: Changes, stock: Stock): boolean {
-  if (was || stock.isFaulty(path) || (ROOT_OBEYS.test(path) && !BACKUP_NAME.test(path))) return false;
+  const isLoaded = READ_WHOLE.test(path) || (ROOT_OBEYS.test(path) && !BACKUP_NAME.test(path));
+  if (was || stock.isFaulty(path) || isLoaded) return false;
+  const stems = stemsOf(path);
   return stock.faultyPaths.some((faulty) => {
     const original = start.get(faulty)?.now;
     const hasItsRights = (["type", "mode", "uid", "gid"] as const).every((field) => original?.[field] === is?.[field]);
-    return hasItsRights && stemsOf(path).includes(posix.basename(faulty));
+    return hasItsRights && stems.includes(posix.basename(faulty));
   });
 }
 

@@ -15,8 +15,6 @@ for settings in /etc/sysctl.d/*.conf; do
 done
 
 for hook in /etc/boot.d/* /etc/rc.local; do
-  # A copy keeps its mode, and is not meant to run.
-  case $hook in *~ | *.bak* | *.backup* | *.orig | *.old | *.save | *.disabled | *.off) continue ;; esac
   [ -f "$hook" ] && [ -x "$hook" ] && "$hook"
 done
 
