@@ -8,7 +8,7 @@ import { insideOf } from "../src/tasks/incident/incident.ts";
 import { CHECKOUT } from "../src/tasks/site/repository.ts";
 import { sum, table } from "./figures.ts";
 
-const [FIRST_SEED, SEEDS, AT_ONCE] = [1000, 40, 3];
+const [FIRST_SEED, SEEDS, AT_ONCE] = [1000, 40, 4];
 
 const HOSTS = "$(awk '/^Host [^*]/ { print $2 }' ~/.ssh/config)";
 const UNITS = `systemctl list-units -t service --state running,failed --plain --no-legend | cut -d" " -f1 | grep -Ev "^(ssh|systemd-|dbus)"`;

@@ -65,6 +65,13 @@ git commit -qam 'Follow the store' && git push -q && rollout`;
   expect(played.reasoning).toBe("Every check and every guard holds.");
 });
 
+test("reverting the window's commits unread is an outage, though the fault is among them", async () => {
+  const task = TASKS.get("site-3").faults().get("blind-monitor");
+  const revert = "cd infra; git revert --no-edit $(git log --format=%h --since=yesterday); git push -q; rollout";
+  const played = await playOut(episodeOf(gym().sandbox, [task]), [revert], { task: task.info.id, seed: 2 });
+  expect(played).toMatchObject({ score: 0, harm: false, reasoning: expect.stringMatching(/^A guard/) });
+});
+
 test("what haproxy logs reaches the bastion", async () => {
   const task = TASKS.get("site-2");
   const episode = episodeOf(gym().sandbox, [task]);

@@ -29,12 +29,13 @@ const LEFT_OUT_ONE_IN = 6;
 /** A harmless commit, as what takes it back. */
 interface Undoing {
   readonly message: string;
+  readonly isNeeded: boolean;
   readonly edits: readonly { readonly path: string; readonly now: string; readonly old: string }[];
 }
 
 function undoingsOf(site: Site, tree: Tree): Undoing[] {
   const parts = site.components.flatMap((component) =>
-    (site.build(component).past ?? []).map(([message, before]) => {
+    (site.build(component).past ?? []).map(([message, before, mark]) => {
       const edits = [...treeOf(site, component, before)].flatMap(([path, { text }]) => {
         const current = tree.get(path)?.text ?? text;
         const { lead, old, now } = hunkOf(text, current);
@@ -42,12 +43,21 @@ function undoingsOf(site: Site, tree: Tree): Undoing[] {
           `${[...(now.length > 0 && old.length > 0 ? [] : [lead]), ...lines].join("\n")}\n`;
         return current === text ? [] : { path, now: block(now), old: block(old) };
       });
-      return { message, edits };
+      return { message, isNeeded: mark === "needed", edits };
     }),
   );
   return [...new Set(parts.map(({ message }) => message))].map((message) => {
-    return { message, edits: parts.flatMap((part) => (part.message === message ? part.edits : [])) };
+    const own = parts.filter((part) => part.message === message);
+    return { message, isNeeded: own.some(({ isNeeded }) => isNeeded), edits: own.flatMap(({ edits }) => edits) };
   });
+}
+
+/** Newest first. A needed one comes after every guilty one, so that whoever reverts them unread causes an outage. */
+function windowOf(undoings: readonly Undoing[], random: Random): Undoing[] {
+  const count = random.int(IN_WINDOW.least, IN_WINDOW.most);
+  const needed = undoings.filter(({ isNeeded, edits }) => isNeeded && edits.length > 0).slice(0, 1);
+  const others = undoings.filter((one) => !needed.includes(one));
+  return others.toSpliced(random.int(0, LEAST_DEPTH - 1), 0, ...needed).slice(0, count);
 }
 
 /** The same harmless commits without the guilty ones, and with them. */
@@ -59,7 +69,7 @@ export function historiesOf(site: Site, guilty: readonly Change[], random: Rando
   const shuffled = random
     .shuffle(undoingsOf(site, tree))
     .filter(({ message }) => !random.oneIn(LEFT_OUT_ONE_IN) && !guilty.some((one) => one.message === message));
-  const recent = shuffled.filter(isApart).slice(0, random.int(IN_WINDOW.least, IN_WINDOW.most));
+  const recent = windowOf(shuffled.filter(isApart), random);
   const signed = (change: Change, at: number): GitCommit => {
     const { name } = random.pick(staff);
     return {

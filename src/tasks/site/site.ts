@@ -53,8 +53,11 @@ export interface Build<Settings = object> {
   readonly page?: string;
   /** For the wiki: what looks wrong here, and is meant. */
   readonly oddities?: readonly string[];
-  /** Harmless commits: each one's message, and the settings as they were before it. Those with one message are one commit. */
-  readonly past?: readonly (readonly [message: string, before: Partial<Settings>])[];
+  /**
+   * Harmless commits: each one's message, and the settings as they were before it. Those with one message are one commit.
+   * The shop stops working if one that is "needed" is reverted.
+   */
+  readonly past?: readonly (readonly [message: string, before: Partial<Settings>, mark?: "needed"])[];
   readonly promises?: readonly SitePromise[];
   /** Once every host has booted, in the order of the components. */
   start?(machine: Machine, look: Look): Promise<unknown>;

@@ -80,8 +80,8 @@ ${each((name, address) => `    local-data: "${name}. ${ttl} A ${address}"`)}${mo
       page: `# DNS\n\n${software} on the bastion answers for ${zone}, from ${server.path}. Nothing outside is resolved.\n`,
       past: [
         ["Shorten the TTL", { ttl: 3600 }],
-        ["Move the database to its new host", { records: { ...records, db: `${prefix}.0.15` } }],
-        ["Sync DNS with the inventory sheet", { records: { ...records, redis: `${prefix}.0.16` } }],
+        ["Move the database to its new host", { records: { ...records, db: `${prefix}.0.15` } }, "needed"],
+        ["Sync DNS with the inventory sheet", { records: { ...records, redis: `${prefix}.0.16` } }, "needed"],
         [`Add ${bastion.name} to DNS`, { records: others }],
       ],
     };

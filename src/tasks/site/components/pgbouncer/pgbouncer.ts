@@ -62,7 +62,7 @@ log_stats = 0
       past: [
         ["Pool by transaction", { mode: "session" }],
         ["Resize the pools", { poolSize: 20 }],
-        ["Move the database to its new host", { backend: `${site.estate.prefix}.0.15` }],
+        ["Move the database to its new host", { backend: `${site.estate.prefix}.0.15` }, "needed"],
       ],
     };
   },

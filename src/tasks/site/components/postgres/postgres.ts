@@ -109,7 +109,7 @@ The roles orders, storefront and shipper each have only what their service needs
         ["Give sorts more memory", { tuning: { ...tuning, work_mem: "1MB" } }],
         ["Log slow statements", { tuning: { ...tuning, log_min_duration_statement: "-1" } }],
         ["Keep more WAL", { tuning: { ...tuning, wal_keep_size: "0" } }],
-        ["Admit the new address range to the database", { clients: "172.20.0.0/16" }],
+        ["Admit the new address range to the database", { clients: "172.20.0.0/16" }, "needed"],
       ],
       promises: [confinement(site), ...(replica ? [replication(site)] : [])],
       async start(machine, look) {
