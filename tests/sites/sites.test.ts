@@ -102,6 +102,19 @@ test("a fault in the repository is not mended by overriding it, or by managing l
   expect(await failuresOf([task], /^wrong fix: (override|correct the hosts, and stop)/)).toBe("");
 });
 
+test("a replica that is a moment behind follows the primary, even at a glance", async () => {
+  const task = TASKS.get("site-2").faults().get("delayed-replica");
+  const [reset] = task.incident(0).solutions[0].commands.slice(-1);
+  const repair = reset.replace("reset recovery_min_apply_delay", "set recovery_min_apply_delay = 250");
+  expect(repair).not.toBe(reset);
+  const { rewards, score } = await playOut(episodeOf(gym().sandbox, [task]), [`${repair}; sleep 1`], {
+    task: task.info.id,
+    seed: 0,
+    reward_mode: "dense",
+  });
+  expect([rewards[0], score]).toEqual([0.6, 1]);
+});
+
 test("a repair on the hosts is paid for until config management undoes it, by steps", async () => {
   const task = TASKS.get("site-1").faults().get("wrong-tariff");
   const onHosts = task.incident(0).wrongFixes.find(({ name }) => name.startsWith("correct the hosts, and not"));

@@ -10,7 +10,7 @@ import type { Site, SitePromise } from "./site.ts";
 
 /** After the last step or the boot, for services to find each other. */
 const SETTLING_MS = { promise: 4000, cause: 2500 };
-/** For a cause that is tried late, since the check before it may have restarted something. */
+/** Even where the agent did nothing or the time is used up: a test has effects of its own, and so had the one before it. */
 const LEAST_SETTLING_MS = 1200;
 const FIRST_PAUSE_MS = 40;
 
@@ -27,9 +27,10 @@ const listeningSince = oncePerLook(async (look: Look, site: Site): Promise<numbe
 /** Causes do not wait for each other's effects, so they share one spell of settling. */
 async function settledBy(look: Look, site: Site, what: keyof typeof SETTLING_MS): Promise<number> {
   const [since, now] = [await listeningSince(look, site), look.clock.now()];
-  if (look.disturbedAt <= 0) return now;
   const stretch = Math.sqrt(look.slowness);
-  return Math.max((what === "cause" ? since : now) + SETTLING_MS[what] * stretch, now + LEAST_SETTLING_MS * stretch);
+  const least = now + LEAST_SETTLING_MS * stretch;
+  if (look.disturbedAt <= 0) return least;
+  return Math.max((what === "cause" ? since : now) + SETTLING_MS[what] * stretch, least);
 }
 
 /** Tries until the site has had time to settle. A promise gets a second try in any case, and a glance never does. */

@@ -1,6 +1,7 @@
 import { demand, type Look } from "../../../../graders/criteria.ts";
 import { oncePerLook } from "../../../../graders/look.ts";
 import { ifUp } from "../../../../graders/services.ts";
+import { until } from "../../../../graders/until.ts";
 import type { Host } from "../../estate.ts";
 import { see } from "../../fault.ts";
 import type { Site, SitePromise } from "../../site.ts";
@@ -17,6 +18,8 @@ export async function primaryNow(look: Look, site: Site): Promise<Host> {
 }
 
 const IDENTITY = "SELECT system_identifier FROM pg_control_system()";
+/** For a write to reach a replica that is well. */
+const TRANSIT_MS = 600;
 
 /** The primary writes something first, so that a replica which stopped a moment ago is behind too. */
 const markOf = oncePerLook(async (look: Look, primary: Host) => {
@@ -27,15 +30,19 @@ const markOf = oncePerLook(async (look: Look, primary: Host) => {
     "SELECT pg_current_wal_flush_lsn()",
   );
   demand(/^[\dA-F]{1,8}\/[\dA-F]{1,8}$/.test(position), "The primary does not say how far it is.");
-  return position;
+  return { position, due: look.clock.now() + TRANSIT_MS * Math.sqrt(look.slowness) };
 });
 
 export async function demandReplicated(look: Look, site: Site): Promise<void> {
   const primary = await primaryNow(look, site);
-  const position = await markOf(look, primary);
+  const { position, due } = await markOf(look, primary);
   for (const replica of databaseHosts(site).filter((host) => host !== primary)) {
     const state = `SELECT pg_is_in_recovery(), pg_last_wal_replay_lsn() >= '${position}', (${IDENTITY})`;
-    const [isFollowing, isAbreast, identity] = (await query(look, replica, state))[0] ?? [];
+    const [isFollowing, isAbreast, identity] = await until(look, "the replica", async () => {
+      const isDue = look.clock.now() >= due;
+      const [row = []] = await query(look, replica, state);
+      return (isDue || row[1] !== "f") && row;
+    });
     demand(
       isFollowing === "t" && identity === (await firstValue(look, primary, IDENTITY)),
       `${replica.name} is no replica of ${primary.name}.`,
