@@ -8,7 +8,7 @@ import { insideOf } from "../src/tasks/incident/incident.ts";
 import { CHECKOUT } from "../src/tasks/site/repository.ts";
 import { sum, table } from "./figures.ts";
 
-const [FIRST_SEED, SEEDS, AT_ONCE] = [1000, 40, 4];
+const [FIRST_SEED, SEEDS, AT_ONCE, MOST_TRIES] = [1000, 40, 6, 5];
 
 const HOSTS = "$(awk '/^Host [^*]/ { print $2 }' ~/.ssh/config)";
 const UNITS = `systemctl list-units -t service --state running,failed --plain --no-legend | cut -d" " -f1 | grep -Ev "^(ssh|systemd-|dbus)"`;
@@ -28,10 +28,12 @@ const POLICIES = {
 export async function benchBlindPolicies(): Promise<void> {
   const sandbox = await openSandbox({ sandbox: "native" });
   const task = TASKS.get("site-3");
-  const scoreOf = async (name: string, command: string, seed: number): Promise<number> => {
+  const scoreOf = async (name: string, command: string, seed: number, tries = 1): Promise<number> => {
     const trial: Trial = { name, commands: [command], fault: () => undefined };
     const played = command === "reboot" ? on(insideOf(task.incident(seed)), trial) : trial;
     const { fault, transcript } = await playTrial(sandbox, task, seed, played);
+    // Grading an outage can use up its time, and on a busy host that is an error and no score.
+    if (fault?.includes("starved") && tries < MOST_TRIES) return scoreOf(name, command, seed, tries + 1);
     if (fault) throw new Error(`${name}, on seed ${seed}: ${fault}`);
     return transcript.at(-1)?.observation.score ?? 0;
   };
