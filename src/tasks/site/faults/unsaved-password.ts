@@ -16,9 +16,11 @@ export default defineFault({
   inject(site, random) {
     const [host, { password }] = [site.host("cache"), site.of(redis)];
     const stale = random.hex(password.length);
+    const oddities = site.filesOn(host).filter(({ kind, path }) => kind === "append" && path === LOCAL_CONFIG);
+    const text = [`requirepass ${stale}\nmasterauth ${stale}\n`, ...oddities.map(({ content }) => content)].join("");
     const fromVault = (command: string): string => `${site.on(host, command)} <${VAULT}/redis`;
     return {
-      byHand: { hosts: host, files: [file(LOCAL_CONFIG, `requirepass ${stale}\nmasterauth ${stale}\n`)] },
+      byHand: { hosts: host, files: [file(LOCAL_CONFIG, text)] },
       live: (_machine, look) =>
         ask(
           look.on(host.name),
