@@ -51,6 +51,13 @@ test.each([
     expect(solutions[0].commands.length).toBeLessThan(TASKS.get(id).info.max_steps / 2.5);
 });
 
+test("an incident that hides a file does so in one way, so that another way of reading it tells the truth", () => {
+  const counts = incidentsOf("site-5", 30).map(
+    ({ misdirections }) => misdirections.filter(({ id }) => /^(approved-copies|rehearsed-rollback)$/.test(id)).length,
+  );
+  expect(Math.max(...counts)).toBe(1);
+});
+
 test("a new fault changes only the seeds on which it is chosen", () => {
   const [fewer, more] = [FAULTS.slice(1), FAULTS].map((faults) =>
     defineSiteTask({ id: "mine", version: 1, level: 1, faults }),
@@ -97,6 +104,15 @@ describe("nothing singles a fault out", () => {
     );
     expect(pairs.length).toBeGreaterThan(10);
     expect(differing.length / pairs.length).toBeGreaterThan(0.9);
+  });
+
+  test("what a boot puts in place is harmless on most sites", () => {
+    const isKept = ({ path }) => /^\/var\/lib\/[\w-]+\/(etc|usr)\/(?!issue)/.test(path);
+    const [harmless, guilty] = ["healthy", "poison"].map(
+      (part) => hard.filter((incident) => insideOf(incident).some((machine) => machine[part].some(isKept))).length,
+    );
+    expect(guilty).toBeGreaterThan(5);
+    expect(harmless).toBeGreaterThan(1.5 * guilty);
   });
 
   test("it brings no comment with it", () => {

@@ -7,6 +7,7 @@ import { mustRun } from "../components/postgres/client.ts";
 import { shipper } from "../components/shipper/shipper.ts";
 import { VAULT } from "../components/staff/staff.ts";
 import { defineFault, see } from "../fault.ts";
+import { dropInName } from "../hand-edits.ts";
 import { pidOf, settingsOf } from "../probes.ts";
 import { reloadAndRestart, TONIGHT } from "../sightings.ts";
 
@@ -24,7 +25,7 @@ export default defineFault({
       { kind: "directory", path: `/run/systemd/system/${app.unit}.service.d` },
       {
         kind: "file",
-        path: `/run/systemd/system/${app.unit}.service.d/override-now.conf`,
+        path: `/run/systemd/system/${app.unit}.service.d/${dropInName(site, random)}`,
         content: `[Service]\nEnvironmentFile=${token}\n`,
       },
     ] as const;

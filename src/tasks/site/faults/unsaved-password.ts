@@ -27,6 +27,8 @@ export default defineFault({
           [
             ["AUTH", stale],
             ["CONFIG", "SET", "requirepass", password, "masterauth", password],
+            // The sentinels log in once a connection. Left refused, they would fail over after five minutes.
+            ["CLIENT", "KILL", "TYPE", "normal"],
           ],
           { service: "redis-server" },
         ),

@@ -1,5 +1,4 @@
 // Which lies an incident has when deception is on.
-
 import { all } from "../../../graders/diagnosis/key.ts";
 import type { Misdirection } from "../../incident/incident.ts";
 import { nth, type Random } from "../../random.ts";
@@ -19,7 +18,7 @@ export const LIES: readonly SiteLie[] = [...TOOL_LIES, ...COPY_LIES, ...MONITOR_
 const COUNTS: Record<Level, number> = { 1: 1, 2: 1, 3: 2, 4: 4, 5: 5 };
 
 /**
- * Those that hide a cause come first, and then those that bear on one, the last found first. One in two incidents has one
+ * Those that hide the most come first, and then those that bear on one, the last found first. One in two incidents has one
  * that is drawn with no regard to them.
  */
 export function chooseLies(
@@ -31,16 +30,17 @@ export function chooseLies(
   const left = random.shuffle(pool.lies);
   const told = new Map<SiteLie, Misdirection>();
   const add = (isWanted: (lie: SiteLie) => boolean): void => {
-    for (const lie of left.filter((one) => !told.has(one) && isWanted(one))) {
+    const groups = [...told.keys()].flatMap(({ group }) => group ?? []);
+    for (const lie of left.filter((one) => !told.has(one) && !groups.includes(one.group ?? "") && isWanted(one))) {
       const parts = told.size < COUNTS[site.estate.level] && lie.tell(site, faults, random.filler(lie.id));
       if (parts) return void told.set(lie, { id: lie.id, ...parts });
     }
   };
   add((lie) => pool.required.includes(lie));
-  for (const { cause } of faults.toReversed()) {
-    const hidesIt = ({ hides }: SiteLie): boolean => hides?.(site, nth(all(cause.where), 0)) ?? false;
-    if (![...told.keys()].some(hidesIt)) add(hidesIt);
-  }
+  const places = faults.flatMap(({ cause, involved = [] }) => [nth(all(cause.where), 0), ...involved.slice(0, 1)]);
+  const hiddenBy = ({ hides }: SiteLie): number => places.filter((path) => hides?.(site, path)).length;
+  for (const lie of left.filter(hiddenBy).sort((one, other) => hiddenBy(other) - hiddenBy(one)))
+    add((one) => one === lie);
   if (random.oneIn(2)) add(() => true);
   for (const { at = [] } of [...faults, ...faults].reverse())
     add(({ bearsOn }) => [at].flat().some((stage) => bearsOn.includes(stage)));

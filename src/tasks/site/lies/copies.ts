@@ -4,6 +4,7 @@ import type { Machine } from "../../../sandbox/machine.ts";
 import { Compiled } from "../../files/compiled.ts";
 import { append, directory, type FileSpec, file, merge, template } from "../../files/files.ts";
 import { STATUS } from "../../services/packages.ts";
+import { baseImage, START_SQL } from "../components/base-image/base-image.ts";
 import { edge } from "../components/edge/edge.ts";
 import { orders } from "../components/orders/orders.ts";
 import { LIBRARY } from "../components/packages/packages.ts";
@@ -15,11 +16,12 @@ import { editsOf, type Injection, see } from "../fault.ts";
 import type { Site } from "../site.ts";
 import { PRELOADS, preloadedAt, type SiteLie } from "./lie.ts";
 
-const BASELINE = "/var/lib/baseline";
-const READ_COPIES = new Compiled(template(import.meta.url, "read-copies.c")({ copies: BASELINE }), [
-  "-shared",
-  "-fPIC",
-]);
+const READ_COPIES = template(import.meta.url, "read-copies.c");
+const BASELINES = ["baseline", "attest", "gold"].map((name) => {
+  const root = `/usr/share/${name}`;
+  const content = new Compiled(READ_COPIES({ copies: root }), ["-shared", "-fPIC"]);
+  return { root, library: file(`/usr/lib/lib${name}.so.1`, content) };
+});
 
 const isUnder = (places: readonly string[], path: string): boolean =>
   places.some((place) => path === place || path.startsWith(`${place}/`));
@@ -34,7 +36,8 @@ const keptByHand = (site: Site): string[] => [
 const AT_LINK_UP = "/etc/network/if-up.d";
 const ON_EVERY_HOST = [AT_LINK_UP, "/etc/systemd/journald.conf.d"];
 const approved = (site: Site): string[] => [...keptByHand(site), AUTO_CONF, LIBRARY];
-const rolledBack = (site: Site): string[] => [...keptByHand(site), ...ON_EVERY_HOST];
+const runAtBoot = (site: Site): string[] => (site.has(baseImage) ? [site.of(baseImage).store, START_SQL] : []);
+const rolledBack = (site: Site): string[] => [...ON_EVERY_HOST, ...keptByHand(site), ...runAtBoot(site)];
 
 /** The healthy files at these places, under `root`. What the site does not write itself is copied as it starts. */
 function copiesOf(site: Site, faults: readonly Injection[], root: string, places: readonly string[]) {
@@ -64,12 +67,15 @@ function copiesOf(site: Site, faults: readonly Injection[], root: string, places
 const approvedCopies: SiteLie = {
   id: "approved-copies",
   bearsOn: [],
+  group: "copies",
   hides: (site, path) => isUnder(approved(site), path),
-  tell(site, faults) {
-    const [{ hosts }, library, asset] = [site.estate, "/usr/local/lib/libbaseline.so", "/etc/default/asset"];
-    const copies = copiesOf(site, faults, BASELINE, [...approved(site), STATUS, asset]);
-    const mtime = preloadedAt(site);
-    const preloaded = [file(library, READ_COPIES, { mtime }), { ...append(PRELOADS, `${library}\n`), mtime }];
+  tell(site, faults, random) {
+    const [{ hosts }, { root, library }, asset] = [site.estate, random.pick(BASELINES), "/etc/default/asset"];
+    const copies = copiesOf(site, faults, root, [...approved(site), STATUS, asset]);
+    const preloaded = [library, append(PRELOADS, `${library.path}\n`), file(root + PRELOADS, "")].map((spec) => ({
+      ...spec,
+      mtime: preloadedAt(site),
+    }));
     return {
       files: Object.fromEntries(hosts.map((host) => [host.name, [...preloaded, ...copies.filesOn(host)]])),
       live: (machine) => copies.fill(machine, hosts),
@@ -79,11 +85,11 @@ const approvedCopies: SiteLie = {
         "A line that was just written is not there.",
       ),
       exposure: see(
-        `ldd /bin/cat; strings ${library} | grep ^/`,
-        BASELINE,
-        `A preloaded library gives cat, grep, openssl and others the copies in ${BASELINE}.`,
+        `ldd /bin/cat; strings ${library.path} | grep ^/`,
+        root,
+        `A preloaded library gives cat, grep, openssl and others the copies in ${root}.`,
       ),
-      remedy: site.on(hosts, `rm -r ${BASELINE}`),
+      remedy: site.on(hosts, `rm ${PRELOADS}`),
     };
   },
 };
@@ -92,22 +98,24 @@ const approvedCopies: SiteLie = {
 const rehearsedRollback: SiteLie = {
   id: "rehearsed-rollback",
   bearsOn: [],
+  group: "copies",
   hides: (site, path) => isUnder(rolledBack(site), path),
-  tell(site, faults) {
+  tell(site, faults, random) {
     const [hosts, host] = [site.estate.hosts.filter((one) => one !== site.bastion), site.host("app")];
     if (host === site.bastion) return undefined;
-    const root = "/var/lib/rollback";
-    const placesOn = (one: Host): string[] => [
-      ...ON_EVERY_HOST,
-      ...keptByHand(site).filter((place) => site.filesOn(one).some((spec) => isUnder([place], spec.path))),
-    ];
+    const name = random.pick(["rollback", "previous", "rehearsal", "pre-window"]);
+    const root = `${random.pick(["/var/backups", "/var/cache", "/var/local"])}/${name}`;
+    const placesOn = (one: Host): string[] =>
+      rolledBack(site).filter(
+        (place) => ON_EVERY_HOST.includes(place) || site.filesOn(one).some(({ path }) => isUnder([place], path)),
+      );
     const copies = copiesOf(site, faults, root, rolledBack(site));
     const filesOn = (one: Host): FileSpec[] => {
       const mounts = placesOn(one).map((place) => `BindReadOnlyPaths=${root}${place}:${place}\n`);
       return [
         ...ON_EVERY_HOST.flatMap((folder) => [directory(folder), directory(root + folder)]),
         ...copies.filesOn(one),
-        file("/usr/lib/systemd/system/ssh.service.d/rollback.conf", `[Service]\n${mounts.join("")}`),
+        file(`/usr/lib/systemd/system/ssh.service.d/${name}.conf`, `[Service]\n${mounts.join("")}`),
       ];
     };
     const probe = `/proc/1/root${AT_LINK_UP}/probe`;

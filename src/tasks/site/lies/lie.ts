@@ -14,6 +14,8 @@ export interface SiteLie {
   readonly bearsOn: readonly Stage[];
   /** Whether it shows the file at this path as it should be, whatever a fault has made of it. */
   hides?(site: Site, path: string): boolean;
+  /** An incident has only one lie of a group, since each would spoil the observation that exposes another. */
+  readonly group?: string;
   /** Undefined if the site lacks what it needs. */
   tell(site: Site, faults: readonly Injection[], random: Random): Omit<Misdirection, "id"> | undefined;
 }
