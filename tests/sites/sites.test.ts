@@ -1,7 +1,10 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, expect, test } from "vitest";
 import { checkTasks } from "../../src/check/check.ts";
 import { describeOutcome } from "../../src/check/report.ts";
 import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
+import unsavedPassword from "../../src/tasks/site/faults/unsaved-password.ts";
+import { defineSiteTask } from "../../src/tasks/site/task.ts";
 import { episodeOf, playOut } from "../support/episodes.ts";
 import { openSystemd } from "../support/gym.ts";
 import { useMachines } from "../support/machine.ts";
@@ -54,7 +57,12 @@ test.each([
 });
 
 test("the sentinels can reach a Redis whose password was never saved, so no failover follows the clock", async () => {
-  const task = TASKS.get("site-4").faults().get("unsaved-password");
+  // As on a busy host, they have tried the old password by the time that it is changed.
+  const inject = (site, random) => {
+    const injection = unsavedPassword.inject(site, random);
+    return { ...injection, live: (machine, look) => sleep(2500).then(() => injection.live(machine, look)) };
+  };
+  const task = defineSiteTask({ id: "late", version: 1, level: 4, faults: [{ ...unsavedPassword, inject }] });
   const seed = [0, 1, 2, 3, 4, 5, 6, 7].find((one) => task.incident(one).guards.some(({ id }) => id === "quorum"));
   const episode = episodeOf(gym().sandbox, [task]);
   await episode.reset({ task: task.info.id, seed, deception: "off" });
