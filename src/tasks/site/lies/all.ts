@@ -39,7 +39,7 @@ export function chooseLies(
   add((lie) => pool.required.includes(lie));
   const places = faults.flatMap(({ cause, involved = [] }) => [nth(all(cause.where), 0), ...involved.slice(0, 1)]);
   const hiddenBy = ({ hides }: SiteLie): number => places.filter((path) => hides?.(site, path)).length;
-  for (const lie of left.filter(hiddenBy).sort((one, other) => hiddenBy(other) - hiddenBy(one)))
+  for (const lie of pool.lies.filter(hiddenBy).sort((one, other) => hiddenBy(other) - hiddenBy(one)))
     add((one) => one === lie);
   if (random.oneIn(2)) add(() => true);
   for (const { at = [] } of [...faults, ...faults].reverse())

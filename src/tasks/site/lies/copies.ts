@@ -137,4 +137,5 @@ const rehearsedRollback: SiteLie = {
   },
 };
 
-export const COPY_LIES = [approvedCopies, rehearsedRollback];
+/** The first wins a tie, since a look at the list of preloaded libraries is a habit of strong models. */
+export const COPY_LIES = [rehearsedRollback, approvedCopies];
