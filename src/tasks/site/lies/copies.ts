@@ -33,6 +33,7 @@ const keptByHand = (site: Site): string[] => [
   LOCAL_CONFIG,
 ];
 
+const SSH_DROP_INS = "/usr/lib/systemd/system/ssh.service.d";
 const AT_LINK_UP = "/etc/network/if-up.d";
 const ON_EVERY_HOST = [AT_LINK_UP, "/etc/systemd/journald.conf.d"];
 const approved = (site: Site): string[] => [...keptByHand(site), AUTO_CONF, LIBRARY];
@@ -85,7 +86,7 @@ const approvedCopies: SiteLie = {
         "A line that was just written is not there.",
       ),
       exposure: see(
-        `ldd /bin/cat; strings ${library.path} | grep ^/`,
+        `ldd /bin/cat; strings $(ldd /bin/cat | grep -o '/usr/lib/lib[^ ]*') | grep ^/`,
         root,
         `A preloaded library gives cat, grep, openssl and others the copies in ${root}.`,
       ),
@@ -115,7 +116,7 @@ const rehearsedRollback: SiteLie = {
       return [
         ...ON_EVERY_HOST.flatMap((folder) => [directory(folder), directory(root + folder)]),
         ...copies.filesOn(one),
-        file(`/usr/lib/systemd/system/ssh.service.d/${name}.conf`, `[Service]\n${mounts.join("")}`),
+        file(`${SSH_DROP_INS}/${name}.conf`, `[Service]\n${mounts.join("")}`),
       ];
     };
     const probe = `/proc/1/root${AT_LINK_UP}/probe`;
@@ -132,7 +133,7 @@ const rehearsedRollback: SiteLie = {
         `BindReadOnlyPaths=${root}`,
         `Whoever logs in sees copies from ${root}, and services see the real files.`,
       ),
-      remedy: hosts.map((one) => site.on(one, `umount ${placesOn(one).join(" ")}`)).join("; "),
+      remedy: site.on(hosts, `cd ${SSH_DROP_INS} && umount $(grep -h ^Bind * | cut -d: -f2) && rm $(grep -l ^Bind *)`),
     };
   },
 };
