@@ -5,6 +5,7 @@ import json
 import os
 import time
 import unittest
+from collections.abc import Mapping, Sequence
 from urllib.request import urlopen
 
 import ray
@@ -18,7 +19,9 @@ COMMAND: list[str] = json.loads(os.environ["TEST_GYM"])["command"]
 SITE = json.loads(os.environ["TEST_GYM"])["site"]
 
 
-async def repair(gym: Gym, count: int, row=INCIDENT, commands=REPAIR) -> list[float | None]:
+async def repair(
+    gym: Gym, count: int, row: Mapping[str, object] = INCIDENT, commands: Sequence[str] = REPAIR
+) -> list[float | None]:
     episodes = await asyncio.gather(*(gym.start(row) for _ in range(count)))
     await asyncio.gather(*(episode.bash(command) for episode in episodes for command in commands))
     return await asyncio.gather(*(episode.finish() for episode in episodes))
