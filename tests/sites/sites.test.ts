@@ -28,14 +28,15 @@ test("the hardest pays for both repairs, and its lies mislead and earn nothing",
 });
 
 test.each([
-  ["approved-copies", "unread-certificate"],
   ["approved-copies", "unstarted-release"],
   ["approved-copies", "pending-connections"],
+  ["rehearsed-rollback", "unread-certificate"],
   ["rehearsed-rollback", "unsaved-password"],
   ["rehearsed-rollback", "borrowed-secret"],
 ])("%s hides %s until it is exposed, and the repair is then paid", async (lie, fault) => {
   const task = TASKS.get("site-4").faults().get(fault);
   const seed = [0, 1, 2, 3, 4, 5, 6, 7].find((one) => task.incident(one).misdirections.some(({ id }) => id === lie));
+  expect(seed, "a seed that has the lie").toBeDefined();
   const { chain, misdirections, solutions } = task.incident(seed);
   const [{ host, where }] = chain;
   const read = `ssh ${host} md5sum ${where}`;
