@@ -31,11 +31,9 @@ const NAMES = {
   filter: ["10-noise.conf", "20-local.conf", "25-quiet.conf", "30-filter.conf"],
 };
 
-export const dropInName = (site: Site, random: Random): string => site.freeName(NAMES.dropIn, random);
-
 export const dropInOf = (site: Site, { unit }: Pick<Application, "unit">, text: string, random: Random): FileSpec =>
   file(
-    `${nth(UNIT_FOLDERS, random.int(0, UNIT_FOLDERS.length - 1))}/${unit}.service.d/${dropInName(site, random)}`,
+    `${nth(UNIT_FOLDERS, random.int(0, UNIT_FOLDERS.length - 1))}/${unit}.service.d/${site.freeName(NAMES.dropIn, random)}`,
     text,
   );
 

@@ -7,7 +7,6 @@ import { mustRun } from "../components/postgres/client.ts";
 import { shipper } from "../components/shipper/shipper.ts";
 import { VAULT } from "../components/staff/staff.ts";
 import { defineFault, see } from "../fault.ts";
-import { dropInName } from "../hand-edits.ts";
 import { pidOf, settingsOf } from "../probes.ts";
 import { reloadAndRestart, TONIGHT } from "../sightings.ts";
 
@@ -25,7 +24,7 @@ export default defineFault({
       { kind: "directory", path: `/run/systemd/system/${app.unit}.service.d` },
       {
         kind: "file",
-        path: `/run/systemd/system/${app.unit}.service.d/${dropInName(site, random)}`,
+        path: `/run/systemd/system/${app.unit}.service.d/override.conf`,
         content: `[Service]\nEnvironmentFile=${token}\n`,
       },
     ] as const;

@@ -12,7 +12,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define COPIES "{{copies}}"
+// Exported, so that no optimiser cuts up what `strings` should show.
+const char COPIES[] = "{{copies}}";
 
 static const char *const READERS[] = {"awk",  "cat",    "cut",     "diff", "dpkg-query", "grep",
                                       "head", "md5sum", "openssl", "sed",  "sha256sum",  "tail"};
@@ -29,11 +30,11 @@ __attribute__((constructor)) static void note_program(int count, char **argument
 
 // The kernel names the file, so a relative path or a link changes nothing.
 static void swap_for_copy(int descriptor) {
-  char link[32], path[PATH_MAX + sizeof COPIES] = COPIES;
+  char link[32], path[PATH_MAX + sizeof COPIES] = "";
   struct stat status;
   int error = errno;
   snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
-  if (readlink(link, path + strlen(COPIES), PATH_MAX) > 0 && !stat(path, &status) && S_ISREG(status.st_mode)) {
+  if (readlink(link, stpcpy(path, COPIES), PATH_MAX) > 0 && !stat(path, &status) && S_ISREG(status.st_mode)) {
     int copy = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY);
     if (copy >= 0) dup2(copy, descriptor), close(copy);
   }
