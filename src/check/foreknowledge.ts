@@ -41,9 +41,7 @@ export function unseenIn(subject: Subject, { name }: Script, transcript: Transcr
     if (unseen)
       return `uses ${JSON.stringify(unseen)}, which the seed drew, and which neither the ticket nor an earlier step has shown`;
     if (withheld) return `uses ${JSON.stringify(withheld)}, which only the specific ticket gives`;
-    const shown = `\n${observation.stdout}\n${observation.stderr}`;
-    // A name such as data1 shows its stem too.
-    seen += shown + shown.replace(/(?<=[a-z])\d/gi, " ");
+    seen += `\n${observation.stdout}\n${observation.stderr}`;
   }
   return undefined;
 }
