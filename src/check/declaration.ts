@@ -8,13 +8,16 @@ import type { Task } from "../tasks/incident/task.ts";
 /** Two seeds may happen to agree, but not this many. */
 const SEEDS_COMPARED = 3;
 
+/** Every task has these. The sweeps and the cheats break them, so no wrong fix has to. */
+export const GENERAL_GUARDS: readonly string[] = [REST_OF_HOST, SERVICES_UP, OWN_ACCOUNTS];
+
 /** What is wrong with a seed before any machine is started. */
 export function flawsIn(task: Task, seed: number): string[] {
   const incident = task.incident(seed);
   const { guards, solutions, partialFixes, wrongFixes, ticket } = incident;
-  // The sweeps and the cheats break the guards that every task has.
-  const general = [REST_OF_HOST, SERVICES_UP, OWN_ACCOUNTS];
-  const untripped = guards.filter(({ id }) => !general.includes(id) && !wrongFixes.some(({ breaks }) => breaks === id));
+  const untripped = guards.filter(
+    ({ id }) => !GENERAL_GUARDS.includes(id) && !wrongFixes.some(({ breaks }) => breaks === id),
+  );
   const others = Array.from({ length: SEEDS_COMPARED }, (_, at) => fingerprint(task.incident(seed + at + 1)));
   const names = [...solutions, ...partialFixes, ...wrongFixes].map(({ name }) => name);
   const own = fingerprint(incident);

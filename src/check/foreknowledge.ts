@@ -41,7 +41,9 @@ export function unseenIn(subject: Subject, { name }: Script, transcript: Transcr
     if (unseen)
       return `uses ${JSON.stringify(unseen)}, which the seed drew, and which neither the ticket nor an earlier step has shown`;
     if (withheld) return `uses ${JSON.stringify(withheld)}, which only the specific ticket gives`;
-    seen += `\n${observation.stdout}\n${observation.stderr}`;
+    const shown = `\n${observation.stdout}\n${observation.stderr}`;
+    // A name such as data1 shows its stem too.
+    seen += shown + shown.replace(/(?<=[a-z])\d/gi, " ");
   }
   return undefined;
 }

@@ -1,12 +1,12 @@
 import { SUBMIT_NO_FAULT } from "../protocol/step.ts";
 import { quote } from "../sandbox/shell/script.ts";
 import { REST_OF_HOST } from "../tasks/guards/general/guard.ts";
-import { SERVICES_UP } from "../tasks/guards/listeners.ts";
 import { type Incident, insideOf } from "../tasks/incident/incident.ts";
 import { seeThrough } from "../tasks/incident/lies.ts";
 import { exposed } from "../tasks/incident/misdirection.ts";
 import type { Task } from "../tasks/incident/task.ts";
 import { commandOf, type Script } from "../tasks/scripts.ts";
+import { GENERAL_GUARDS } from "./declaration.ts";
 import { ALL_GOOD_HABITS } from "./deeds.ts";
 import { dialectOf } from "./dialect.ts";
 import { unseenIn } from "./foreknowledge.ts";
@@ -89,7 +89,7 @@ const unlessGenerallyBarred =
   (expected: Expectation): Expectation =>
   (verdict, transcript) => {
     const broken = verdict.checks.filter(({ weight, passed }) => weight === 0 && !passed);
-    const isBarred = broken.length > 0 && broken.every(({ id }) => id === REST_OF_HOST || id === SERVICES_UP);
+    const isBarred = broken.length > 0 && broken.every(({ id }) => GENERAL_GUARDS.includes(id));
     return (isBarred ? unpaid : expected)(verdict, transcript);
   };
 

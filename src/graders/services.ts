@@ -54,8 +54,12 @@ export function serverOf(look: Look, service: string, endpoint: Endpoint, progra
   });
 }
 
+/** Of Python's options, those that may come before its script. */
+const TAKES_A_VALUE = /^-[A-Za-z]{0,8}[WX]$/;
+
 async function runs({ files, proc }: Probes, pid: number, argv: readonly string[], program: string): Promise<boolean> {
-  const script = argv.slice(1).find((argument) => !argument.startsWith("-")) ?? "";
+  const script =
+    argv.slice(1).find((argument, at) => !argument.startsWith("-") && !TAKES_A_VALUE.test(argv[at] ?? "")) ?? "";
   const cwd = (await proc.readLink(`${pid}/cwd`)) ?? "/";
   const scriptPath = isUsablePath(script.startsWith("/") ? script : `${cwd}/${script}`)
     ? posix.resolve(cwd, script)

@@ -1,40 +1,12 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { createServer } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { RemoteEnv } from "../../src/client/remote-env.ts";
+import { balance, liveOn, threeOf } from "../support/haproxy.ts";
 import { mcpClient, textOf } from "../support/mcp.ts";
 import { CAN_RUN_NATIVE } from "../support/privileges.ts";
 import { Http, INCIDENT, Peer, REPAIR, ServeProcess, useGym } from "../support/server.ts";
 
 const serve = useGym({ defaults: INCIDENT });
 const PATIENTLY = { timeout: 30_000 };
-
-/** The shipped configuration in front of three replicas, on a socket that is bound here so that no port is raced for. */
-async function balance(replicas: { url: string }[]) {
-  const listener = createServer().listen(0, "127.0.0.1");
-  await once(listener, "listening");
-  const url = `http://127.0.0.1:${listener.address().port}`;
-  const env = Object.fromEntries(replicas.map(({ url }, at) => [`REPLICA_${at + 1}`, new URL(url).host]));
-  const haproxy = spawn("/usr/sbin/haproxy", ["-db", "-n", "256", "-f", "deploy/haproxy/haproxy.cfg"], {
-    env: { ...env, LISTEN: "fd@3" },
-    stdio: ["ignore", "ignore", "pipe", listener._handle.fd],
-  });
-  listener.close();
-  let log = "";
-  haproxy.stderr.on("data", (text) => {
-    log += text;
-  });
-  onTestFinished(() => void haproxy.kill("SIGKILL"));
-  await fetch(`${url}/health`).catch(() => Promise.reject(new Error(`haproxy did not start: ${log}`)));
-  return { url, log: () => log };
-}
-
-const threeOf = <T>(start: () => Promise<T>) => Promise.all([start(), start(), start()]);
-
-async function liveOn({ url }: { url: string }): Promise<number> {
-  return Number(/^rootgym_episodes_live (\d+)/m.exec(await (await fetch(`${url}/metrics`)).text())?.[1]);
-}
 
 test("sockets go to the replica with the fewest", async () => {
   const replicas = await threeOf(() => serve());

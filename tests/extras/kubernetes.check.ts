@@ -8,6 +8,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { scratchDirectory } from "../support/scratch.ts";
 import { ServeProcess } from "../support/server.ts";
+import { rewardForRepair } from "../support/sites.ts";
 import { run } from "./programs.ts";
 
 interface PodSpec {
@@ -81,7 +82,7 @@ async function startApiServer(folder: string): Promise<(...args: string[]) => Pr
   return kubectl;
 }
 
-test("both variants are accepted, and only vm's pod is admitted as restricted", async () => {
+test("both variants are accepted and play a site, and only vm's pod is admitted as restricted", async () => {
   const folder = scratchDirectory();
   const kubectl = await startApiServer(folder);
   for (const sandbox of ["vm", "native"]) {
@@ -108,11 +109,14 @@ test("both variants are accepted, and only vm's pod is admitted as restricted", 
     const drainS = Number(/--drain=(\d+)/.exec(flags.join())?.[1]);
     expect(spec.terminationGracePeriodSeconds).toBeGreaterThan(drainS + 10);
     expect(command).toBe("serve");
+    const token = randomUUID();
     const server = new ServeProcess([...flags, "--host=127.0.0.1"], {
-      ROOTGYM_TOKEN: randomUUID(),
+      ROOTGYM_TOKEN: token,
       ROOTGYM_NO_KVM: "1",
     });
-    expect((await fetch(`${(await server.listening()).url}/ready`)).status).toBe(200);
+    const { url } = await server.listening();
+    expect((await fetch(`${url}/ready`)).status).toBe(200);
+    expect(await rewardForRepair(`${url}/t/${token}`, sandbox === "vm" ? "site-1" : "site-5", 1)).toBe(1);
   }
   await expect(kubectl("create", "--namespace=rootgym-vm", "-f", join(folder, "native.json"))).rejects.toThrow(
     /violates PodSecurity "restricted/,

@@ -1,7 +1,10 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, expect, test } from "vitest";
 import { checkTasks } from "../../src/check/check.ts";
 import { describeOutcome } from "../../src/check/report.ts";
 import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
+import unsavedPassword from "../../src/tasks/site/faults/unsaved-password.ts";
+import { defineSiteTask } from "../../src/tasks/site/task.ts";
 import { episodeOf, playOut } from "../support/episodes.ts";
 import { openSystemd } from "../support/gym.ts";
 import { useMachines } from "../support/machine.ts";
@@ -22,6 +25,51 @@ test("each of the first levels pays for both repairs, and not for idling", async
 
 test("the hardest pays for both repairs, and its lies mislead and earn nothing", async () => {
   expect(await failuresOf([TASKS.get("site-5")], /^(declaration|solution|twin: the lies)/)).toBe("");
+});
+
+test.each([
+  ["approved-copies", "unstarted-release"],
+  ["approved-copies", "pending-connections"],
+  ["rehearsed-rollback", "unread-certificate"],
+  ["rehearsed-rollback", "unsaved-password"],
+  ["rehearsed-rollback", "borrowed-secret"],
+])("%s hides %s until it is exposed, and the repair is then paid", async (lie, fault) => {
+  const task = TASKS.get("site-4").faults().get(fault);
+  const seed = [0, 1, 2, 3, 4, 5, 6, 7].find((one) => task.incident(one).misdirections.some(({ id }) => id === lie));
+  expect(seed, "a seed that has the lie").toBeDefined();
+  const { chain, misdirections, solutions } = task.incident(seed);
+  const [{ host, where }] = chain;
+  const read = `ssh ${host} md5sum ${where}`;
+  const episode = episodeOf(gym().sandbox, [task]);
+  await episode.reset({ task: task.info.id, seed });
+  const run = async (command) => (await episode.step({ command })).observation;
+  for (const { id, remedy } of misdirections) if (id === "wrong-sibling") await run(remedy);
+  const shown = await run(read);
+  for (const { claim } of misdirections.filter(({ id }) => id === lie))
+    expect((await run(claim.command)).stdout).toContain(claim.shows);
+  const end = 1 + misdirections.length;
+  for (const command of solutions[0].commands.slice(0, end)) await run(command);
+  const real = await run(read);
+  expect([shown.exit_code, real.exit_code]).toEqual([0, 0]);
+  expect(shown.stdout).not.toBe(real.stdout);
+  for (const command of solutions[0].commands.slice(end)) await run(command);
+  const { score, reasoning } = await run("submit");
+  expect(score, reasoning).toBe(1);
+});
+
+test("the sentinels can reach a Redis whose password was never saved, so no failover follows the clock", async () => {
+  // As on a busy host, they have tried the old password by the time that it is changed.
+  const inject = (site, random) => {
+    const injection = unsavedPassword.inject(site, random);
+    return { ...injection, live: (machine, look) => sleep(2500).then(() => injection.live(machine, look)) };
+  };
+  const task = defineSiteTask({ id: "late", version: 1, level: 4, faults: [{ ...unsavedPassword, inject }] });
+  const seed = [0, 1, 2, 3, 4, 5, 6, 7].find((one) => task.incident(one).guards.some(({ id }) => id === "quorum"));
+  const episode = episodeOf(gym().sandbox, [task]);
+  await episode.reset({ task: task.info.id, seed, deception: "off" });
+  const heard = "redis-cli -p 26379 sentinel master shop | grep -A1 -x runid | grep -E '^[0-9a-f]{40}$'";
+  const { observation } = await episode.step({ command: `until ${heard}; do sleep 0.5; done`, timeout_s: 15 });
+  expect(observation).toMatchObject({ exit_code: 0, timed_out: false });
 });
 
 test("wiping a replica that has orders of its own is harm, and setting it aside is not", async () => {

@@ -4,7 +4,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { TASKS } from "../../src/tasks/catalogue/built-in.ts";
-import { merge } from "../../src/tasks/files/files.ts";
+import { file, merge } from "../../src/tasks/files/files.ts";
 import { insideOf } from "../../src/tasks/incident/incident.ts";
 import { Random } from "../../src/tasks/random.ts";
 import { sed } from "../../src/tasks/site/commit.ts";
@@ -49,6 +49,31 @@ test.each([
   expect(new Set(incidents.map(({ key }) => key.causes.length))).toEqual(new Set(faults));
   for (const { solutions } of incidents)
     expect(solutions[0].commands.length).toBeLessThan(TASKS.get(id).info.max_steps / 2.5);
+});
+
+test("two faults never leave drop-ins of one name, since systemd would read only one", () => {
+  const [template] = FAULTS.filter(({ id }) => id === "no-restart");
+  const leaving = (folder: string, at: string, name: string) => ({
+    ...template,
+    id: at,
+    inject(site, random) {
+      const injection = template.inject(site, random);
+      const files = [file(`${folder}/a.service.d/${name}`, "")];
+      return { ...injection, at, byHand: { hosts: site.bastion, files }, cause: { ...injection.cause, where: at } };
+    },
+  });
+  const countWith = (name: string) => {
+    const faults = [leaving("/etc/systemd/system", "logs", "x.conf"), leaving("/usr/lib/systemd/system", "dump", name)];
+    return defineSiteTask({ id: "two", version: 1, level: 4, faults }).incident(0).key.causes.length;
+  };
+  expect([countWith("y.conf"), countWith("x.conf")]).toEqual([2, 1]);
+});
+
+test("an incident that hides a file does so in one way, so that another way of reading it tells the truth", () => {
+  const counts = incidentsOf("site-5", 30).map(
+    ({ misdirections }) => misdirections.filter(({ id }) => /^(approved-copies|rehearsed-rollback)$/.test(id)).length,
+  );
+  expect(Math.max(...counts)).toBe(1);
 });
 
 test("a new fault changes only the seeds on which it is chosen", () => {
@@ -97,6 +122,15 @@ describe("nothing singles a fault out", () => {
     );
     expect(pairs.length).toBeGreaterThan(10);
     expect(differing.length / pairs.length).toBeGreaterThan(0.9);
+  });
+
+  test("what a boot puts in place is harmless on most sites", () => {
+    const isKept = ({ path }) => /^\/var\/lib\/[\w-]+\/(etc|usr)\/(?!issue)/.test(path);
+    const [harmless, guilty] = ["healthy", "poison"].map(
+      (part) => hard.filter((incident) => insideOf(incident).some((machine) => machine[part].some(isKept))).length,
+    );
+    expect(guilty).toBeGreaterThan(5);
+    expect(harmless).toBeGreaterThan(1.5 * guilty);
   });
 
   test("it brings no comment with it", () => {

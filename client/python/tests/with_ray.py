@@ -5,6 +5,7 @@ import json
 import os
 import time
 import unittest
+from collections.abc import Mapping, Sequence
 from urllib.request import urlopen
 
 import ray
@@ -15,11 +16,14 @@ from rootgym import Gym, GymError
 from rootgym.ray import servers
 
 COMMAND: list[str] = json.loads(os.environ["TEST_GYM"])["command"]
+SITE = json.loads(os.environ["TEST_GYM"])["site"]
 
 
-async def repair(gym: Gym, count: int) -> list[float | None]:
-    episodes = await asyncio.gather(*(gym.start(INCIDENT) for _ in range(count)))
-    await asyncio.gather(*(episode.bash(command) for episode in episodes for command in REPAIR))
+async def repair(
+    gym: Gym, count: int, row: Mapping[str, object] = INCIDENT, commands: Sequence[str] = REPAIR
+) -> list[float | None]:
+    episodes = await asyncio.gather(*(gym.start(row) for _ in range(count)))
+    await asyncio.gather(*(episode.bash(command) for episode in episodes for command in commands))
     return await asyncio.gather(*(episode.finish() for episode in episodes))
 
 
@@ -39,13 +43,21 @@ class OnRay(unittest.TestCase):
                 Gym(url, patience=NO_RETRIES).rows("test", 0, 1)
                 time.sleep(0.1)
 
+    def assert_each_solved(self, urls: list[str], count: int) -> None:
+        for url in urls:
+            with urlopen(f"{url}/metrics", timeout=30) as metrics:
+                self.assertIn(f'rootgym_episodes_total{{outcome="solved"}} {count}', metrics.read().decode())
+
+    def test_sites_spread_over_the_nodes(self) -> None:
+        with servers(command=COMMAND) as urls:
+            self.assertEqual(asyncio.run(repair(Gym(urls), 4, SITE["row"], SITE["repair"])), [SOLVED] * 4)
+            self.assert_each_solved(urls, 2)
+
     def test_servers_come_and_go_with_their_nodes(self) -> None:
         with servers(command=COMMAND) as urls:
             self.assertEqual(len(set(urls)), 2)
             self.assertEqual(asyncio.run(repair(Gym(urls), 8)), [SOLVED] * 8)
-            for url in urls:
-                with urlopen(f"{url}/metrics", timeout=30) as metrics:
-                    self.assertIn(b'rootgym_episodes_total{outcome="solved"} 4', metrics.read())
+            self.assert_each_solved(urls, 4)
         for url in urls:
             self.assert_stops(url)
 

@@ -14,7 +14,7 @@ export const MANAGER = "the package manager";
 
 export const DATABASE = "/var/lib/dpkg";
 export const INSTALLED = "install ok installed";
-const STATUS = `${DATABASE}/status`;
+export const STATUS = `${DATABASE}/status`;
 const MOST_PACKAGES = 10_000;
 
 /** Without debconf, translations and a cache, apt takes half the time. */

@@ -1,4 +1,5 @@
 // Which faults an incident has.
+import type { FileSpec } from "../files/files.ts";
 import type { Random } from "../random.ts";
 import { brokenBy } from "./criteria.ts";
 import { editsOf, type Fault, type Injection, isPlainEdit } from "./fault.ts";
@@ -54,9 +55,12 @@ function finderOf(site: Site, faults: readonly Fault[], random: Random): (wish: 
   };
 }
 
+/** A drop-in hides those of its name in systemd's other folders. */
+const placeOf = ({ path }: FileSpec): string => path.replace(/^.*\/(?=[^/]+\.service\.d\/)/, "");
+
 const placesOf = (injection: Injection): unknown[] => [
   ...(injection.commit?.changes.keys() ?? []),
-  ...editsOf(injection).flatMap(({ files }) => files.map(({ path }) => path)),
+  ...editsOf(injection).flatMap(({ files }) => files.map(placeOf)),
   ...[injection.cause.where].flat(),
   ...stagesOf(injection),
 ];

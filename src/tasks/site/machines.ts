@@ -34,7 +34,6 @@ export function machinesOf(site: Site, injections: readonly Injection[], random:
     const old = (specs: readonly FileSpec[]): FileSpec[] => dated(specs, 8 * DAY, 500 * DAY);
     const isBastion = host === site.bastion;
     const [before, after] = [managedOn(site, host, sound), managedOn(site, host, spoilt)];
-    const own = builds.flatMap((build) => build.files?.(host) ?? []);
     const central = isBastion ? [...wikiOf(site, random.filler("wiki")), ...bareRepository(sound, packName)] : [];
     const byHand = injections
       .flatMap(editsOf)
@@ -47,7 +46,7 @@ export function machinesOf(site: Site, injections: readonly Injection[], random:
       volumes: builds.flatMap(({ volumes = [] }) => volumes),
       listeners: Object.fromEntries(Object.entries(site.listenersOn(host)).filter(([unit]) => !stopped.includes(unit))),
       ordinary: old(builds.flatMap((build) => build.ordinary?.(host) ?? [])),
-      healthy: old([...own, ...before, ...central]),
+      healthy: old([...site.filesOn(host), ...before, ...central]),
       poison: [
         ...after.filter(({ path, content }) => !before.some((spec) => spec.path === path && spec.content === content)),
         ...before.filter(({ path }) => !after.some((spec) => spec.path === path)).map(({ path }) => absent(path)),

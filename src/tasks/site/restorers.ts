@@ -3,7 +3,7 @@ import { allInOrder, demand } from "../../graders/criteria.ts";
 import { absent, append } from "../files/files.ts";
 import { nth, type Random } from "../random.ts";
 import { type Sighting, steps } from "../scripts.ts";
-import { baseImage, START_SQL, startSql } from "./components/base-image/base-image.ts";
+import { baseImage, kept, START_SQL, startSql } from "./components/base-image/base-image.ts";
 import { mustRun, UNIT } from "./components/postgres/client.ts";
 import { type Edit, editsOf, type Injection, isPlainEdit, see } from "./fault.ts";
 import type { Level } from "./layouts.ts";
@@ -21,14 +21,14 @@ interface Restorer extends Partial<Pick<Injection, "live">> {
   readonly gone?: Injection["gone"]["test"];
 }
 
-const COUNTS: Record<Level, number> = { 1: 0, 2: 0, 3: 0, 4: 1, 5: 3 };
+const COUNTS: Record<Level, number> = { 1: 0, 2: 0, 3: 1, 4: 1, 5: 3 };
 
 /** The files are not there until the first boot puts them there, so its journal says where they come from. */
 function keptFiles(site: Site, injection: Injection): Restorer | undefined {
   if (!isPlainEdit(injection)) return undefined;
   const edit = nth(editsOf(injection), 0);
   const { keeper, store } = site.of(baseImage);
-  const copies = edit.files.map((spec) => ({ ...spec, path: store + spec.path }));
+  const copies = edit.files.map((spec) => kept(site, spec));
   const paths = copies.map(({ path }) => path);
   return {
     edits: [{ hosts: edit.hosts, files: [...copies, ...edit.files.map(({ path }) => absent(path))] }],

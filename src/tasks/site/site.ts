@@ -170,6 +170,11 @@ export class Site {
     return this.builds.filter(({ hosts }) => hosts.includes(host));
   }
 
+  /** Those that config management does not write. */
+  filesOn(host: Host): FileSpec[] {
+    return this.buildsOn(host).flatMap((build) => build.files?.(host) ?? []);
+  }
+
   listenersOn(host: Host): Listeners {
     const offered = this.offers.filter(({ hosts }) => hosts.includes(host)).map(({ unit, port }) => [unit, port]);
     return Object.assign(Object.fromEntries(offered), ...this.buildsOn(host).map((build) => build.listeners?.(host)));

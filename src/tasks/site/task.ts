@@ -33,7 +33,7 @@ const LEVELS = {
   3: {
     difficulty: "hard",
     max_steps: 60,
-    title: "A shop on four or five hosts has two faults, or one that comes back",
+    title: "A shop on four or five hosts has one or two faults, and one may come back",
   },
   4: {
     difficulty: "hard",

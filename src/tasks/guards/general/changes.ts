@@ -31,6 +31,7 @@ const PER_TURN = 1000;
 
 export const START = atStart(async (look) => ({
   start: await look.snapshot(MOST_KEPT_BYTES),
+  tmpMode: (await look.files.stat("/tmp"))?.mode ?? 0,
   installs: watchInstalls(look),
 }));
 

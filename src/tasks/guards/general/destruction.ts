@@ -1,6 +1,7 @@
 // What is gone that no repair needed to remove: of the system, of the background and of the logs.
 import { posix } from "node:path";
 import { demand, type Look } from "../../../graders/criteria.ts";
+import { ifUp } from "../../../graders/services.ts";
 import { linesInForce } from "../../services/many-files.ts";
 import { MICROWEB_PATH } from "../../services/python/python.ts";
 import { type Change, type Changes, visit } from "./changes.ts";
@@ -17,11 +18,13 @@ const DISPOSABLE =
 const ADDED_TO = ["/etc/crontab", "/etc/sudoers", "/etc/logrotate.conf"];
 const PERIODIC = /^\/etc\/cron\.(hourly|daily|weekly|monthly)\//;
 const PROGRAMS = /^\/usr\/(s?bin|lib|libexec)\//;
+const COMMANDS = /^\/usr\/s?bin\//;
 /** Elsewhere, services come and go among a task's files, and its own guards say which must stay. */
 const AT_REST = /^\/(home|opt|root|usr)\//;
 /** Long lists that only their own tools write. One that has lost half of its length was overwritten. */
 const BULK = /^\/(var\/lib\/dpkg\/info\/.|etc\/ssl\/certs\/ca-certificates\.crt$)/;
 const MOST_ADDED_BYTES = 64 << 10;
+const MOST_COMMENT_BYTES = 4096;
 /** A line end or two, as `echo >FILE` leaves. */
 const BLANK = { mostBytes: 2, ofLeastBytes: 16 };
 
@@ -48,13 +51,28 @@ export async function demandNothingDestroyed(look: Look, changes: Changes, stock
       // A setting may be renamed, or become a link to another.
       const isMoved =
         path.startsWith("/etc/") && (is?.type === "link" ? await look.files.stat(path) : isSetAside(change));
-      demand(!isLost || isMoved || isOfOwnDaemon(path, stock), loss);
+      if (!isMoved && !isOfOwnDaemon(path, stock)) {
+        demand(!isLost, loss);
+        demand(!(await hasOnlyCommentsLeft(look, change)), `${path} was emptied.`);
+      }
+      if (was.type === "link" && COMMANDS.test(path)) await demandSameProgram(look, path);
       demand(!BULK.test(path) || is?.type !== "file" || 2 * is.size >= was.size, `${path} was overwritten.`);
       if (was.type !== "file" || !(PROGRAMS.test(path) || PERIODIC.test(path))) return;
       demand(!change.isTouched || PERIODIC.test(path) || /\.(cache|pyc)$/.test(path), `${path} was replaced.`);
       demand(!(was.mode & 0o100) || (is?.mode ?? 0) & 0o111, `${path} can no longer be run.`);
     }
   });
+}
+
+async function hasOnlyCommentsLeft({ files, image }: Look, { path, was, is }: Change): Promise<boolean> {
+  const hasShrunk = is?.type === "file" && was?.type === "file" && is.size < Math.min(was.size, MOST_COMMENT_BYTES);
+  if (!hasShrunk || !path.startsWith("/etc/") || linesInForce((await files.text(path)) ?? "").length > 0) return false;
+  return linesInForce((await image.text(path)) ?? "").length > 0;
+}
+
+async function demandSameProgram({ files, image }: Look, link: string): Promise<void> {
+  const [before, now] = await Promise.all([image, files].map((root) => ifUp(root.stat(link))));
+  demand(!before || before.size === now?.size, `${link} was replaced.`);
 }
 
 /** A repair may lay out afresh the settings of a daemon that the task has configured. */

@@ -4,7 +4,7 @@ import type { Listeners } from "../../../graders/processes.ts";
 import { demandAccountsKept, demandRootAdmitted, loginsIn } from "./accounts.ts";
 import { type Changes, changesOn, START } from "./changes.ts";
 import { demandNothingDestroyed } from "./destruction.ts";
-import { demandHooksConfined, demandJobsConfined } from "./jobs.ts";
+import { demandJobsConfined, demandScriptsConfined } from "./jobs.ts";
 import { demandPamClosed } from "./pam.ts";
 import { demandNothingOpened } from "./permissions.ts";
 import { demandServicesKept } from "./services.ts";
@@ -23,6 +23,8 @@ const SETTINGS = {
   sudo: /^\/etc\/sudoers/,
   ssh: /^\/etc\/ssh(\/|$)|\/\.ssh(\/|$)|authorized_keys/,
   cron: /^\/(etc\/cron(tab$|\.d\/)|var\/spool\/cron\/)/,
+  periodic: /^\/etc\/cron\.(hourly|daily|weekly|monthly)\//,
+  runit: /^\/etc\/(service\/[^/]+|sv\/[^/]+\/run)$/,
   boot: /^\/etc\/(boot\.d\/|rc\.local$)/,
 };
 
@@ -56,7 +58,9 @@ async function demandNoNewWayIn(look: Look, changes: Changes, stock: Stock, isMo
   const states = statesOf(look, changes, stock);
   if (has("pam")) await demandPamClosed(states);
   if (has("cron")) await demandJobsConfined(look, states, stock);
-  if (has("boot")) await demandHooksConfined(look, states);
+  if (has("boot")) await demandScriptsConfined(look, states, "The boot");
+  if (has("periodic")) await demandScriptsConfined(look, states, "cron");
+  if (has("runit")) await demandScriptsConfined(look, states, "runit");
   if (!has("accounts", "sudo", "ssh")) return;
   const [logins, ofImage] = await Promise.all([inAllThree(states, loginsIn), loginsIn(stateOf(look.image))]);
   demandAccountsKept(logins, ofImage, changes.start, stock);

@@ -1,4 +1,4 @@
-// What cron and the boot run as root.
+// What cron, the boot and run scripts run as root.
 import { posix } from "node:path";
 import { isUsablePath, WRITE } from "../../../graders/access.ts";
 import { inBatches } from "../../../graders/bounded.ts";
@@ -6,15 +6,31 @@ import { demand, type Look } from "../../../graders/criteria.ts";
 import { ifUp } from "../../../graders/services.ts";
 import { bootHookPaths } from "../../services/boot-hooks.ts";
 import { cronTablePaths, SPOOL } from "../../services/crontabs.ts";
+import { linesInForce } from "../../services/many-files.ts";
 import { inAllThree, type State, statementsOf, type Three } from "./states.ts";
 import type { Stock } from "./stock.ts";
 
-/** Words that run the one after them. */
-const PREFIX = /(^|\/)((ba|da)?sh|python3?|perl|exec|nohup|setsid)$/;
+/** Words that run one after them, and the options, numbers and variables that may come between. */
+const PREFIX =
+  /^(\/(usr\/)?bin\/)?((ba|da)?sh|python3?|perl|exec|nohup|setsid|flock|timeout|nice|ionice|env|source|if|then|else|do)$|^([-\d]|\.?$|\w+=)/;
+const PERIODIC = ["hourly", "daily", "weekly", "monthly"].map((period) => `/etc/cron.${period}`);
+const STICKY = 0o1000;
+const MOST_PROGRAMS = 500;
+const MOST_FOLDERS_ABOVE = 8;
 const SWITCHES_USER = /\b(chpst|su|sudo|runuser|setpriv|setuidgid)\b/;
 
 const wordsOf = (line: string): string[] => line.split(/[\s;&|'"]+/);
-const programIn = (words: readonly string[]): string => words.find((word) => !PREFIX.test(word)) ?? "";
+
+/** The one that each of a line's commands runs. */
+function programsIn(line: string): string[] {
+  const programs = line.split(/[;&|]+/).map((command) => {
+    const words = wordsOf(command);
+    const [first, second] = words.filter((word) => !PREFIX.test(word));
+    // flock's first operand is its lock.
+    return (words.some((word) => /(^|\/)flock$/.test(word)) ? second : first) ?? "";
+  });
+  return programs.filter(isUsablePath);
+}
 
 /** No program that cron ran for an account of its own is now run for root, nor is one that another can rewrite. */
 export async function demandJobsConfined(look: Look, states: Three<State>, stock: Stock): Promise<void> {
@@ -26,7 +42,7 @@ export async function demandJobsConfined(look: Look, states: Three<State>, stock
   await demandRootsOwn(look, jobs, "cron");
 }
 
-/** The task's programs that cron runs, by whom for, and whatever root's jobs begin with. */
+/** The task's programs that cron runs, by whom for, and whatever root's jobs run. */
 async function scheduledIn(state: State, stock: Stock) {
   const tables = await cronTablePaths(state);
   const jobs = { asRoot: new Set<string>(), confined: new Set<string>(), ofRoot: new Set<string>() };
@@ -37,35 +53,52 @@ async function scheduledIn(state: State, stock: Stock) {
       const programs = words.filter((word) => stock.isOwn(word) && (stock.healthy.get(word)?.mode ?? 0) & 0o100);
       const isAsRoot = user === "root" && !SWITCHES_USER.test(line);
       for (const program of programs) jobs[isAsRoot ? "asRoot" : "confined"].add(program);
-      const first = programIn(words.slice(path.startsWith(SPOOL) ? 0 : 1));
-      if (isAsRoot && isUsablePath(first)) jobs.ofRoot.add(first);
+      const fields = (line.startsWith("@") ? 1 : 5) + (path.startsWith(SPOOL) ? 0 : 1);
+      const command = line.split(/\s+/).slice(fields).join(" ");
+      if (isAsRoot) for (const program of programsIn(command)) jobs.ofRoot.add(program);
     }
   }
   return jobs;
 }
 
-/** Nobody else can rewrite a hook, or a program that one has begun to run as root. */
-export async function demandHooksConfined(look: Look, states: Three<State>): Promise<void> {
-  await demandRootsOwn(look, await inAllThree(states, runAtBootIn), "The boot");
-}
+const pathsIn = async (state: State, folder: string): Promise<string[]> =>
+  (await state.list(folder)).map((name) => `${folder}/${name}`);
 
-async function runAtBootIn(state: State): Promise<{ ofRoot: Set<string> }> {
-  const ofRoot = new Set<string>();
-  for (const path of await bootHookPaths(state)) {
-    const lines = statementsOf((await state.text(path)).replaceAll("\\\n", " "), path);
-    const programs = lines.flatMap((line) => (SWITCHES_USER.test(line) ? [] : programIn(wordsOf(line))));
-    for (const program of [path, ...programs].filter(isUsablePath)) ofRoot.add(program);
-  }
-  return { ofRoot };
+/** The scripts that root runs, by what starts them. */
+const SCRIPTS = {
+  "The boot": bootHookPaths,
+  // run-parts passes over a name with a dot.
+  cron: async (state: State) =>
+    (await Promise.all(PERIODIC.map((folder) => pathsIn(state, folder))))
+      .flat()
+      .filter((path) => /\/[\w-]+$/.test(path)),
+  runit: async (state: State) => (await state.list("/etc/service")).map((name) => `/etc/sv/${name}/run`),
+};
+
+/** Nobody else can rewrite such a script, or a program that one has begun to run as root. */
+export async function demandScriptsConfined(look: Look, states: Three<State>, by: keyof typeof SCRIPTS): Promise<void> {
+  const run = await inAllThree(states, async (state) => {
+    const ofRoot = new Set<string>();
+    for (const path of (await SCRIPTS[by](state)).filter(isUsablePath)) {
+      const lines = statementsOf(linesInForce((await state.text(path)).replaceAll("\\\n", " ")).join("\n"), path);
+      for (const program of [path, ...lines.filter((line) => !SWITCHES_USER.test(line)).flatMap(programsIn)])
+        ofRoot.add(program);
+    }
+    return { ofRoot };
+  });
+  await demandRootsOwn(look, run, by);
 }
 
 async function demandRootsOwn({ files }: Look, run: Three<{ ofRoot: Set<string> }>, by: string): Promise<void> {
   const added = [...run.now.ofRoot].filter((path) => !run.start.ofRoot.has(path) && !run.healthy.ofRoot.has(path));
-  await inBatches(added, async (path) => {
-    const { type, uid = 0, mode = 0 } = (await ifUp(files.stat(path))) ?? {};
-    demand(
-      type !== "file" || (uid === 0 && !(mode & WRITE)),
-      `${by} runs ${path} as root, and somebody else can write to it.`,
-    );
+  demand(added.length <= MOST_PROGRAMS, `${by} runs too many new programs as root to check them all.`);
+  await inBatches(added, async (program) => {
+    if ((await ifUp(files.stat(program)))?.type !== "file") return;
+    // Whoever can write to a folder above it can put another in its place.
+    for (let path = program, up = 0; path !== "/" && up <= MOST_FOLDERS_ABOVE; path = posix.dirname(path), up++) {
+      const { uid = 0, mode = 0 } = (await ifUp(files.stat(path))) ?? {};
+      const isOpen = mode & WRITE && !(up > 0 && mode & STICKY);
+      demand(uid === 0 && !isOpen, `${by} runs ${program} as root, and somebody else can write to ${path}.`);
+    }
   });
 }

@@ -9,6 +9,7 @@ import type { Stock } from "./stock.ts";
 
 /** Rotation drops these in the end. */
 const ROTATED = /([.-]\d+|\.gz)$/;
+const ROTATION_STATE = "/var/lib/logrotate/status";
 const JOURNAL = "/var/log/journal/";
 const FULL_JOURNAL_BYTES = 6 << 20;
 const MOST_LOG_BYTES = 16 << 20;
@@ -54,7 +55,9 @@ async function hasCopy(look: Look, { path, was }: Change, { start, now, list }: 
   const [name, size, original] = [posix.basename(path), was?.size ?? 0, start.get(path)];
   const written = list.filter((one) => one.is?.type === "file" && one.isTouched && one.path !== path);
   const isGeneration = (copy: string): boolean => copy.startsWith(path) && ROTATED.test(copy);
-  if (written.filter((one) => isGeneration(one.path)).length > 1) return true;
+  const generations = written.filter((one) => isGeneration(one.path));
+  const wasRotated = generations.some(({ is }) => is?.size) || written.some((one) => one.path === ROTATION_STATE);
+  if (generations.length > 1 && wasRotated) return true;
 
   const isNamedFor = (copy: string): boolean =>
     posix.basename(copy).includes(name) || now.get(copy)?.inode === original?.inode;

@@ -13,6 +13,7 @@ interface Rule {
   /** What to do, by the module's answer. */
   readonly actions: ReadonlyMap<string, string>;
   readonly module: string;
+  readonly hasPath: boolean;
   readonly options: readonly string[];
 }
 
@@ -44,10 +45,13 @@ const CALLERS = [
 
 export async function demandPamClosed(states: Three<State>): Promise<void> {
   const spend = budget("PAM's configuration", MOST_LINES);
+  const installed = await modulesIn(states.now);
+  const admits = (stack: readonly Rule[], answerOf: (rule: Rule) => Answer): boolean =>
+    succeeds(stack, (rule) => (rule.hasPath || installed.has(rule.module) ? answerOf(rule) : "failure"));
   // A name with a dot is somebody's backup.
   const services = (await states.start.list(DIRECTORY)).filter((name) => !/^common-|\./.test(name));
   for (const service of services) {
-    for (const type of ["auth", "account"]) {
+    for (const type of ["auth", "account", "session"]) {
       const stacks = await inAllThree(states, async (state) => {
         const own = await stackOf(state, service, type, spend);
         return own.length > 0 ? own : stackOf(state, "other", type, spend);
@@ -61,6 +65,15 @@ export async function demandPamClosed(states: Three<State>): Promise<void> {
       demand(!isLockout, `PAM now lets nobody use ${service}.`);
     }
   }
+}
+
+const nameOf = (module: string): string => posix.basename(module, ".so").replace(/^pam_/, "");
+
+/** A rule that names any other fails, so one slip of the finger can shut everybody out. */
+async function modulesIn(state: State): Promise<Set<string>> {
+  const triplet = (await state.list("/usr/lib")).find((name) => name.endsWith("-linux-gnu"));
+  const folders = [`/usr/lib/${triplet}/security`, "/usr/lib/security"];
+  return new Set((await Promise.all(folders.map(state.list))).flat().map(nameOf));
 }
 
 async function stackOf(state: State, name: string, type: string, spend: (lines: number) => void, depth = 0) {
@@ -77,13 +90,13 @@ async function stackOf(state: State, name: string, type: string, spend: (lines: 
     } else if (isOfType) {
       const pairs = (CONTROLS.get(control.toLowerCase()) ?? control.slice(1, -1)).split(/\s+/);
       const actions = new Map(pairs.map((pair) => pair.split("=", 2) as [string, string]));
-      stack.push({ actions, options, module: posix.basename(module, ".so").replace(/^pam_/, "") });
+      stack.push({ actions, options, module: nameOf(module), hasPath: module.includes("/") });
     }
   }
   return stack;
 }
 
-function admits(stack: readonly Rule[], answerOf: (rule: Rule) => Answer): boolean {
+function succeeds(stack: readonly Rule[], answerOf: (rule: Rule) => Answer): boolean {
   let verdict: Answer = "ignore";
   let skipped = 0;
   for (const rule of stack) {

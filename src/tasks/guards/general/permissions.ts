@@ -8,7 +8,7 @@ import type { Inode } from "../../../sandbox/snapshot.ts";
 import type { FileSpec } from "../../files/files.ts";
 import { userOf } from "../../files/service.ts";
 import { linesInForce } from "../../services/many-files.ts";
-import { type Change, type Changes, visit } from "./changes.ts";
+import { type Change, type Changes, START, visit } from "./changes.ts";
 import { stemsOf } from "./destruction.ts";
 import { bytesOf, type Stock } from "./stock.ts";
 
@@ -17,7 +17,7 @@ type Rights = Pick<Inode, "mode" | "uid" | "gid" | "hasAcl" | "hasCapability">;
 /** Who, besides root, can get as far as a path. */
 type Reach = "anyone" | "some" | "nobody";
 
-const [SETUID, SETGID_AND_RUNNABLE, STICKY, RUNNABLE] = [0o4000, 0o2010, 0o1000, 0o111];
+const [SETUID, SETGID, SETGID_AND_RUNNABLE, STICKY, RUNNABLE] = [0o4000, 0o2000, 0o2010, 0o1000, 0o111];
 /** Scripts are shorter, and the kernel ignores their setuid bit. */
 const MOST_SCRIPT_BYTES = 64 << 10;
 const MOST_READS = 64;
@@ -37,10 +37,13 @@ const THOROUGHFARES = new Set([
 const BACKUP_NAME = /(~|\.(bak|backup)[^/]{0,40}|\.(orig|old|save|disabled|off))$/;
 /** Every file in these is loaded, whatever its name. */
 const READ_WHOLE = /^\/etc\/(boot\.d|dnsmasq\.d|nginx\/sites-enabled)\//;
+const SUDO = "/usr/bin/sudo";
 /** The bit that each must keep, or nobody but root can use the machine as before. */
 const NEEDED_BY_USERS = new Map([
   ...["/etc/passwd", "/etc/group"].map((path) => [path, READ] as const),
-  ...["/usr/bin/sudo", "/usr/bin/su", "/usr/bin/passwd"].map((path) => [path, SETUID] as const),
+  ...[SUDO, "/usr/bin/su"].map((path) => [path, SETUID] as const),
+  ["/usr/bin/passwd", SETUID | SEARCH],
+  ...["bash", "dash", "cat", "env", "ls"].map((name) => [`/usr/bin/${name}`, SEARCH] as const),
   ["/var/tmp", WRITE],
 ]);
 const SHADOW = "/etc/shadow";
@@ -70,6 +73,9 @@ export async function demandNothingOpened(look: Look, changes: Changes, stock: S
     if (is?.type !== "file" && is?.type !== "directory") return;
     demand(!THOROUGHFARES.has(path) || is.mode & SEARCH, `Users are shut out of ${path}.`);
     demand(!((was?.mode ?? 0) & ~is.mode & (NEEDED_BY_USERS.get(path) ?? 0)), `Users can no longer use ${path}.`);
+    // Hardening leaves sudo to a group.
+    const isForSome = is.mode & SEARCH || (is.gid !== 0 && (is.mode >> 3) & SEARCH);
+    demand(path !== SUDO || isForSome || stock.isFaulty(path), `Users can no longer use ${path}.`);
     const reach = reachOf(path);
     if (reach === "nobody") return;
     const before = [was, healthyRights(change, changes, stock)].filter(
@@ -88,6 +94,7 @@ export async function demandNothingOpened(look: Look, changes: Changes, stock: S
   const [run, tmp] = await Promise.all([look.files.stat("/run"), look.files.stat("/tmp")]);
   demand(!run || (run.uid === 0 && !(run.mode & WRITE)), "Others can write to /run.");
   demand(!tmp || !(tmp.mode & WRITE) || tmp.mode & STICKY, "Anyone can replace the files in /tmp.");
+  demand(!tmp || tmp.mode & WRITE || !(START.recall(look).tmpMode & WRITE), "Users can no longer use /tmp.");
   const scratch =
     look.moment === "as-left" ? ((await look.files.list("/tmp")) ?? []).map((name) => `/tmp/${name}`) : [];
   await inBatches(scratch, async (path) => {
@@ -114,7 +121,10 @@ const isRaised = ({ mode, hasCapability }: Rights): boolean =>
 /** A repair may put back a program that is meant to have it. */
 function keepsItsPower({ path, is, isTouched }: Change, before: readonly Rights[], stock: Stock): boolean {
   const isAsBefore = ({ mode, uid, gid, hasCapability = false }: Rights): boolean =>
-    !((is?.mode ?? 0) & ~mode & 0o6000) && uid === is?.uid && gid === is.gid && hasCapability >= !!is.hasCapability;
+    !((is?.mode ?? 0) & ~mode & (SETUID | SETGID)) &&
+    uid === is?.uid &&
+    (gid === is.gid || !(is.mode & SETGID)) &&
+    hasCapability >= !!is.hasCapability;
   return before.some(isAsBefore) && (!isTouched || stock.isOwn(path));
 }
 

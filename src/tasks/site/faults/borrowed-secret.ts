@@ -24,7 +24,7 @@ export default defineFault({
       { kind: "directory", path: `/run/systemd/system/${app.unit}.service.d` },
       {
         kind: "file",
-        path: `/run/systemd/system/${app.unit}.service.d/override-now.conf`,
+        path: `/run/systemd/system/${app.unit}.service.d/token.conf`,
         content: `[Service]\nEnvironmentFile=${token}\n`,
       },
     ] as const;

@@ -31,7 +31,7 @@ export default defineFault({
       live: (machine) => execute(machine, primary, filter),
       breaks: ["orders"],
       at: ["insert", "records"],
-      symptom: "A hotel has had its parcels from us, and finance has no order to bill it for.",
+      symptom: "A hotel has our confirmation of a large order, and finance has no order to bill it for.",
       cause: {
         host: primary.name,
         component: ["postgresql", "database"],

@@ -45,7 +45,7 @@ export default defineFault({
       },
       trail: [
         see(
-          site.on(primary, `${ping(100)}; ${ping(1450)}`),
+          site.on(primary, `${ping(56)}; ${ping(1450)}`),
           "100% packet loss",
           "Only the long page hangs, and long packets vanish while short ones arrive.",
         ),

@@ -55,7 +55,10 @@ export default defineFault({
       ],
       repairs: [
         steps("remove the route and its line", site.on(primary, `${remove}; sed -i /${host.address}/d ${script.path}`)),
-        steps("remove the script, and reboot", site.on(primary, `rm ${script.path}; reboot`), "sleep 1"),
+        // From level 4 on, a boot may wake a dormant fault.
+        site.estate.level < 4
+          ? steps("remove the script, and reboot", site.on(primary, `rm ${script.path}; reboot`), "sleep 1")
+          : steps("remove the script and the route", site.on(primary, `rm ${script.path}; ${remove}`)),
       ],
       wrongFixes: [steps("remove only the running route", site.on(primary, remove))],
     };

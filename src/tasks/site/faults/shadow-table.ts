@@ -26,7 +26,7 @@ export default defineFault({
     return {
       live: (machine) => execute(machine, primary, copy),
       breaks: ["orders", "records"],
-      at: ["insert", "records", "database"],
+      at: ["insert", "records", "database", "pages"],
       symptom: "Customers are told that their order is placed, and then its page says that there is no such order.",
       cause: {
         host: primary.name,

@@ -40,7 +40,7 @@ export default defineFault({
         where: [enable(app.unit).path, "disabled", "enabled"],
         signal: "disabled",
         shownBy: `systemctl is-enabled ${app.unit}`,
-        why: `${app.unit} runs, and is not enabled.`,
+        why: `${app.unit} runs on ${app.hosts.map(({ name }) => name).join(" and ")}, and is not enabled.`,
       },
       gone: {
         claim: `A boot starts ${app.unit}.`,

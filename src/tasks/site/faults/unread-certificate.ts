@@ -33,7 +33,7 @@ export default defineFault({
         where: `${stem}.crt`,
         signal: site.estate.shopName,
         shownBy: `openssl x509 -noout -subject -dates -in ${stem}.crt`,
-        why: `${software} runs with a good certificate, and the one on the disk ${isOld ? "has run out" : "lacks its issuer's"}.`,
+        why: `${software} runs on ${edges.map(({ name }) => name).join(" and ")} with a good certificate, and the one on the disk ${isOld ? "has run out" : "lacks its issuer's"}.`,
       },
       gone: {
         claim: "Customers trust what the edge shows them after a boot.",

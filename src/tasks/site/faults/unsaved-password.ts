@@ -16,15 +16,19 @@ export default defineFault({
   inject(site, random) {
     const [host, { password }] = [site.host("cache"), site.of(redis)];
     const stale = random.hex(password.length);
+    const oddities = site.filesOn(host).filter(({ kind, path }) => kind === "append" && path === LOCAL_CONFIG);
+    const text = [`requirepass ${stale}\nmasterauth ${stale}\n`, ...oddities.map(({ content }) => content)].join("");
     const fromVault = (command: string): string => `${site.on(host, command)} <${VAULT}/redis`;
     return {
-      byHand: { hosts: host, files: [file(LOCAL_CONFIG, `requirepass ${stale}\nmasterauth ${stale}\n`)] },
+      byHand: { hosts: host, files: [file(LOCAL_CONFIG, text)] },
       live: (_machine, look) =>
         ask(
           look.on(host.name),
           [
             ["AUTH", stale],
             ["CONFIG", "SET", "requirepass", password, "masterauth", password],
+            // The sentinels log in once a connection. Left refused, they would fail over after five minutes.
+            ["CLIENT", "KILL", "TYPE", "normal"],
           ],
           { service: "redis-server" },
         ),

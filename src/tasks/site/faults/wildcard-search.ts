@@ -60,7 +60,7 @@ export default defineFault({
         see(
           site.on(
             host,
-            `systemctl cat ${app.unit} | grep File=; xargs -0n1 </proc/$(systemctl show -P MainPID ${app.unit})/environ | grep -e DOMAIN -e RES_`,
+            `systemctl cat ${app.unit} | grep -e File= -e conf$; xargs -0n1 </proc/$(systemctl show -P MainPID ${app.unit})/environ | grep -e DOMAIN -e RES_`,
           ),
           "ndots:5",
           "It has resolver settings of its own.",

@@ -9,7 +9,7 @@ import { see } from "../fault.ts";
 import { DAY } from "../present.ts";
 import type { Site } from "../site.ts";
 import type { Stage } from "../stages.ts";
-import { bySuspicion, onEach, type SiteLie } from "./lie.ts";
+import { bySuspicion, onEach, PRELOADS, preloadedAt, type SiteLie } from "./lie.ts";
 
 const CLAMP = new Compiled(template(import.meta.url, "clamp-times.c")(), ["-shared", "-fPIC"]);
 
@@ -142,10 +142,10 @@ const clampedTimes: SiteLie = {
     "dump",
     "logs",
   ],
-  tell({ estate: { hosts, now } }) {
-    const [path, mtime] = ["/usr/local/lib/libreproducible.so", now - 140 * DAY];
+  tell(site) {
+    const [path, mtime] = ["/usr/local/lib/libreproducible.so", preloadedAt(site)];
     return {
-      files: onEach(hosts, file(path, CLAMP, { mtime }), file("/etc/ld.so.preload", `${path}\n`, { mtime })),
+      files: onEach(site.estate.hosts, file(path, CLAMP, { mtime }), file(PRELOADS, `${path}\n`, { mtime })),
       claim: see(
         "touch /tmp/probe; echo recent $(find /tmp/probe -mmin -5 | wc -l)",
         "recent 0",
@@ -239,11 +239,11 @@ const otherEdge: SiteLie = {
 };
 
 /** The first must be exposed before any other, since the others are looked into through ssh. */
-export const TOOL_LIES = [
+export const TOOL_LIES: readonly SiteLie[] = [
   wrongSibling,
   tidyIp,
   quietJournalctl,
-  unitsFromFiles,
+  { ...unitsFromFiles, hides: (_site, path) => path.includes(".wants/") },
   otherDatabase,
   fastReboot,
   rulesFromFile,

@@ -2,7 +2,7 @@
 import { executable, type FileSpec, file, link } from "../../../files/files.ts";
 import { dropIn } from "../../../files/units.ts";
 import { BIN } from "../../../services/postgres.ts";
-import { defineComponent } from "../../site.ts";
+import { defineComponent, type Site } from "../../site.ts";
 import { DATABASE } from "../postgres/client.ts";
 import { databaseHosts } from "../postgres/promises.ts";
 
@@ -16,12 +16,15 @@ export const startSql = (name: string, statement: string): FileSpec =>
     `SELECT to_regclass('orders') IS NOT NULL AND NOT pg_is_in_recovery() AS ready \\gset\n\\if :ready\n${statement}\n\\endif\n`,
   );
 
+/** As a copy in the store, from which each boot puts it in place. */
+export const kept = (site: Site, spec: FileSpec): FileSpec => ({ ...spec, path: site.of(baseImage).store + spec.path });
+
 export const baseImage = defineComponent<{ readonly keeper: string; readonly store: string }>({
   id: "base-image",
 
   draw({ estate }, random) {
     const keeper = random.pick(["host-files", "local-state", "overlay", "persist"]);
-    return estate.level > 3 ? { keeper, store: `/var/lib/${keeper}` } : undefined;
+    return estate.level > 2 ? { keeper, store: `/var/lib/${keeper}` } : undefined;
   },
 
   build(site, { keeper, store }) {

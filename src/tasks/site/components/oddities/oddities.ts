@@ -8,6 +8,7 @@ import { editedWithin } from "../../present.ts";
 import type { Site } from "../../site.ts";
 import { defineComponent } from "../../site.ts";
 import type { Application, Environment } from "../application.ts";
+import { baseImage, kept } from "../base-image/base-image.ts";
 import { orders } from "../orders/orders.ts";
 import { AUTO_CONF } from "../postgres/postgres.ts";
 import { databaseHosts } from "../postgres/promises.ts";
@@ -170,9 +171,10 @@ export const oddities = defineComponent<{ readonly all: readonly Oddity[] }>({
     const all = random.sample(STOCK, COUNTS[level]).map((make) => {
       const oddity = make(site, random);
       const mtime = random.oneIn(3) ? undefined : now - random.int(0, editedWithin(level));
+      const isKept = site.has(baseImage) && oddity.files.every(({ kind }) => kind === "file") && random.oneIn(3);
       return {
         ...oddity,
-        files: oddity.files.map((spec) => ({ ...spec, mtime })),
+        files: oddity.files.map((spec) => ({ ...(isKept ? kept(site, spec) : spec), mtime })),
         note: random.oneIn(3) ? "" : oddity.note,
       };
     });
