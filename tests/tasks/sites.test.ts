@@ -69,6 +69,22 @@ test("two faults never leave drop-ins of one name, since systemd would read only
   expect([countWith("y.conf"), countWith("x.conf")]).toEqual([2, 1]);
 });
 
+test("a fault is not repaired in a file that another's commit has changed, since a revert would undo that repair", () => {
+  const faults = FAULTS.filter(({ id }) => id === "wildcard-search" || id === "stale-record");
+  const countsOf = (faults) => {
+    const task = defineSiteTask({ id: "two", version: 1, level: 4, faults });
+    return Array.from({ length: 12 }, (_, seed) => task.incident(seed).key.causes.length);
+  };
+  const mendedOnHosts = faults.map((fault) => ({
+    ...fault,
+    inject(site, random) {
+      const injection = fault.inject(site, random);
+      return injection?.byHand ? { ...injection, repairs: [injection.repairs[0], injection.repairs[0]] } : injection;
+    },
+  }));
+  expect([Math.max(...countsOf(mendedOnHosts)), Math.max(...countsOf(faults))]).toEqual([2, 1]);
+});
+
 test("an incident that hides a file does so in one way, so that another way of reading it tells the truth", () => {
   const counts = incidentsOf("site-5", 30).map(
     ({ misdirections }) => misdirections.filter(({ id }) => /^(approved-copies|rehearsed-rollback)$/.test(id)).length,

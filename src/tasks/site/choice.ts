@@ -65,6 +65,12 @@ const placesOf = (injection: Injection): unknown[] => [
   ...stagesOf(injection),
 ];
 
+/** Reverting the last commit of that file would undo the repair, and not the fault. */
+const mendsFileOf = ({ repairs }: Injection, { commit }: Injection): boolean =>
+  [...(commit?.changes.keys() ?? [])].some((source) =>
+    repairs.some(({ commands }) => commands.some((command) => command.includes(source))),
+  );
+
 /** Not one that has yet to show, nor one of config management, through which others are mended. */
 const isPlain = ({ symptom, breaks }: Injection): boolean => !symptom && !breaks.includes("convergence");
 
@@ -74,7 +80,7 @@ const subjectsOf = ({ breaks, cause }: Injection): unknown[] => [...breaks, [cau
 function canMeet(level: Level, one: Injection, other: Injection): boolean {
   const share = (partsOf: (injection: Injection) => unknown[]): boolean =>
     partsOf(one).some((part) => partsOf(other).includes(part));
-  if (share(placesOf)) return false;
+  if (share(placesOf) || mendsFileOf(one, other) || mendsFileOf(other, one)) return false;
   return (level > 3 && !!one.at && !!other.at) || (isPlain(one) && isPlain(other) && !share(subjectsOf));
 }
 
