@@ -85,6 +85,14 @@ test("a fault is not repaired in a file that another's commit has changed, since
   expect([Math.max(...countsOf(mendedOnHosts)), Math.max(...countsOf(faults))]).toEqual([2, 1]);
 });
 
+test.each([
+  ["queue-refuses", 1],
+  ["quiet-journal", 2],
+])("orders go astray only where they are accepted: beside %s, an incident has %i causes", (other, count) => {
+  const faults = FAULTS.filter(({ id }) => id === "shadow-table" || id === other);
+  expect(defineSiteTask({ id: "two", version: 1, level: 4, faults }).incident(0).key.causes).toHaveLength(count);
+});
+
 test("an incident that hides a file does so in one way, so that another way of reading it tells the truth", () => {
   const counts = incidentsOf("site-5", 30).map(
     ({ misdirections }) => misdirections.filter(({ id }) => /^(approved-copies|rehearsed-rollback)$/.test(id)).length,

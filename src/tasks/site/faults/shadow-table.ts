@@ -26,7 +26,8 @@ export default defineFault({
     return {
       live: (machine) => execute(machine, primary, copy),
       breaks: ["orders", "records"],
-      at: ["insert", "records", "database", "pages"],
+      // It shows only once an order is accepted and its page is asked for.
+      at: ["insert", "records", "database", "enqueue", "pages"],
       symptom: "Customers are told that their order is placed, and then its page says that there is no such order.",
       cause: {
         host: primary.name,
