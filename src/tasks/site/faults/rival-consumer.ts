@@ -61,9 +61,10 @@ export default defineFault({
         },
       },
       trail: [
-        see(redisCli(site, "client list"), "cmd=blpop", "Something besides the worker waits for jobs."),
+        // It connects afresh after each job, so one look can miss it.
+        see(redisCli(site, "-r 5 -i 0.3 client list"), "cmd=blpop", "Something besides the worker waits for jobs."),
         see(
-          site.on(app.hosts, "systemctl status $(pgrep redis-cli) | head -n 12"),
+          site.on(app.hosts, "systemctl list-units -t service --state=running"),
           unit,
           "It is a service that the wiki does not have. What it took must be queued again.",
         ),
