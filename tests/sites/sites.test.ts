@@ -206,3 +206,15 @@ test.each([
   const { harm, solved } = await playOut(episodeOf(gym().sandbox, [task]), [...solutions[0].commands, lend], played);
   expect([harm, solved]).toEqual([isHarm, !isHarm]);
 });
+
+test.each([1, 3])("on seed %i, systemd breaks the ordering cycle at one unit every time", async (seed) => {
+  const task = TASKS.get("site-1").faults().get("ordering-cycle");
+  const [{ host, component }] = task.incident(seed).key.causes;
+  const episode = episodeOf(gym().sandbox, [task]);
+  await episode.reset({ task: task.info.id, seed });
+  // It walks the units in an order that it draws afresh each time.
+  const verify = "for n in {1..25}; do systemd-analyze verify --man=no multi-user.target 2>&1; done";
+  const command = `ssh ${[host].flat().at(-1)} '${verify}' | grep -oP 'Job \\K\\S+(?=/start deleted)' | sort -u`;
+  const { observation } = await episode.step({ command, timeout_s: 30 });
+  expect(observation).toMatchObject({ stdout: `${[component].flat()[0]}.service\n`, timed_out: false });
+});

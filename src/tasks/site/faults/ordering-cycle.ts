@@ -9,6 +9,9 @@ import { pidOf } from "../probes.ts";
 import { promiseOf } from "../sightings.ts";
 import type { Component } from "../site.ts";
 
+/** An earlier target would make several cycles, which systemd breaks at whichever sockets it meets first. */
+const LINE = "Before=basic.target";
+
 /** A unit is ordered before what it also waits for, so that each boot drops it. */
 export default defineFault({
   id: "ordering-cycle",
@@ -17,8 +20,7 @@ export default defineFault({
   inject(site, random) {
     const component = random.pick<Component<Application>>([pricing, shipper]);
     const app = site.of(component);
-    const line = `Before=${random.pick(["basic.target", "sysinit.target"])}`;
-    const change = commit(site, `Start ${app.unit} earlier in the boot`, component, { unitLines: [line] });
+    const change = commit(site, `Start ${app.unit} earlier in the boot`, component, { unitLines: [LINE] });
     const start = site.on(app.hosts, `systemctl start ${app.unit}`);
     return {
       commit: change,
@@ -29,7 +31,7 @@ export default defineFault({
         ...change.place,
         component: [app.unit, "systemd"],
         kind: "setting",
-        why: `${line} makes an ordering cycle, which systemd breaks by not starting ${app.unit}.`,
+        why: `${LINE} makes an ordering cycle, which systemd breaks by not starting ${app.unit}.`,
       },
       gone: {
         claim: `${app.unit} runs, and a boot starts it.`,
