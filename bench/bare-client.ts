@@ -14,9 +14,14 @@ export class BareClient {
   }
 
   /** Clients whose episodes are under way, one on each of the first seeds. */
-  static async playing(url: string, count: number, task?: string): Promise<BareClient[]> {
+  static async playing(
+    url: string,
+    count: number,
+    task?: string,
+    hasRoom = (): boolean => true,
+  ): Promise<BareClient[]> {
     const clients: BareClient[] = [];
-    for (let seed = 0; seed < count; seed++) {
+    for (let seed = 0; seed < count && hasRoom(); seed++) {
       const client = await BareClient.connect(url);
       await client.reset({ task, seed, max_steps: 1_000_000 });
       clients.push(client);

@@ -13,6 +13,8 @@ const [TASK, FEW, MANY, STEPS] = ["site-3", 5, 100, 600];
 const PAUSE_MS = 200;
 const SETTLE_MS = 10_000;
 const IDLE_MS = 20_000;
+/** Machines have no swap, so a host that runs out of memory may not come back. */
+const LEAST_AVAILABLE_MB = 4000;
 
 export async function benchSiteCrowd(): Promise<void> {
   const available = availableMegabytes();
@@ -22,7 +24,7 @@ export async function benchSiteCrowd(): Promise<void> {
   const amongFew = await stepInTurn(few);
   for (const client of few) client.close();
 
-  const many = await BareClient.playing(server.url, MANY, TASK);
+  const many = await BareClient.playing(server.url, MANY, TASK, () => availableMegabytes() > LEAST_AVAILABLE_MB);
   await sleep(SETTLE_MS);
   const cpuSince = meterCpu(server.pid);
   await sleep(IDLE_MS);
@@ -35,10 +37,10 @@ export async function benchSiteCrowd(): Promise<void> {
   const lateness = quantile(amongMany, 0.99) / quantile(amongFew, 0.99);
   const rows = [
     [
-      `Memory of ${MANY} live episodes of \`${TASK}\``,
-      `${megabytes.toFixed(0)} MB`,
-      "24 GB",
-      ...judged(megabytes / 24_000, "at most", 1),
+      `Live episodes of \`${TASK}\``,
+      `${many.length}, in ${megabytes.toFixed(0)} MB`,
+      String(MANY),
+      ...judged(many.length / MANY, "at least", 1),
     ],
     ["The whole host's CPU while they idle", `${idlePercent.toFixed(0)}% of a core`, "", "", "", ""],
     [
