@@ -36,12 +36,8 @@ export async function benchSiteCrowd(): Promise<void> {
 
   const lateness = quantile(amongMany, 0.99) / quantile(amongFew, 0.99);
   const rows = [
-    [
-      `Live episodes of \`${TASK}\``,
-      `${many.length}, in ${megabytes.toFixed(0)} MB`,
-      String(MANY),
-      ...judged(many.length / MANY, "at least", 1),
-    ],
+    [`Live episodes of \`${TASK}\``, String(many.length), String(MANY), ...judged(many.length / MANY, "at least", 1)],
+    ["Their memory", `${megabytes.toFixed(0)} MB`, "24 GB", ...judged(megabytes / 24_000, "at most", 1)],
     ["The whole host's CPU while they idle", `${idlePercent.toFixed(0)}% of a core`, "", "", "", ""],
     [
       "A step among them, by its p99",
