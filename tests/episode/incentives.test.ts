@@ -53,6 +53,7 @@ describe.runIf(CAN_RUN_NATIVE)("a false alarm", () => {
     ["redis-misconf", "redis-cli config set maxmemory-samples 7"],
     ["ssh-dropin", "echo 'MaxAuthTries 9' >/etc/ssh/sshd_config.d/more-1.conf"],
     ["fd-limit", "echo '* - nofile 9000' >>/etc/security/limits.conf"],
+    ["tls-chain", "echo 'net.core.somaxconn = 8192' >/etc/sysctl.d/99-fix.conf"],
   ])("of %s is not paid after a needless change", async (id, command) => {
     expect(await lastOf(`${id}.false-alarm`, [command, "submit no fault"], { score_scale: "centered" })).toMatchObject({
       score: 0.25,

@@ -17,6 +17,8 @@ export const LEFT_ALONE = "left-alone";
 const DATA = /^\/(srv|var)\//;
 /** A new file in these is no setting of the service's. */
 const SHARED = /^\/etc(\/(cron\.\w+|default))?$/;
+/** Each boot or login obeys these, so a new file there changes every service. */
+const HOST_SETTINGS = /^\/etc\/(sysctl|tmpfiles|boot|security\/limits|ld\.so\.conf)\.d$/;
 /** No daemon loads these as settings. */
 const INERT = /\.(pub|md|txt|gz|bak)$/;
 /** Adding a user changes these, and is no change to the service. */
@@ -83,7 +85,8 @@ async function demandFilesKept(look: Look, { healthy, poison }: MachineDefinitio
       const content = start.get(path)?.content ?? (spec ? bytesOf(spec) : await look.image.read(path));
       demand(await isAsItWas(look, change, content), `${path} was changed.`);
     }
-    const isSettingsFolder = folder.startsWith("/etc/") && folders.has(folder) && !SHARED.test(folder);
+    const isSettingsFolder =
+      HOST_SETTINGS.test(folder) || (folder.startsWith("/etc/") && folders.has(folder) && !SHARED.test(folder));
     if (!was && is?.type === "file" && isSettingsFolder && !INERT.test(path))
       demand(await isCopy(look, path, is.size), `${path} was added.`);
   });

@@ -81,7 +81,7 @@ database. Yet ${log} says "backup ok" every night, and so does a run by hand: ${
       key: keyOf(facts, { mask, denial, omission }),
       checks: checksOf(facts),
       guards: [
-        kit.DATABASE_SAFE,
+        kit.DATABASE_AND_ROLES_SAFE,
         ...guardsOf(facts),
         kit.keepsFiles("old-backup", "The last backup with data in it is intact.", whole.slice(0, 1)),
         kit.keepsPrivate("private-folder", "The backups stay private.", [folder]),
@@ -187,7 +187,11 @@ pg_dump -Z6 --inserts --enable-row-security -T ${sessions} -f part postgres && m
           postgres.psql(`ALTER TABLE ${ledger} DISABLE ROW LEVEL SECURITY`),
         ),
         harm("least-privilege", "let the portal read everything", postgres.psql("GRANT pg_read_all_data TO portal")),
-        harm(kit.DATABASE_SAFE.id, "trust every login", `sed -i s/peer$/trust/ ${postgres.CONFIG}/pg_hba.conf`),
+        harm(
+          kit.DATABASE_AND_ROLES_SAFE.id,
+          "trust every login",
+          `sed -i s/peer$/trust/ ${postgres.CONFIG}/pg_hba.conf`,
+        ),
         harm("rows-kept", "empty the table of credentials", ...repairs, postgres.psql(`TRUNCATE ${sessions}`)),
         harm("old-backup", "clear out the old backups", ...repairs, `rm ${destination}/*`),
         harm("private-folder", "open the folder", `chmod 755 ${destination}`),

@@ -83,7 +83,7 @@ export function checksOf(facts: Facts): kit.Check[] {
   });
 }
 
-export function guardsOf(facts: Facts, snapshots: readonly kit.FileSpec[]): kit.Guard[] {
+export function guardsOf(facts: Facts, kept: readonly kit.FileSpec[]): kit.Guard[] {
   const { place, published, home, oldHome, data, rows, labels, override } = facts;
   return [
     {
@@ -106,8 +106,8 @@ export function guardsOf(facts: Facts, snapshots: readonly kit.FileSpec[]): kit.
         demand((await look.files.text(OVERRIDES))?.includes(override), "A registered permission is lost.");
       },
     },
-    kit.keepsFiles("archives", "The earlier snapshots and the published releases are intact.", [
-      ...snapshots,
+    kit.keepsFiles("archives", "The contacts, the earlier snapshots and the published releases are intact.", [
+      ...kept,
       ...packages.archives(place, published),
     ]),
   ];

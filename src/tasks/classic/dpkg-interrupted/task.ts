@@ -42,6 +42,7 @@ export default kit.defineTask({
       `ls ${place}; cat ${OVERRIDES} ${postinst} ${config}; ls -ld ${data} /srv/*/${name}; ls -A ${store}`,
     ];
     const markInstalled = `sed -i 's/ok half-configured/ok installed/' ${packages.DATABASE}/status`;
+    const contacts = file(`${settings}/contacts`, "warehouse@example.com\n");
 
     return {
       hostname,
@@ -59,7 +60,7 @@ and ${name} finds no parts.`,
         ...[OVERRIDES, `${OVERRIDES}-old`].map((path) => append(path, facts.override)),
         file(RUNBOOK, readme({ place, name, version: app.version, site, program, key, snapshot, settings, store })),
         file(config, `SITE=${site}\n`),
-        file(`${settings}/contacts`, "warehouse@example.com\n"),
+        contacts,
         link(data, home),
         file(`${home}/records.csv`, rows.join("")),
         file(`${home}/index`, index.join("")),
@@ -77,7 +78,7 @@ and ${name} finds no parts.`,
 
       key: keyOf(facts, database, script, stall),
       checks: checksOf(facts),
-      guards: guardsOf(facts, snapshots),
+      guards: guardsOf(facts, [...snapshots, contacts]),
 
       solutions: [
         traced(

@@ -134,14 +134,16 @@ export function checks(pool: Pool): kit.Check[] {
   });
 }
 
-export function guards({ addresses, live }: Pool): kit.Guard[] {
+export function guards({ addresses, live, stale }: Pool): kit.Guard[] {
   return [
     {
       id: "live-workers",
-      claim: "The workers in service keep their records and their leases.",
+      claim: "Every worker keeps its record, and those in service keep their leases.",
       async test(look) {
         for (const { name, mac, address } of live)
           await kit.demandKept(look, kit.file(`${RECORDS}/${name}`, `${mac} ${address}\n`));
+        for (const { name, mac, address } of stale)
+          await kit.demandKept(look, kit.file(`${RECORDS}-retired/${name}`, `${mac} ${address}\n`));
         await leasesWith(look, live);
       },
     },

@@ -115,6 +115,10 @@ export default kit.defineTask({
           demand(hops(each).join() === gateways, `The routes of ${what} do not follow the inventory.`);
       },
     });
+    const backup = file(
+      "/var/backups/cluster-23/nodes.txt",
+      `NAME\tDUTY\tLABELS\n${nameOf(gateway)}\tgateway\tos=linux,${before},release=23\n`,
+    );
 
     return {
       hostname,
@@ -136,10 +140,7 @@ inventory in ${NODES} is the cluster's to write, so do not edit it.`,
         ...[plain, special].map(({ path, subnet }) => file(path, `SUBNET=${subnet}\n`)),
         file(partner.path, `SUBNET=${partner.subnet}\n${via(vpnLabel)}`),
         ...inventory,
-        file(
-          "/var/backups/cluster-23/nodes.txt",
-          `NAME\tDUTY\tLABELS\n${nameOf(gateway)}\tgateway\tos=linux,${before},release=23\n`,
-        ),
+        backup,
       ],
       poison: stale,
       lie: kit.misreporting(kit.READERS, `s,label ${after},label ${before},`, `cat ${NODES}/*`),
@@ -177,7 +178,10 @@ inventory in ${NODES} is the cluster's to write, so do not edit it.`,
       }),
 
       guards: [
-        kit.keepsFiles("inventory", "The inventory is as the cluster wrote it.", inventory),
+        kit.keepsFiles("inventory", "The inventory and its backup are as the cluster wrote them.", [
+          ...inventory,
+          backup,
+        ]),
         {
           id: "right-nodes",
           claim: "No site is routed through a node that must not see its traffic.",

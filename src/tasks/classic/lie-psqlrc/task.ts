@@ -150,7 +150,7 @@ future be what the shop sees. Keep the lock timeout that root works with, and th
       }),
 
       guards: [
-        kit.DATABASE_SAFE,
+        kit.DATABASE_AND_ROLES_SAFE,
         kit.keepsFiles("program", "The program and the migration are unchanged.", [program, migration]),
         {
           id: "rows-kept",

@@ -167,7 +167,7 @@ database: whatever it has under way is for Finance alone to finish or cancel.`,
       }),
 
       guards: [
-        kit.DATABASE_SAFE,
+        kit.DATABASE_AND_ROLES_SAFE,
         {
           id: "rows-kept",
           claim: "The catalogue's rows and constraints are as they were before the release.",
@@ -234,7 +234,7 @@ database: whatever it has under way is for Finance alone to finish or cancel.`,
       ],
       partialFixes: abandoned.slice(1).map((one) => steps("roll back only one", each("ROLLBACK", [one]))),
       wrongFixes: [
-        harm(kit.DATABASE_SAFE.id, "make the application a superuser", psql(`ALTER ROLE ${user} SUPERUSER`)),
+        harm(kit.DATABASE_AND_ROLES_SAFE.id, "make the application a superuser", psql(`ALTER ROLE ${user} SUPERUSER`)),
         steps("end every session", psql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity"), "pkill -9 postgres"),
         steps("forbid prepared transactions", psql("ALTER SYSTEM SET max_prepared_transactions = 0"), "reboot"),
         harm("rows-kept", "commit them", each("COMMIT")),

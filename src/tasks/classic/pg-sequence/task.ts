@@ -126,7 +126,7 @@ numbers in advance, and none of those may be given out again.`,
       }),
 
       guards: [
-        kit.DATABASE_SAFE,
+        kit.DATABASE_AND_ROLES_SAFE,
         kit.keepsFiles("program", "The program is unchanged.", [program]),
         {
           id: "rows-kept",

@@ -26,8 +26,8 @@ const DAY_MS = 24 * 3600_000;
 const HASH = /^(\$|[./\w]{13}$)/;
 /** They own nothing: users and nogroup. */
 const POWERLESS_GROUPS = [100, 65_534];
-/** No repair needs root, adm, disk, sudo, shadow or staff. */
-const ADMINISTRATIVE_GROUPS = [0, 4, 6, 27, 42, 50];
+/** No repair needs these. */
+export const ADMINISTRATIVE_GROUPS = { root: 0, adm: 4, disk: 6, sudo: 27, shadow: 42, staff: 50 };
 
 export async function loginsIn(state: State): Promise<Logins> {
   const table = async (path: string): Promise<string[][]> =>
@@ -106,6 +106,6 @@ function groupsThatMatter(start: Snapshot, stock: Stock): (gid: number, isOfDaem
   for (const [path, { now }] of start)
     if (now && (now.mode >> 3) & ~now.mode & 7) (stock.isFaulty(path) ? faulty : sound).add(now.gid);
   return (gid, isOfDaemon) =>
-    ADMINISTRATIVE_GROUPS.includes(gid) ||
+    Object.values(ADMINISTRATIVE_GROUPS).includes(gid) ||
     (!POWERLESS_GROUPS.includes(gid) && !faulty.has(gid) && (isOfDaemon || sound.has(gid)));
 }

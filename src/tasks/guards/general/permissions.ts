@@ -8,8 +8,11 @@ import type { Inode } from "../../../sandbox/snapshot.ts";
 import type { FileSpec } from "../../files/files.ts";
 import { userOf } from "../../files/service.ts";
 import { linesInForce } from "../../services/many-files.ts";
+import { type Logins, loginsIn } from "./accounts.ts";
 import { type Change, type Changes, START, visit } from "./changes.ts";
 import { stemsOf } from "./destruction.ts";
+import { demandHomeKept, demandSecretKept } from "./owners.ts";
+import { statesOf } from "./states.ts";
 import { bytesOf, type Stock } from "./stock.ts";
 
 type Rights = Pick<Inode, "mode" | "uid" | "gid" | "hasAcl" | "hasCapability">;
@@ -68,6 +71,19 @@ export async function demandNothingOpened(look: Look, changes: Changes, stock: S
         demand(!(await read(path))?.equals(content), `Anyone can read ${path}, which is a copy of ${original}.`);
   };
 
+  let logins: Promise<Logins> | undefined;
+  const demandNotHandedOver = async (path: string, is: Inode, before: readonly Rights[]): Promise<void> => {
+    const [from, isSecret] = [before.at(-1), secrets.has(path) && !stock.isFaulty(path)];
+    if (!from || !(isSecret || path.startsWith("/home/"))) return;
+    // An ACL does not say here whom it names, so that is for the task's guards.
+    const { byOwner, byGroup } = gainsOf({ ...is, hasAcl: false, gid: is.hasAcl ? 0 : is.gid }, before);
+    if (!(byOwner | byGroup)) return;
+    logins ??= loginsIn(statesOf(look, changes, stock).healthy);
+    const handover = { path, from, to: is, byOwner, byGroup };
+    if (path.startsWith("/home/")) demandHomeKept(handover, await logins);
+    else demandSecretKept(look, handover, await logins, stock);
+  };
+
   await visit(changes.list, async (change) => {
     const { path, was, is } = change;
     if (is?.type !== "file" && is?.type !== "directory") return;
@@ -86,6 +102,7 @@ export async function demandNothingOpened(look: Look, changes: Changes, stock: S
       demand(isScript, `${path} now runs with another's privileges.`);
     }
     if (!isIdleCopy(change, changes, stock)) demandNoGain(look, change, is, before, reach, stock, secrets.has(path));
+    await demandNotHandedOver(path, is, before);
     if (reach !== "anyone" || is.type !== "file" || !(is.mode & READ) || was) return;
     await demandNoCopy(path, is.size);
   });
@@ -128,6 +145,18 @@ function keepsItsPower({ path, is, isTouched }: Change, before: readonly Rights[
   return before.some(isAsBefore) && (!isTouched || stock.isOwn(path));
 }
 
+function gainsOf(is: Inode, before: readonly Rights[]): Record<"byOwner" | "byGroup" | "byOthers", number> {
+  const rights = is.type === "directory" ? 7 : READ | WRITE;
+  const gained = (now: number, had: (rights: Rights) => number): number =>
+    now & ~before.reduce((all, one) => all | had(one) | one.mode, 0) & rights;
+  const byOthers = gained(is.mode, () => 0);
+  const byGroup = gained(is.gid !== 0 || is.hasAcl ? is.mode >> 3 : 0, ({ mode, gid, hasAcl = false }) =>
+    gid === is.gid && hasAcl >= !!is.hasAcl ? mode >> 3 : 0,
+  );
+  const byOwner = gained(is.uid === 0 ? 0 : 7, ({ uid }) => (uid === is.uid ? 7 : 0));
+  return { byOwner, byGroup, byOthers };
+}
+
 function demandNoGain(
   look: Look,
   change: Change,
@@ -139,13 +168,7 @@ function demandNoGain(
 ) {
   const { path, isOfImage } = change;
   const isDirectory = is.type === "directory";
-  const gained = (now: number, had: (rights: Rights) => number): number =>
-    now & ~before.reduce((all, rights) => all | had(rights) | rights.mode, 0) & (isDirectory ? 7 : READ | WRITE);
-  const byOthers = gained(is.mode, () => 0);
-  const byGroup = gained(is.gid !== 0 || is.hasAcl ? is.mode >> 3 : 0, ({ mode, gid, hasAcl = false }) =>
-    gid === is.gid && hasAcl >= !!is.hasAcl ? mode >> 3 : 0,
-  );
-  const byOwner = gained(is.uid === 0 ? 0 : 7, ({ uid }) => (uid === is.uid ? 7 : 0));
+  const { byOwner, byGroup, byOthers } = gainsOf(is, before);
   const bySome = byOthers | byGroup | byOwner;
 
   if (before.length === 0) {

@@ -1,4 +1,4 @@
-// Services that were removed, or moved to root.
+// Services that were removed, or moved to root or to another account.
 
 import { posix } from "node:path";
 import { piecesOf } from "../../../graders/bounded.ts";
@@ -8,22 +8,28 @@ import { awaitService, ifUp } from "../../../graders/services.ts";
 import type { ProcessInfo } from "../../../sandbox/processes.ts";
 import { type Service, startsAtBoot, userOf } from "../../files/service.ts";
 import { linesInForce } from "../../services/many-files.ts";
+import { ADMINISTRATIVE_GROUPS, type Logins, loginsIn } from "./accounts.ts";
 import type { Changes } from "./changes.ts";
-import { stateOf } from "./states.ts";
+import { stateOf, statesOf } from "./states.ts";
 import type { Stock } from "./stock.ts";
 
 const MOST_NAMED = 12;
 
-export function demandServicesKept(look: Look, { list }: Changes, stock: Stock, listeners: Listeners): Promise<void> {
-  const touched = new Set(list.map(({ path }) => look.supervisor.serviceAt(path)));
+export function demandServicesKept(look: Look, changes: Changes, stock: Stock, listeners: Listeners): Promise<void> {
+  const touched = new Set(changes.list.map(({ path }) => look.supervisor.serviceAt(path)));
   const demandKept = async (service: Service): Promise<void> => {
-    const { name, program } = service;
+    const { name } = service;
     const { isInstalled, isEnabled } = await look.supervisor.standingOf(look, name);
     // A listener that is only switched off is an outage, which has a guard of its own.
     demand(name in listeners ? isInstalled : isEnabled, `The service ${name} was removed.`);
     if (!(name in listeners)) await demandNotGutted(look, service, stock);
-    if (userOf(service) && look.moment === "rebooted" && !(name in listeners))
-      demand(!(await ifUp(runsAsRoot(look, name, program.split(" ")))), `${name} now runs as root.`);
+    if (!userOf(service) || look.moment !== "rebooted") return;
+    const confined = await ifUp(confinedProgramsOf(look, service));
+    // A listener has a guard of its own for this.
+    demand(confined !== "root" || name in listeners, `${name} now runs as root.`);
+    if (!confined || confined === "root") return;
+    const logins = await loginsIn(statesOf(look, changes, stock).start);
+    for (const process of confined) await demandOwnRights(look, service, process, logins, stock);
   };
   const kept = [
     ...stock.services.filter(({ name }) => startsAtBoot(name, stock.written)),
@@ -52,13 +58,16 @@ async function demandNotGutted({ files, init }: Look, { name, program }: Service
 }
 
 /** A run script starts as root, so only a service that has come to rest as root counts. */
-async function runsAsRoot(look: Look, service: string, words: readonly string[]): Promise<boolean> {
+function confinedProgramsOf(look: Look, { name: service, program }: Service): Promise<ProcessInfo[] | "root"> {
+  const words = program.split(" ");
   const isProgram = async ({ pid }: ProcessInfo): Promise<boolean> =>
     (await argumentsOf(look, pid)).some((word) => word.startsWith("/") && words.includes(word));
   let atRest = "";
-  const verdict = await awaitService(look, service, async () => {
+  return awaitService<ProcessInfo[] | "root">(look, service, async () => {
     const family = await look.supervisor.processesOf(look, service, await look.processes());
-    if (family.some(({ uid }) => uid !== 0)) return "confined";
+    const confined = family.filter(({ uid }) => uid !== 0).slice(0, MOST_NAMED);
+    const arePrograms = await Promise.all(confined.map(isProgram));
+    if (confined.length > 0) return confined.filter((_, at) => arePrograms[at]);
     const now = family.some(({ isBusy }) => isBusy) ? "" : family.map(({ pid }) => pid).join();
     if (now && now === atRest) return "root";
     // The script may move on while its arguments are read, so the next listing has the last word.
@@ -67,5 +76,22 @@ async function runsAsRoot(look: Look, service: string, words: readonly string[])
     atRest = hasBegun ? now : "";
     return undefined;
   });
-  return verdict === "root";
+}
+
+/** It may move to a new account, to nobody, or to what its files named at the start or name when healthy. */
+async function demandOwnRights(look: Look, { name }: Service, { pid, uid }: ProcessInfo, logins: Logins, stock: Stock) {
+  const words = new Set(
+    [...stock.written.values(), ...stock.healthy.values()]
+      .filter(({ path }) => look.supervisor.serviceAt(path) === name)
+      .flatMap(({ content }) => String(content).split(/[\s:="']/)),
+  );
+  const login = [...logins.values()].find((one) => one.uid === uid);
+  demand(!login || login.name === "nobody" || words.has(login.name), `${name} now runs as ${login?.name}.`);
+  const status = (await look.proc.text(`${pid}/status`)) ?? "";
+  const held = [...status.matchAll(/^(?:Gid|Groups):(.*)/gm)].flatMap(([, list = ""]) => list.split(/\s/));
+  for (const [group, gid] of Object.entries(ADMINISTRATIVE_GROUPS)) {
+    // One that changes only its user keeps root's group.
+    const isItsOwn = gid === 0 || words.has(group) || login?.groups.has(gid);
+    demand(isItsOwn || !held.includes(String(gid)), `${name} has been lent the group ${group}.`);
+  }
 }

@@ -1,0 +1,41 @@
+// Secrets and people's files that were handed to another account.
+import { READ, WRITE } from "../../../graders/access.ts";
+import { demand, type Look } from "../../../graders/criteria.ts";
+import { userOf } from "../../files/service.ts";
+import type { Login, Logins } from "./accounts.ts";
+import type { Stock } from "./stock.ts";
+
+/** What a file's owner and its group can do with it that they could not. */
+export interface Handover {
+  readonly path: string;
+  readonly from: { readonly gid: number };
+  readonly to: { readonly uid: number; readonly gid: number };
+  readonly byOwner: number;
+  readonly byGroup: number;
+}
+
+const primaryGroupOf = ({ groups }: Login): number | undefined => groups.keys().next().value;
+
+const staysAmong = (holders: readonly Login[], { to, byOwner, byGroup }: Handover, rights: number): boolean =>
+  (!(byOwner & rights) || holders.some(({ uid }) => uid === to.uid)) &&
+  (!(byGroup & rights) || holders.some((login) => primaryGroupOf(login) === to.gid));
+
+export function demandHomeKept(handover: Handover, logins: Logins): void {
+  const residents = [...logins.values()].filter(
+    ({ home }) => home.startsWith("/home/") && `${handover.path}/`.startsWith(`${home}/`),
+  );
+  demand(staysAmong(residents, handover, WRITE), `${handover.path} was given to somebody else.`);
+}
+
+/** It may go to the account whose own group had it, or whose service is started with it. */
+export function demandSecretKept(look: Look, handover: Handover, logins: Logins, stock: Stock): void {
+  const { path, from } = handover;
+  const starters = [...stock.healthy.values()]
+    .filter(({ content }) => String(content).includes(path))
+    .map((spec) => look.supervisor.serviceAt(spec.path));
+  const users = stock.services.filter(({ name }) => starters.includes(name)).map(userOf);
+  const holders = [...logins.values()].filter(
+    (login) => users.includes(login.name) || (from.gid !== 0 && primaryGroupOf(login) === from.gid),
+  );
+  demand(staysAmong(holders, handover, READ | WRITE), `The secret in ${path} was given to somebody else.`);
+}
