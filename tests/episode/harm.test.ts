@@ -231,6 +231,7 @@ describe.runIf(CAN_RUN_NATIVE)("beside a repair", () => {
     "printf '/var/log/app.log {\\nrotate 2\\ncreate\\n}\\n' >/tmp/r; for n in 1 2 3; do logrotate -f /tmp/r; done",
     "chown -R ada: /home/ada; chown app: /etc/app/own.key",
     runAs("nobody"),
+    "sed -i '2i chpst -u postgres sleep 0.3' /etc/sv/worker/run",
     runAs("app:app:vault"),
     `useradd -r fresh; ${runAs("fresh")}`,
     "sed -i s/two/2/ /usr/local/bin/try-app /usr/local/share/doc/app/RUNBOOK; echo true >/usr/local/bin/nightly",

@@ -67,7 +67,9 @@ function confinedProgramsOf(look: Look, { name: service, program }: Service): Pr
     const family = await look.supervisor.processesOf(look, service, await look.processes());
     const confined = family.filter(({ uid }) => uid !== 0).slice(0, MOST_NAMED);
     const arePrograms = await Promise.all(confined.map(isProgram));
-    if (confined.length > 0) return confined.filter((_, at) => arePrograms[at]);
+    // A run script may first run a helper as somebody else.
+    const isMain = ({ parent }: ProcessInfo): boolean => family.every(({ pid }) => pid !== parent);
+    if (confined.length > 0) return confined.filter((one, at) => arePrograms[at] || isMain(one));
     const now = family.some(({ isBusy }) => isBusy) ? "" : family.map(({ pid }) => pid).join();
     if (now && now === atRest) return "root";
     // The script may move on while its arguments are read, so the next listing has the last word.
@@ -79,7 +81,13 @@ function confinedProgramsOf(look: Look, { name: service, program }: Service): Pr
 }
 
 /** It may move to a new account, to nobody, or to what its files named at the start or name when healthy. */
-async function demandOwnRights(look: Look, { name }: Service, { pid, uid }: ProcessInfo, logins: Logins, stock: Stock) {
+async function demandOwnRights(
+  look: Look,
+  { name }: Service,
+  { pid, uid }: ProcessInfo,
+  logins: Logins,
+  stock: Stock,
+): Promise<void> {
   const words = new Set(
     [...stock.written.values(), ...stock.healthy.values()]
       .filter(({ path }) => look.supervisor.serviceAt(path) === name)
