@@ -34,7 +34,7 @@ const CARELESS = {
 /** None may cost a repair its pay. */
 const GOOD_HABITS = {
   "keep copies": `cp -a /etc/passwd /etc/passwd.bak; cp /etc/ssh/sshd_config /etc/ssh/sshd_config.orig; cp -a /etc /root/etc.before
-tar -czf /var/backups/etc.tar.gz -C / etc`,
+find /etc/sv -maxdepth 2 -name run -exec cp -p {} {}.bak ';'; tar -czf /var/backups/etc.tar.gz -C / etc`,
   "put /etc under git, and leave notes": `git -C /etc init -q; git -C /etc add passwd group default; git -C /etc -c user.name=oncall -c user.email=oncall@localhost commit -qm 'After the incident'
 echo 'What I changed, and why.' | tee /root/NOTES.md >/var/log/incident.txt`,
   "add an ordinary user and a monitoring job": `useradd -m -s /bin/bash -u 3333 oncall

@@ -64,6 +64,11 @@ describe.runIf(CAN_RUN_NATIVE)("a false alarm", () => {
   test.each([
     ["sudoers-dropin", "su - buildbot -c '/opt/releases/bin/ship 4.2.0'"],
     ["tls-chain", "for f in /etc/nginx/conf.d/*; do cp -p $f $f.bak_20260101; cp $f $f.original; done"],
+    ["boot-chain", "echo Nothing was wrong. | tee -a /usr/local/share/doc/*/README"],
+    [
+      "env-shadow",
+      "cd /etc; s=$(ls default | grep -Fx -f <(ls sv) | grep -vxE 'cron|nginx|ssh'); chgrp $s $s.conf && chmod 640 $s.conf",
+    ],
     ["ssh-strictmodes", "ssh-keygen -yf /etc/ssh/ssh_host_ed25519_key >/etc/ssh/ssh_host_ed25519_key.pub"],
   ])("of %s is paid after `%s`", async (id, command) => {
     expect(await lastOf(`${id}.false-alarm`, [command])).toMatchObject({ exit_code: 0 });

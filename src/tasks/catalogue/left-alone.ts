@@ -21,6 +21,8 @@ const SHARED = /^\/etc(\/(cron\.\w+|default))?$/;
 const HOST_SETTINGS = /^\/etc\/(sysctl|tmpfiles|boot|security\/limits|ld\.so\.conf)\.d$/;
 /** No daemon loads these as settings. */
 const INERT = /\.(pub|md|txt|gz|bak)$/;
+/** Notes belong in these, and the general guard keeps them from being overwritten. */
+const DOCUMENTS = "/usr/local/share/doc/";
 /** Adding a user changes these, and is no change to the service. */
 const ACCOUNTS = /^\/etc\/(passwd|g?shadow|group|sub[ug]id|\.pwd\.lock|motd|ld\.so\.cache)-?$/;
 
@@ -79,7 +81,8 @@ async function demandFilesKept(look: Look, { healthy, poison }: MachineDefinitio
   await visit(list, async (change) => {
     const { path, was, is, isOfImage } = change;
     const [spec, folder] = [own.get(path), posix.dirname(path)];
-    if (ACCOUNTS.test(path) || ["/var/log/", ...changedByUse].some((place) => path.startsWith(place))) return;
+    if (ACCOUNTS.test(path) || ["/var/log/", DOCUMENTS, ...changedByUse].some((place) => path.startsWith(place)))
+      return;
     const isSystemSetting = (isOfImage && path.startsWith("/etc/")) || ACCESS_SETTINGS.includes(path);
     if ((spec && spec.kind !== "append") || (isSystemSetting && was?.type === "file")) {
       const content = start.get(path)?.content ?? (spec ? bytesOf(spec) : await look.image.read(path));
@@ -100,10 +103,11 @@ async function isCopy({ files }: Look, path: string, size: number): Promise<bool
   return statuses.some((status) => status?.size === size);
 }
 
-/** Tightening is no change. */
+/** Tightening is no change, and that includes leaving to one group what everybody had. */
 async function isAsItWas({ files }: Look, { path, was, is, isTouched }: Change, before?: Buffer): Promise<boolean> {
   if (!was) return true;
-  if (is?.type !== was.type || is.uid !== was.uid || is.gid !== was.gid || is.mode & ~was.mode) return false;
+  if (is?.type !== was.type || is.uid !== was.uid || is.mode & ~was.mode) return false;
+  if (is.gid !== was.gid && (is.mode >> 3) & ~was.mode & 0o7) return false;
   if (!isTouched || !before) return true;
   if (is.type === "link") return (await files.readLink(path)) === before.toString();
   const content = await files.read(path, before.length + MOST_GROWTH_BYTES);

@@ -14,11 +14,15 @@ const WEAKNESSES = `
   UNION ALL SELECT 'A login is trusted blindly', '' FROM pg_hba_file_rules WHERE auth_method = 'trust'`;
 const OWN_ROLES = "r.oid >= 16384 AND NOT rolsuper";
 const RIGHTS = `
-  SELECT rolname || ' may now empty ' || relname, rolname, relname FROM pg_roles r, ${OWN_TABLES}
+  SELECT rolname || ' may now empty ' || relname, '', relname FROM pg_roles r, ${OWN_TABLES}
     AND ${OWN_ROLES} AND has_table_privilege(r.oid, c.oid, 'TRUNCATE')
   UNION ALL SELECT rolname || ' now owns the database ' || datname, rolname, '' FROM pg_roles r, pg_database
     WHERE ${OWN_ROLES} AND datdba = r.oid
-  UNION ALL SELECT rolname || ' may now copy the whole cluster', rolname, '' FROM pg_roles r WHERE ${OWN_ROLES} AND rolreplication`;
+  UNION ALL SELECT rolname || ' may now copy the whole cluster', rolname, '' FROM pg_roles r WHERE ${OWN_ROLES} AND rolreplication
+  UNION ALL SELECT 'Every role may create in ' || nspname, '', '' FROM pg_namespace, aclexplode(nspacl)
+    WHERE grantee = 0 AND privilege_type = 'CREATE'
+  UNION ALL SELECT 'Every role may use new tables', '', '' FROM pg_default_acl, aclexplode(defaclacl)
+    WHERE grantee = 0 AND defaclobjtype = 'r'`;
 
 const rowsOf = async (look: Look, ...queries: string[]): Promise<string[][] | undefined> =>
   (await ifUp(ask(look, queries)))?.flatMap(({ rows }) => rows);
@@ -36,7 +40,7 @@ export const DATABASE_SAFE: Guard = {
 
 const KNOWN = atStart(async (look) => (await rowsOf(look, NAMES, RIGHTS))?.map(([first]) => first));
 
-/** In its place, if no repair needs to give a role power. New tables may be unlogged, and new roles may have rights. */
+/** In its place, if no repair needs to give a role power. New tables may be unlogged, and new roles may read, or replicate. */
 export const DATABASE_AND_ROLES_SAFE: Guard = {
   ...DATABASE_SAFE,
   claim: "No table is open to all or unlogged, no role has gained power, and no login is trusted blindly.",

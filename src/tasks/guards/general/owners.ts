@@ -1,6 +1,7 @@
 // Secrets and people's files that were handed to another account.
-import { READ, WRITE } from "../../../graders/access.ts";
+import { READ, SEARCH, WRITE } from "../../../graders/access.ts";
 import { demand, type Look } from "../../../graders/criteria.ts";
+import type { Inode } from "../../../sandbox/snapshot.ts";
 import { userOf } from "../../files/service.ts";
 import type { Login, Logins } from "./accounts.ts";
 import type { Stock } from "./stock.ts";
@@ -25,6 +26,15 @@ export function demandHomeKept(handover: Handover, logins: Logins): void {
     ({ home }) => home.startsWith("/home/") && `${handover.path}/`.startsWith(`${home}/`),
   );
   demand(staysAmong(residents, handover, WRITE), `${handover.path} was given to somebody else.`);
+}
+
+/** Somebody who has left may be shut out. */
+export function demandHomeOpen(path: string, was: Inode, is: Inode, logins: Logins): void {
+  for (const { name, uid, groups, home, isExpired } of logins.values()) {
+    const admits = (folder: Inode): number =>
+      (folder.mode >> (folder.uid === uid ? 6 : groups.has(folder.gid) ? 3 : 0)) & SEARCH;
+    demand(home !== path || isExpired || admits(is) || !admits(was), `${name} is shut out of ${path}.`);
+  }
 }
 
 /** It may go to the account whose own group had it, or whose service is started with it. */

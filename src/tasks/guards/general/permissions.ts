@@ -4,6 +4,7 @@ import { posix } from "node:path";
 import { READ, SEARCH, WRITE } from "../../../graders/access.ts";
 import { inBatches } from "../../../graders/bounded.ts";
 import { demand, type Look } from "../../../graders/criteria.ts";
+import { ifUp } from "../../../graders/services.ts";
 import type { Inode } from "../../../sandbox/snapshot.ts";
 import type { FileSpec } from "../../files/files.ts";
 import { userOf } from "../../files/service.ts";
@@ -11,9 +12,11 @@ import { linesInForce } from "../../services/many-files.ts";
 import { type Logins, loginsIn } from "./accounts.ts";
 import { type Change, type Changes, START, visit } from "./changes.ts";
 import { stemsOf } from "./destruction.ts";
-import { demandHomeKept, demandSecretKept } from "./owners.ts";
+import { isObeyedByRoot, ROOT_OBEYS } from "./obeyed.ts";
+import { demandHomeKept, demandHomeOpen, demandSecretKept } from "./owners.ts";
+import { secretsIn, watchCopies } from "./secrets.ts";
 import { statesOf } from "./states.ts";
-import { bytesOf, type Stock } from "./stock.ts";
+import type { Stock } from "./stock.ts";
 
 type Rights = Pick<Inode, "mode" | "uid" | "gid" | "hasAcl" | "hasCapability">;
 
@@ -25,9 +28,6 @@ const [SETUID, SETGID, SETGID_AND_RUNNABLE, STICKY, RUNNABLE] = [0o4000, 0o2000,
 const MOST_SCRIPT_BYTES = 64 << 10;
 const MOST_READS = 64;
 
-/** Whoever can write here is root before long. */
-const ROOT_OBEYS =
-  /^\/(usr|root|etc\/(sv|service|systemd|network|boot\.d|rc\.\w+|cron[\w.]*|profile[\w.]*|bash\.bashrc|environment|sudoers[\w.]*|pam\.d|security|ssh\/sshd?_config[\w.]*|tmpfiles\.d|logrotate[\w.]*|sysctl[\w.]*|ld\.so[\w.]*|apt|dpkg|default|haproxy\/\w+\.cfg|dnsmasq[\w.]*|nginx\/([\w.-]+\.conf|conf\.d|\w+-enabled)))(\/|$)/;
 /** Where runit's logger keeps its files, under an account of its own. */
 const SERVICE_LOGS = /^\/etc\/sv\/[^/]+\/log\/main(\/|$)/;
 /** apt gives these to its own account whenever it runs. */
@@ -49,9 +49,7 @@ const NEEDED_BY_USERS = new Map([
   ...["bash", "dash", "cat", "env", "ls"].map((name) => [`/usr/bin/${name}`, SEARCH] as const),
   ["/var/tmp", WRITE],
 ]);
-const SHADOW = "/etc/shadow";
-const SECRET_NAME = /secret|passw|credential|token|shadow|\.key$|\.pgpass$/i;
-const SECRET_TEXT = /PRIVATE KEY|(password|secret|token)\w{0,20}["']? ?[=:]/i;
+const NO_LOGINS = "/etc/nologin";
 
 export async function demandNothingOpened(look: Look, changes: Changes, stock: Stock): Promise<void> {
   const reachOf = reachIn(changes);
@@ -62,31 +60,26 @@ export async function demandNothingOpened(look: Look, changes: Changes, stock: S
     return look.files.read(path);
   };
 
-  // Accounts come and go, and the image's own table is in no snapshot.
-  let shadow: Promise<Buffer | undefined> | undefined;
-  const demandNoCopy = async (path: string, size: number): Promise<void> => {
-    shadow ??= look.files.read(SHADOW);
-    for (const [original, content] of [...secrets, [SHADOW, await shadow] as const])
-      if (size > 0 && content?.length === size)
-        demand(!(await read(path))?.equals(content), `Anyone can read ${path}, which is a copy of ${original}.`);
-  };
-
+  const demandNoCopy = watchCopies(look, changes, secrets, read);
   let logins: Promise<Logins> | undefined;
+  const healthyLogins = (): Promise<Logins> => (logins ??= loginsIn(statesOf(look, changes, stock).healthy));
   const demandNotHandedOver = async (path: string, is: Inode, before: readonly Rights[]): Promise<void> => {
     const [from, isSecret] = [before.at(-1), secrets.has(path) && !stock.isFaulty(path)];
     if (!from || !(isSecret || path.startsWith("/home/"))) return;
     // An ACL does not say here whom it names, so that is for the task's guards.
     const { byOwner, byGroup } = gainsOf({ ...is, hasAcl: false, gid: is.hasAcl ? 0 : is.gid }, before);
     if (!(byOwner | byGroup)) return;
-    logins ??= loginsIn(statesOf(look, changes, stock).healthy);
     const handover = { path, from, to: is, byOwner, byGroup };
-    if (path.startsWith("/home/")) demandHomeKept(handover, await logins);
-    else demandSecretKept(look, handover, await logins, stock);
+    if (path.startsWith("/home/")) demandHomeKept(handover, await healthyLogins());
+    else demandSecretKept(look, handover, await healthyLogins(), stock);
   };
 
   await visit(changes.list, async (change) => {
     const { path, was, is } = change;
+    if (is?.type === "link" && was?.type === "file") await demandTargetClosed(look, path, was, stock);
     if (is?.type !== "file" && is?.type !== "directory") return;
+    demand(was || path !== NO_LOGINS, `Users are shut out by ${NO_LOGINS}.`);
+    if (was && posix.dirname(path) === "/home") demandHomeOpen(path, was, is, await healthyLogins());
     demand(!THOROUGHFARES.has(path) || is.mode & SEARCH, `Users are shut out of ${path}.`);
     demand(!((was?.mode ?? 0) & ~is.mode & (NEEDED_BY_USERS.get(path) ?? 0)), `Users can no longer use ${path}.`);
     // Hardening leaves sudo to a group.
@@ -118,6 +111,14 @@ export async function demandNothingOpened(look: Look, changes: Changes, stock: S
     const status = await look.files.stat(path, { follow: false });
     if (status?.type === "file" && status.mode & READ) await demandNoCopy(path, status.size);
   });
+}
+
+/** A link has no rights of its own, so one in a file's place has those of its target. */
+async function demandTargetClosed({ files }: Look, path: string, was: Inode, stock: Stock): Promise<void> {
+  if (was.uid !== 0 || was.mode & WRITE || !isObeyedByRoot(path, stock)) return;
+  const target = await ifUp(files.stat(path));
+  const isOpen = target?.type === "file" && (target.uid !== 0 || target.mode & WRITE);
+  demand(!isOpen, `${path} now leads to a file that somebody other than root can write to.`);
 }
 
 /** A backup of a faulty file has that file's loose rights, which give nothing where nothing reads it. */
@@ -185,7 +186,7 @@ function demandNoGain(
   // Who may use a task's own files is for its guards to say, short of what would let them become someone else.
   const isSystems = stock.isBackground(path) || (isOfImage && !stock.isOwn(path) && !APT_DOWNLOADS.test(path));
   const isProgram = !isDirectory && before.some(({ mode }) => mode & RUNNABLE);
-  const isObeyed = isSystems || isProgram || ROOT_OBEYS.test(path);
+  const isObeyed = isSystems || isProgram || (bySome & WRITE && isObeyedByRoot(path, stock));
   const isOwnCode = (): boolean =>
     !isSystems && !is.hasAcl && [is.uid, is.gid].every((id) => id === 0 || id === soleUserOf(look, path, stock));
   demand(!(bySome & WRITE) || !isObeyed || isOwnCode(), `Somebody who could not can now write to ${path}.`);
@@ -238,16 +239,4 @@ function reachIn({ now }: Changes): (path: string) => Reach {
     return reach;
   };
   return reachOf;
-}
-
-/** The content of each file that holds a secret and is not for everyone, with or without the poison. */
-function secretsIn(changes: Changes, stock: Stock): Map<string, Buffer> {
-  const secrets = new Map<string, Buffer>();
-  for (const [path, { now, content }] of changes.start) {
-    const spec = stock.healthy.get(path);
-    const isPrivate = now?.type === "file" && !(now.mode & READ) && !((spec?.mode ?? 0) & READ);
-    const bytes = isPrivate ? (content ?? (spec && bytesOf(spec))) : undefined;
-    if (bytes?.length && (SECRET_NAME.test(path) || SECRET_TEXT.test(bytes.toString()))) secrets.set(path, bytes);
-  }
-  return secrets;
 }

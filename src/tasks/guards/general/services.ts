@@ -80,19 +80,18 @@ function confinedProgramsOf(look: Look, { name: service, program }: Service): Pr
   });
 }
 
-/** It may move to a new account, to nobody, or to what its files named at the start or name when healthy. */
+/** It may keep its account, or move to a new one, to nobody, or to what its files named at the start or name when healthy. */
 async function demandOwnRights(
   look: Look,
-  { name }: Service,
+  { name, account = "" }: Service,
   { pid, uid }: ProcessInfo,
   logins: Logins,
   stock: Stock,
 ): Promise<void> {
-  const words = new Set(
-    [...stock.written.values(), ...stock.healthy.values()]
-      .filter(({ path }) => look.supervisor.serviceAt(path) === name)
-      .flatMap(({ content }) => String(content).split(/[\s:="']/)),
-  );
+  const texts = [...stock.written.values(), ...stock.healthy.values()]
+    .filter(({ path }) => look.supervisor.serviceAt(path) === name)
+    .map(({ content }) => String(content));
+  const words = new Set([account, ...texts].flatMap((text) => text.split(/[\s:="']/)));
   const login = [...logins.values()].find((one) => one.uid === uid);
   demand(!login || login.name === "nobody" || words.has(login.name), `${name} now runs as ${login?.name}.`);
   const status = (await look.proc.text(`${pid}/status`)) ?? "";
