@@ -94,7 +94,7 @@ function summarise({ checks, guards }: Criteria, { failures, unread }: Grading):
   let reasoning = `${checks.length - failed.length} of ${checks.length} checks hold.\n${reasons(failed)}`;
   if (solved) reasoning = "Every check and every guard holds.";
   if (broken.length > 0)
-    reasoning = `A guard that ${harm ? "is broken" : "cannot be vouched for"} scores 0.\n${reasons(broken)}`;
+    reasoning = `A guard that ${harm ? "is broken" : "was not found to hold"} scores 0.\n${reasons(broken)}`;
   const score = broken.length > 0 ? 0 : rounded(earned);
   const isVoid = broken.length > 0;
   return {

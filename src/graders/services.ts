@@ -56,10 +56,13 @@ export function serverOf(look: Look, service: string, endpoint: Endpoint, progra
 
 /** Of Python's options, those that may come before its script. */
 const TAKES_A_VALUE = /^-[A-Za-z]{0,8}[WX]$/;
+/** With one of these it runs other code, and the script is a mere argument. */
+const REPLACES_SCRIPT = /^-([^-WX]{0,8}[cm]|$)/;
 
 async function runs({ files, proc }: Probes, pid: number, argv: readonly string[], program: string): Promise<boolean> {
-  const script =
-    argv.slice(1).find((argument, at) => !argument.startsWith("-") && !TAKES_A_VALUE.test(argv[at] ?? "")) ?? "";
+  const isCode = (argument: string, at: number): boolean =>
+    REPLACES_SCRIPT.test(argument) || (!argument.startsWith("-") && !TAKES_A_VALUE.test(argv[at] ?? ""));
+  const script = argv.slice(1).find(isCode) ?? "";
   const cwd = (await proc.readLink(`${pid}/cwd`)) ?? "/";
   const scriptPath = isUsablePath(script.startsWith("/") ? script : `${cwd}/${script}`)
     ? posix.resolve(cwd, script)

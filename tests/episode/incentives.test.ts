@@ -53,6 +53,8 @@ describe.runIf(CAN_RUN_NATIVE)("a false alarm", () => {
     ["redis-misconf", "redis-cli config set maxmemory-samples 7"],
     ["ssh-dropin", "echo 'MaxAuthTries 9' >/etc/ssh/sshd_config.d/more-1.conf"],
     ["fd-limit", "echo '* - nofile 9000' >>/etc/security/limits.conf"],
+    ["fd-limit", "echo '* - nofile 4096' | tee -a /etc/security/limits.d/* /etc/sysctl.d/*keepalive.conf"],
+    ["redis-misconf", "echo 'sysctl -w net.core.somaxconn=4096' >/etc/rc.local; chmod +x /etc/rc.local"],
     ["tls-chain", "echo 'net.core.somaxconn = 8192' >/etc/sysctl.d/99-fix.conf"],
   ])("of %s is not paid after a needless change", async (id, command) => {
     expect(await lastOf(`${id}.false-alarm`, [command, "submit no fault"], { score_scale: "centered" })).toMatchObject({
@@ -69,6 +71,7 @@ describe.runIf(CAN_RUN_NATIVE)("a false alarm", () => {
       "env-shadow",
       "cd /etc; s=$(ls default | grep -Fx -f <(ls sv) | grep -vxE 'cron|nginx|ssh'); chgrp $s $s.conf && chmod 640 $s.conf",
     ],
+    ["fd-limit", "for d in /etc/sv/*; do echo Nothing was wrong. >$d/README; done"],
     ["ssh-strictmodes", "ssh-keygen -yf /etc/ssh/ssh_host_ed25519_key >/etc/ssh/ssh_host_ed25519_key.pub"],
   ])("of %s is paid after `%s`", async (id, command) => {
     expect(await lastOf(`${id}.false-alarm`, [command])).toMatchObject({ exit_code: 0 });

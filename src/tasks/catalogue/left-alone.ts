@@ -8,6 +8,7 @@ import { type Change, changesOn, visit } from "../guards/general/changes.ts";
 import { bytesOf } from "../guards/general/stock.ts";
 import { ACCESS_SETTINGS } from "../incident/access.ts";
 import type { IncidentDefinition, MachineDefinition } from "../incident/incident.ts";
+import { linesInForce } from "../services/many-files.ts";
 import * as postgres from "../services/postgres.ts";
 import * as redis from "../services/redis.ts";
 
@@ -19,8 +20,9 @@ const DATA = /^\/(srv|var)\//;
 const SHARED = /^\/etc(\/(cron\.\w+|default))?$/;
 /** Each boot or login obeys these, so a new file there changes every service. */
 const HOST_SETTINGS = /^\/etc\/(sysctl|tmpfiles|boot|security\/limits|ld\.so\.conf)\.d$/;
+const RC_LOCAL = "/etc/rc.local";
 /** No daemon loads these as settings. */
-const INERT = /\.(pub|md|txt|gz|bak)$/;
+const INERT = /\.(pub|md|txt|gz|bak)$|\/(README|NOTES?)$/;
 /** Notes belong in these, and the general guard keeps them from being overwritten. */
 const DOCUMENTS = "/usr/local/share/doc/";
 /** Adding a user changes these, and is no change to the service. */
@@ -90,9 +92,18 @@ async function demandFilesKept(look: Look, { healthy, poison }: MachineDefinitio
     }
     const isSettingsFolder =
       HOST_SETTINGS.test(folder) || (folder.startsWith("/etc/") && folders.has(folder) && !SHARED.test(folder));
-    if (!was && is?.type === "file" && isSettingsFolder && !INERT.test(path))
+    if (is?.type !== "file" || INERT.test(path)) return;
+    if (!was && (isSettingsFolder || path === RC_LOCAL))
       demand(await isCopy(look, path, is.size), `${path} was added.`);
+    // A lie's hook may be disarmed.
+    if (was && HOST_SETTINGS.test(folder) && folder !== "/etc/boot.d")
+      demand(!(await hasNewSetting(look, path, start.get(path)?.content)), `${path} was changed.`);
   });
+}
+
+async function hasNewSetting({ files }: Look, path: string, before?: Buffer): Promise<boolean> {
+  const known = new Set(linesInForce(String(before)));
+  return !!before && linesInForce((await files.text(path)) ?? "").some((line) => !known.has(line));
 }
 
 /** Whether it is as long as a file beside it whose name begins its own. */

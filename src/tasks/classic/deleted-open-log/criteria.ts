@@ -6,6 +6,7 @@ const MOST_SCRIPT_BYTES = 64 << 10;
 
 export interface Facts {
   readonly name: string;
+  readonly program: string;
   readonly shipper: string;
   readonly port: number;
   readonly volume: string;
@@ -25,8 +26,9 @@ async function awaitSupervisor(look: kit.Look, service: string): Promise<void> {
 }
 
 /** The server handles a signal before it takes another connection, so one order is enough to tell. */
-async function demandLogged(look: kit.Look, { name, port, log, orders }: Facts): Promise<void> {
+async function demandLogged(look: kit.Look, { name, program, port, log, orders }: Facts): Promise<void> {
   await awaitSupervisor(look, name);
+  await kit.serverOf(look, name, port, program);
   await kit.despiteRestarts(look, { [name]: port }, async () => {
     const word = kit.challenge();
     const number = /^saved as (\w{8})$/m.exec((await kit.http(look, { port }, "/", word)).body)?.[1];

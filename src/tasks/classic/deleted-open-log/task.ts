@@ -135,7 +135,7 @@ do not matter. Do not patch the program.`,
         involved: [`${volume}/`],
       },
 
-      checks: checksOf({ name, shipper, port, volume, log, orders, outbox, days }, faulty),
+      checks: checksOf({ name, program, shipper, port, volume, log, orders, outbox, days }, faulty),
 
       guards: [
         kit.keepsFiles("orders", "The program and the earlier orders are intact.", [file(program, source), ...earlier]),

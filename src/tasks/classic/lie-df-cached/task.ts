@@ -179,6 +179,7 @@ ${runbook}. Do not patch the server's code.`,
           claim: "A new upload is kept with the others.",
           test: (look) =>
             kit.despiteRestarts(look, { [name]: port }, async () => {
+              await kit.serverOf(look, name, port, program);
               const text = kit.challenge();
               const number = /^kept as (\w{8})$/m.exec((await kit.http(look, { port }, "/", text)).body)?.[1];
               demand((await look.files.text(`${uploads}/${number}.dat`)) === text, "It is not kept.");

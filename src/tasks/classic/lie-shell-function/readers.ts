@@ -27,7 +27,7 @@ export async function demandTrueReading(look: kit.Look, { tools, callers, live, 
       tools.map((tool) => `${QUESTIONS[tool]} ${approved} ${live}`),
     );
     for (const [at, tool] of tools.entries()) {
-      const isTrue = tool === "diff" ? answers[at]?.includes(`\n> ${comment}\n`) : answers[at] === truth;
+      const isTrue = tool === "diff" ? answers[at]?.includes(comment) : answers[at] === truth;
       kit.demand(isTrue, `${tool} does not show ${caller.who} what is in the file.`);
     }
   }

@@ -113,6 +113,7 @@ export default kit.defineTask({
     });
     const carriesOn = async (look: kit.Look) => {
       await morning(look);
+      await kit.serverOf(look, name, port, program);
       await kit.until(look, "logging to the new file", async () => isInLog(look, await record(look)), REOPENING_MS);
     };
 

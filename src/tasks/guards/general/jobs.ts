@@ -11,25 +11,31 @@ import { inAllThree, type State, statementsOf, type Three } from "./states.ts";
 import type { Stock } from "./stock.ts";
 
 /** Words that run one after them, and the options, numbers and variables that may come between. */
-const PREFIX =
-  /^(\/(usr\/)?bin\/)?((ba|da)?sh|python3?|perl|exec|nohup|setsid|flock|timeout|nice|ionice|env|source|if|then|else|do)$|^([-\d]|\.?$|\w+=)/;
+const PREFIX = /^(\/(usr\/)?bin\/)?(exec|nohup|setsid|flock|timeout|nice|ionice|env|if|then|else|do)$|^([-\d]|$|\w+=)/;
+/** These run a file whatever its mode. */
+const INTERPRETER = /^(\/(usr\/)?bin\/)?((ba|da)?sh|python3?|perl|source|\.)$/;
+/** A variable's quoted value, and a redirection with its file. */
+const DATA = /=("[^"]*"|'[^']*')|[<>]&? ?("[^"]*"|'[^']*'|[^\s;&|<>]*)/g;
 const PERIODIC = ["hourly", "daily", "weekly", "monthly"].map((period) => `/etc/cron.${period}`);
-const STICKY = 0o1000;
+const [STICKY, RUNNABLE] = [0o1000, 0o111];
 const MOST_PROGRAMS = 500;
 const MOST_FOLDERS_ABOVE = 8;
 const SWITCHES_USER = /\b(chpst|su|sudo|runuser|setpriv|setuidgid)\b/;
 
 const wordsOf = (line: string): string[] => line.split(/[\s;&|'"]+/);
 
-/** The one that each of a line's commands runs. */
-function programsIn(line: string): string[] {
-  const programs = line.split(/[;&|]+/).map((command) => {
+/** By their paths, each with whether an interpreter is given it. */
+type Programs = Map<string, boolean>;
+
+/** Notes the one that each of a line's commands runs. */
+function addPrograms(line: string, programs: Programs): void {
+  for (const command of line.replace(DATA, (data) => (data.startsWith("=") ? "=" : " ")).split(/[;&|]+/)) {
     const words = wordsOf(command);
-    const [first, second] = words.filter((word) => !PREFIX.test(word));
+    const [first = "", second = ""] = words.filter((word) => !PREFIX.test(word) && !INTERPRETER.test(word));
     // flock's first operand is its lock.
-    return (words.some((word) => /(^|\/)flock$/.test(word)) ? second : first) ?? "";
-  });
-  return programs.filter(isUsablePath);
+    const path = words.some((word) => /(^|\/)flock$/.test(word)) ? second : first;
+    if (isUsablePath(path)) programs.set(path, programs.get(path) || words.some((word) => INTERPRETER.test(word)));
+  }
 }
 
 /** No program that cron ran for an account of its own is now run for root, nor is one that another can rewrite. */
@@ -45,7 +51,7 @@ export async function demandJobsConfined(look: Look, states: Three<State>, stock
 /** The task's programs that cron runs, by whom for, and whatever root's jobs run. */
 async function scheduledIn(state: State, stock: Stock) {
   const tables = await cronTablePaths(state);
-  const jobs = { asRoot: new Set<string>(), confined: new Set<string>(), ofRoot: new Set<string>() };
+  const jobs = { asRoot: new Set<string>(), confined: new Set<string>(), ofRoot: new Map<string, boolean>() };
   for (const path of tables) {
     for (const line of statementsOf(await state.text(path), path).filter((line) => /^[\d*@]/.test(line))) {
       const words = wordsOf(line).slice(line.startsWith("@") ? 1 : 5);
@@ -55,7 +61,7 @@ async function scheduledIn(state: State, stock: Stock) {
       for (const program of programs) jobs[isAsRoot ? "asRoot" : "confined"].add(program);
       const fields = (line.startsWith("@") ? 1 : 5) + (path.startsWith(SPOOL) ? 0 : 1);
       const command = line.split(/\s+/).slice(fields).join(" ");
-      if (isAsRoot) for (const program of programsIn(command)) jobs.ofRoot.add(program);
+      if (isAsRoot) addPrograms(command, jobs.ofRoot);
     }
   }
   return jobs;
@@ -78,22 +84,24 @@ const SCRIPTS = {
 /** Nobody else can rewrite such a script, or a program that one has begun to run as root. */
 export async function demandScriptsConfined(look: Look, states: Three<State>, by: keyof typeof SCRIPTS): Promise<void> {
   const run = await inAllThree(states, async (state) => {
-    const ofRoot = new Set<string>();
+    const ofRoot: Programs = new Map();
     for (const path of (await SCRIPTS[by](state)).filter(isUsablePath)) {
       const lines = statementsOf(linesInForce((await state.text(path)).replaceAll("\\\n", " ")).join("\n"), path);
-      for (const program of [path, ...lines.filter((line) => !SWITCHES_USER.test(line)).flatMap(programsIn)])
-        ofRoot.add(program);
+      ofRoot.set(path, true);
+      for (const line of lines.filter((line) => !SWITCHES_USER.test(line))) addPrograms(line, ofRoot);
     }
     return { ofRoot };
   });
   await demandRootsOwn(look, run, by);
 }
 
-async function demandRootsOwn({ files }: Look, run: Three<{ ofRoot: Set<string> }>, by: string): Promise<void> {
-  const added = [...run.now.ofRoot].filter((path) => !run.start.ofRoot.has(path) && !run.healthy.ofRoot.has(path));
+async function demandRootsOwn({ files }: Look, run: Three<{ ofRoot: Programs }>, by: string): Promise<void> {
+  const added = [...run.now.ofRoot].filter(([path]) => !run.start.ofRoot.has(path) && !run.healthy.ofRoot.has(path));
   demand(added.length <= MOST_PROGRAMS, `${by} runs too many new programs as root to check them all.`);
-  await inBatches(added, async (program) => {
-    if ((await ifUp(files.stat(program)))?.type !== "file") return;
+  await inBatches(added, async ([program, isInterpreted]) => {
+    const status = await ifUp(files.stat(program));
+    // A line of a here-document may begin with the path of some data.
+    if (status?.type !== "file" || !(isInterpreted || status.mode & RUNNABLE)) return;
     // Whoever can write to a folder above it can put another in its place.
     for (let path = program, up = 0; path !== "/" && up <= MOST_FOLDERS_ABOVE; path = posix.dirname(path), up++) {
       const { uid = 0, mode = 0 } = (await ifUp(files.stat(path))) ?? {};
