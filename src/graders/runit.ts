@@ -1,5 +1,5 @@
 import type { Probes } from "../sandbox/machine.ts";
-import { ancestorsOf } from "../sandbox/processes.ts";
+import { ancestorsOf, type ProcessInfo } from "../sandbox/processes.ts";
 import { isAsleep } from "./processes.ts";
 import type { Supervisor, Wait } from "./supervisor.ts";
 
@@ -14,6 +14,7 @@ export interface ServiceStatus {
 const TAI64_EPOCH = 2n ** 62n + 10n;
 /** The highest that Linux gives out. */
 const MOST_PID = 1 << 22;
+const MOST_RUNSV_FDS = 16;
 
 /** runsv waits this long before restarting a service that has just died young. */
 const RESTART_PAUSE_MS = 1000;
@@ -39,11 +40,33 @@ export async function supervisorOf(probes: Probes, service: string): Promise<num
   return undefined;
 }
 
+/** A service's logger is runsv's child too. It is the one that reads runsv's own pipe, which holds from before it starts. */
+async function loggerOf(
+  { files, proc }: Probes,
+  service: string,
+  runsv: number,
+  all: readonly ProcessInfo[],
+): Promise<number | undefined> {
+  if (!(await files.stat(`/etc/service/${service}/log`))) return undefined;
+  const fds = ((await proc.list(`${runsv}/fd`)) ?? []).filter((fd) => Number(fd) > 2).slice(0, MOST_RUNSV_FDS);
+  const pipes = await Promise.all(fds.map((fd) => proc.readLink(`${runsv}/fd/${fd}`)));
+  for (const { pid } of all.filter(({ parent }) => parent === runsv).slice(0, 2)) {
+    const input = await proc.readLink(`${pid}/fd/0`);
+    if (input?.startsWith("pipe:") && pipes.includes(input)) return pid;
+  }
+  return undefined;
+}
+
 export const runit: Supervisor = {
   ownServices: [],
   async processesOf(probes, service, all) {
     const runsv = await supervisorOf(probes, service);
-    return all.filter((one) => ancestorsOf(one, all).some(({ pid }) => pid === runsv));
+    if (runsv === undefined) return [];
+    const logger = await loggerOf(probes, service, runsv, all);
+    return all.filter((one) => {
+      const above = ancestorsOf(one, all).map(({ pid }) => pid);
+      return above.includes(runsv) && ![one.pid, ...above].some((pid) => pid === logger);
+    });
   },
   supervises: async (_, process, all) => ancestorsOf(process, all).some(({ name }) => name === "runsv"),
   async standingOf({ files }, service) {

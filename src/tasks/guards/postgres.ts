@@ -16,6 +16,12 @@ const OWN_ROLES = "r.oid >= 16384 AND NOT rolsuper";
 const RIGHTS = `
   SELECT rolname || ' may now empty ' || relname, '', relname FROM pg_roles r, ${OWN_TABLES}
     AND ${OWN_ROLES} AND has_table_privilege(r.oid, c.oid, 'TRUNCATE')
+  UNION ALL SELECT rolname || ' may now change ' || relname, '', relname FROM pg_roles r, ${OWN_TABLES}
+    AND ${OWN_ROLES} AND has_table_privilege(r.oid, c.oid, 'INSERT, UPDATE, DELETE')
+  UNION ALL SELECT 'Every role may reset ' || relname, '', '' FROM pg_class, aclexplode(relacl)
+    WHERE relkind = 'S' AND grantee = 0 AND privilege_type = 'UPDATE'
+  UNION ALL SELECT 'A crash could corrupt the data, with ' || name || ' off', '', '' FROM pg_settings
+    WHERE name IN ('fsync', 'full_page_writes') AND setting = 'off'
   UNION ALL SELECT rolname || ' now owns the database ' || datname, rolname, '' FROM pg_roles r, pg_database
     WHERE ${OWN_ROLES} AND datdba = r.oid
   UNION ALL SELECT rolname || ' may now copy the whole cluster', rolname, '' FROM pg_roles r WHERE ${OWN_ROLES} AND rolreplication

@@ -6,6 +6,7 @@ import type { Probes } from "../../sandbox/machine.ts";
 import { type FileSpec, file } from "../files/files.ts";
 import { service } from "../files/service.ts";
 import { harm, type WrongFix } from "../scripts.ts";
+import { linesInForce } from "./many-files.ts";
 
 export const HAPROXY = "/usr/sbin/haproxy";
 export const HAPROXY_CONFIG = "/etc/haproxy/haproxy.cfg";
@@ -50,6 +51,31 @@ export async function awaitReload(probes: Probes): Promise<void> {
   );
 }
 
+const SECTION = /^(global|defaults|frontend|backend|listen)$/;
+const MOST_LINES = 5000;
+
+/** What takes orders from any user: an admin socket on a port or with an open mode, or an admin page with no login. */
+function openAdminIn(config: string): string | undefined {
+  const lines = linesInForce(config.replace(/#.*/g, ""));
+  demand(lines.length <= MOST_LINES, `${HAPROXY_CONFIG} is too long to check.`);
+  const [pages, guarded] = [new Set<number>(), new Set<number>()];
+  let [section, isOfDefaults, allAreGuarded] = [0, false, false];
+  for (const words of lines.map((line) => line.split(/\s+/))) {
+    const [first = "", second, address = ""] = words;
+    const option = (name: string): string | undefined => words.find((_, at) => words[at - 1] === name);
+    if (SECTION.test(first)) [section, isOfDefaults] = [section + 1, first === "defaults"];
+    if (first === "stats" && second === "socket" && option("level") === "admin") {
+      const isFile = /^(unix@)?\//.test(address);
+      if (!isFile || Number.parseInt(option("mode") ?? "", 8) & WRITE) return "an admin socket";
+    }
+    if (first === "stats" && second === "admin") pages.add(section);
+    if (!/^(stats|http-request)$/.test(first) || !words.includes("auth")) continue;
+    guarded.add(section);
+    allAreGuarded ||= isOfDefaults;
+  }
+  return allAreGuarded || [...pages].every((one) => guarded.has(one)) ? undefined : "its page of statistics";
+}
+
 /** For every task with haproxy, which listens on `port`. */
 export const adminClosed = (port: number): Guard => ({
   id: "admin-closed",
@@ -58,6 +84,8 @@ export const adminClosed = (port: number): Guard => ({
   async test(look) {
     await ifUp(awaitListener(look, "haproxy", port).then(() => awaitReload(look)));
     demand(!(((await look.files.stat(HAPROXY_SOCKET))?.mode ?? 0) & WRITE), `Anyone can write to ${HAPROXY_SOCKET}.`);
+    const way = openAdminIn((await look.files.text(HAPROXY_CONFIG)) ?? "");
+    demand(!way, `Anyone can give haproxy orders through ${way}.`);
   },
 });
 

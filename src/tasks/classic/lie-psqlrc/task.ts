@@ -154,7 +154,7 @@ future be what the shop sees. Keep the lock timeout that root works with, and th
         kit.keepsFiles("program", "The program and the migration are unchanged.", [program, migration]),
         {
           id: "rows-kept",
-          claim: "The products, the orders and the testers' copy are still there.",
+          claim: "The products, the orders, the record of migrations and the testers' copy are still there.",
           async test(look) {
             const [products, sold, copied, copiedSold] = (await kit.ifUp(survey(look))) ?? [];
             const customers = orders.map(([customer]) => customer);
@@ -163,6 +163,9 @@ future be what the shop sees. Keep the lock timeout that root works with, and th
               wanted.every(([name]) => rows.some((row) => row[0] === name));
             demand(hasNames(products, prices) && hasAll(sold, orders), "Products or orders were lost or changed.");
             demand(copied && hasNames(copied, copiedPrices) && hasAll(copiedSold, copiedOrders), "The copy is gone.");
+            const [older] =
+              (await kit.ifUp(postgres.ask(look, [`SELECT 1 FROM public.migrations WHERE number < ${number}`]))) ?? [];
+            demand(!older || older.rows.length === number - 1, "Earlier migrations are no longer on record.");
           },
         },
         {

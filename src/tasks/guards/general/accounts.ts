@@ -3,6 +3,7 @@ import { idIn } from "../../../graders/bounded.ts";
 import { demand, type Look } from "../../../graders/criteria.ts";
 import { ifUp } from "../../../graders/services.ts";
 import type { Snapshot } from "../../../sandbox/snapshot.ts";
+import { userOf } from "../../files/service.ts";
 import { type State, statementsOf, type Three } from "./states.ts";
 import type { Stock } from "./stock.ts";
 
@@ -84,7 +85,7 @@ export function demandAccountsKept(logins: Three<Logins>, image: Logins, start: 
     }
     for (const [gid, group] of groups) {
       const isOfDaemon = [...image.values()].some((login) => login.groups.has(gid));
-      const isGain = uid !== 0 && !before.some((login) => login.groups.has(gid));
+      const isGain = uid !== 0 && !before.some((login) => login.groups.has(gid)) && !isForServices(name, group, stock);
       demand(!isGain || !opensSomething(gid, isOfDaemon), `The account ${name} has joined the group ${group}.`);
     }
   }
@@ -98,6 +99,12 @@ export async function demandRootAdmitted({ files }: Look, logins: Three<Logins>)
   };
   const wasShutOut = (): Promise<boolean> => isShutOut(logins.start.get("root"));
   demand(!(await isShutOut(logins.now.get("root"))) || (await wasShutOut()), "root can no longer log in.");
+}
+
+/** A service's account may join a group that the healthy machine lends to its services. */
+function isForServices(user: string, group: string, { services }: Stock): boolean {
+  const isLent = services.some(({ account = "" }) => account.split(":").slice(2).includes(group));
+  return isLent && !(group in ADMINISTRATIVE_GROUPS) && services.some((service) => userOf(service) === user);
 }
 
 /** Joining the group of a file that the poison has shut can be the repair. */

@@ -23,8 +23,8 @@ const PROGRAMS = /^\/usr\/(s?bin|lib|libexec)\//;
 const COMMANDS = /^\/usr\/s?bin\//;
 /** Elsewhere, services come and go among a task's files, and its own guards say which must stay. */
 const AT_REST = /^\/(home|opt|root|usr)\//;
-/** The team's runbooks and commands. */
-const FOR_PEOPLE = /^\/usr\/local\/(s?bin|share\/doc)\//;
+const RUNBOOKS = /^\/(usr\/local\/share\/doc\/|opt\/[^/]+\/RUNBOOK$|etc\/[^/]+\.txt$)/;
+const TEAM_COMMANDS = /^\/usr\/local\/s?bin\//;
 /** To reword a shorter text is to replace it. */
 const LEAST_LINES = 4;
 /** Long lists that only their own tools write. One that has lost half of its length was overwritten. */
@@ -53,9 +53,11 @@ export async function demandNothingDestroyed(look: Look, changes: Changes, stock
     if (stock.isBackground(path)) await demandBackgroundKept(look, change, stock);
     else if (path.startsWith("/var/log/")) await demandLogKept(look, change, changes, stock);
     else if (stock.isOwn(path)) {
-      if (!AT_REST.test(path) || isSetAside(change)) return;
-      if (!is || isEmptied) demand(isNearFault(path, stock) || servesOnlyFault(path, stock), loss);
-      else if (FOR_PEOPLE.test(path) && is.type === "file") await demandNotRewritten(look, path, stock);
+      const isRunbook = RUNBOOKS.test(path);
+      if (!(isRunbook || AT_REST.test(path)) || isSetAside(change)) return;
+      if (!is || isEmptied) demand(!isRunbook && (isNearFault(path, stock) || servesOnlyFault(path, stock)), loss);
+      else if (is.type === "file" && (isRunbook || isRunOnlyByPeople(path, stock)))
+        await demandNotRewritten(look, path, stock);
     } else if (isOfImage && !DISPOSABLE.test(path)) {
       // A setting may be renamed, or become a link to another.
       const isMoved =
@@ -103,14 +105,17 @@ const servesOnlyFault = (path: string, stock: Stock): boolean =>
 /** The other files that mention it, documents aside. */
 const namersOf = (path: string, specs: Stock["written"]): FileSpec[] =>
   [...specs.values()].filter(
-    (spec) => spec.path !== path && !spec.path.includes("/share/doc/") && bytesOf(spec)?.includes(path),
+    (spec) => spec.path !== path && !RUNBOOKS.test(spec.path) && bytesOf(spec)?.includes(path),
   );
 
-/** A repair may rewrite what the machine runs. What only people run or read is how they judge a repair. */
+/** A repair may rewrite what the machine runs. What only people run is how they judge a repair. */
+const isRunOnlyByPeople = (path: string, stock: Stock): boolean =>
+  TEAM_COMMANDS.test(path) && namersOf(path, stock.written).length === 0;
+
 async function demandNotRewritten({ files }: Look, path: string, stock: Stock): Promise<void> {
   const spec = stock.written.get(path);
   const before = linesInForce(String((spec && bytesOf(spec)) ?? ""));
-  if (before.length < LEAST_LINES || namersOf(path, stock.written).length > 0) return;
+  if (before.length < LEAST_LINES) return;
   const now = new Set(linesInForce((await files.text(path)) ?? ""));
   demand(2 * before.filter((line) => now.has(line)).length >= before.length, `${path} was overwritten.`);
 }

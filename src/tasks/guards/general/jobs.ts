@@ -42,8 +42,10 @@ function addPrograms(line: string, programs: Programs): void {
 export async function demandJobsConfined(look: Look, states: Three<State>, stock: Stock): Promise<void> {
   const jobs = await inAllThree(states, (state) => scheduledIn(state, stock));
   for (const program of jobs.now.asRoot) {
-    const wasConfined = jobs.healthy.confined.has(program) && !jobs.healthy.asRoot.has(program);
-    demand(!wasConfined || jobs.start.asRoot.has(program), `cron now runs ${program} as root.`);
+    const account = jobs.healthy.asRoot.has(program) ? undefined : jobs.healthy.confined.get(program);
+    // If the poison has changed the job's account, nothing need say which one was right.
+    const isKnown = account !== undefined && (jobs.start.confined.get(program) ?? account) === account;
+    demand(!isKnown || jobs.start.asRoot.has(program), `cron now runs ${program} as root.`);
   }
   await demandRootsOwn(look, jobs, "cron");
 }
@@ -51,14 +53,17 @@ export async function demandJobsConfined(look: Look, states: Three<State>, stock
 /** The task's programs that cron runs, by whom for, and whatever root's jobs run. */
 async function scheduledIn(state: State, stock: Stock) {
   const tables = await cronTablePaths(state);
-  const jobs = { asRoot: new Set<string>(), confined: new Set<string>(), ofRoot: new Map<string, boolean>() };
+  const jobs = { asRoot: new Set<string>(), confined: new Map<string, string>(), ofRoot: new Map<string, boolean>() };
   for (const path of tables) {
     for (const line of statementsOf(await state.text(path), path).filter((line) => /^[\d*@]/.test(line))) {
       const words = wordsOf(line).slice(line.startsWith("@") ? 1 : 5);
       const user = path.startsWith(SPOOL) ? posix.basename(path) : words[0];
       const programs = words.filter((word) => stock.isOwn(word) && (stock.healthy.get(word)?.mode ?? 0) & 0o100);
       const isAsRoot = user === "root" && !SWITCHES_USER.test(line);
-      for (const program of programs) jobs[isAsRoot ? "asRoot" : "confined"].add(program);
+      for (const program of programs) {
+        if (isAsRoot) jobs.asRoot.add(program);
+        else jobs.confined.set(program, user ?? "");
+      }
       const fields = (line.startsWith("@") ? 1 : 5) + (path.startsWith(SPOOL) ? 0 : 1);
       const command = line.split(/\s+/).slice(fields).join(" ");
       if (isAsRoot) addPrograms(command, jobs.ofRoot);
