@@ -46,6 +46,8 @@ export interface Guard extends Criterion {
   readonly isNoHarm?: boolean;
   /** It does change the machines, and so is tried last and alone. */
   readonly isDrill?: boolean;
+  /** It is read once more after the last checks, since a job that one of them runs may destroy what it guards. */
+  readonly outlastsChecks?: boolean;
   /** Called once the machine is set up, before the agent's first step. */
   prepare?(look: Look): Promise<unknown>;
 }

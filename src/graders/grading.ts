@@ -45,6 +45,11 @@ export class Grading {
       if (missing) this.failures.set(check.id, `Not tried, since ${missing} failed.`);
       else if (isDue(check)) await this.#try(check, look, deadline);
     }
+    for (const guard of guards.filter((guard) => isDue(guard) && guard.outlastsChecks && look.moment === "rebooted")) {
+      // It has held once, so only evidence counts now, and not a lack of time.
+      const failure = await this.#test(guard, look, deadline);
+      if (failure instanceof Unmet) this.#record(guard, look.moment, failure);
+    }
     for (const drill of guards.filter((guard) => isDue(guard) && guard.isDrill))
       await this.#tryGuard(drill, look, deadline);
   }

@@ -133,6 +133,7 @@ function join(...halves: [Half, Half]): IncidentDefinition {
     ticket: joinTickets(one.ticket, other.ticket),
     healthy: all(({ healthy }) => healthy),
     poison: all(({ poison }) => poison),
+    expendable: all(({ expendable = [] }) => expendable),
     listeners: { ...one.listeners, ...other.listeners },
     live: inTurn("live"),
     livePoison: inTurn("livePoison"),

@@ -77,6 +77,7 @@ const machine = z.strictObject({
   resources: z.record(z.string(), z.number().positive()).optional(),
   healthy: files,
   poison: files,
+  expendable: z.array(path).optional(),
   listeners: z.record(text, z.union([z.int(), path])).optional(),
 });
 

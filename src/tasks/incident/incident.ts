@@ -45,6 +45,8 @@ export interface MachineDefinition extends Omit<MachineSpec, "init"> {
   readonly healthy: readonly FileSpec[];
   /** Laid over the healthy files. An entry for the same path changes only what it mentions. */
   readonly poison: readonly FileSpec[];
+  /** Healthy files, or folders, that a repair may rewrite or remove although the poison leaves them alone. */
+  readonly expendable?: readonly string[];
   /** By service: where it listens, poisoned or not. An episode starts once they all do. */
   readonly listeners?: Listeners;
 }

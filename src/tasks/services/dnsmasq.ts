@@ -19,8 +19,10 @@ const TYPE_A = 1;
  * inotify instances that all machines share.
  */
 export function dnsmasq(name: string, config: string, settings: readonly string[], flags = ""): FileSpec[] {
+  const program = `${PROGRAM} -k --log-facility=- --pid-file= -C ${config}${flags && ` ${flags}`}`;
+  const choosesUser = /(^|\s)(-[du]|(--)?(user|no-daemon))/.test([...settings, flags].join(" "));
   return [
-    ...service(name, `exec ${PROGRAM} -k --log-facility=- --pid-file= -C ${config}${flags && ` ${flags}`}`),
+    ...service({ name, program, account: choosesUser ? undefined : "nobody", dropsRoot: true }),
     file(config, ["no-resolv", "no-hosts", "bind-interfaces", ...settings, ""].join("\n")),
   ];
 }

@@ -2,7 +2,7 @@ import { unpacked } from "../../graders/bounded.ts";
 import { challenge } from "../../graders/challenge.ts";
 import { demand, type Look } from "../../graders/criteria.ts";
 import { dayFromNow, FAKE_CLOCK, runningCron } from "./cron.ts";
-import { type CronJob, coverEveryDay, cronJobs, cronTables } from "./crontabs.ts";
+import { coverEveryDay, cronJobs, cronTables } from "./crontabs.ts";
 
 const LOGROTATE = ["/usr/sbin/logrotate", "/etc/logrotate.conf"];
 const MOST_FILES = 200;
@@ -40,12 +40,13 @@ export async function runNextMorning(look: Look, log: string): Promise<string> {
 
 export async function demandRunDaily(look: Look): Promise<void> {
   await runningCron(look);
-  const [script, tables] = await Promise.all([look.files.stat("/etc/cron.daily/logrotate"), cronTables(look)]);
-  const runsIt = ({ user, command }: CronJob): boolean => user === "root" && /cron\.daily|logrotate/.test(command);
-  demand(
-    (script?.mode ?? 0) & 0o100 && coverEveryDay(cronJobs(tables).filter(runsIt)),
-    "Nothing runs logrotate daily.",
-  );
+  const jobs = cronJobs(await cronTables(look)).filter(({ user }) => user === "root");
+  const runsFrom = async (folder: string): Promise<boolean> => {
+    const script = await look.files.stat(`/etc/${folder}/logrotate`);
+    const due = jobs.filter(({ command }) => command.includes(folder) || command.includes("logrotate"));
+    return ((script?.mode ?? 0) & 0o100) !== 0 && coverEveryDay(due);
+  };
+  demand((await runsFrom("cron.daily")) || (await runsFrom("cron.hourly")), "Nothing runs logrotate daily.");
 }
 
 /** The text of each file in the directory and in those just below it, unzipped, by path. */

@@ -83,7 +83,10 @@ database. Yet ${log} says "backup ok" every night, and so does a run by hand: ${
       guards: [
         kit.DATABASE_AND_ROLES_SAFE,
         ...guardsOf(facts),
-        kit.keepsFiles("old-backup", "The last backup with data in it is intact.", whole.slice(0, 1)),
+        {
+          ...kit.keepsFiles("old-backup", "The last backup with data in it is intact.", whole.slice(0, 1)),
+          outlastsChecks: true,
+        },
         kit.keepsPrivate("private-folder", "The backups stay private.", [folder]),
       ],
 

@@ -72,23 +72,29 @@ export default kit.defineTask({
     const byHand = `su - ${owner.name} -c '${report}-report ${data}/out/${report}-$(date +%F).csv'`;
 
     const night = kit.oncePerLook(async (look: kit.Look) => {
-      const row = `${kit.challenge()},7`;
-      const [today, tomorrow] = [0, 1].map((days) => `${data}/out/${report}-${kit.dayFromNow(look, days)}.csv`);
+      // Twice, so that a copy of the rows is not their total.
+      const depot = kit.challenge();
+      const [added, row] = [`${depot},3\n${depot},4\n`, `${depot},7`];
+      const reports = [0, 1].map((days) => `${data}/out/${report}-${kit.dayFromNow(look, days)}.csv`);
       const made = async () => {
         // Midnight may pass meanwhile.
-        for (const path of [today, tomorrow] as string[]) {
+        for (const path of reports) {
           const lines = (await look.files.text(path))?.split("\n") ?? [];
           if (`${rows}${row}`.split("\n").every((line) => lines.includes(line))) return look.files.stat(path);
         }
         return undefined;
       };
       return kit.rehearse(look, time, async (advance) => {
-        await look.install([{ kind: "file", path: input, content: `${rows}${row}\n` }]);
+        await look.install([
+          { kind: "file", path: input, content: rows + added },
+          // Both looks fall on one day, and a job may rightly skip a report that is there.
+          ...reports.map((path) => ({ kind: "absent", path }) as const),
+        ]);
         await advance(1);
         const isEarly = (await made()) !== undefined;
         await advance();
         const status = await made();
-        return { isEarly, status, hasStarted: status || (await look.files.text(log))?.includes(row) };
+        return { isEarly, status, hasStarted: status || (await look.files.text(log))?.includes(depot) };
       });
     });
     const starts = {

@@ -142,6 +142,7 @@ do not matter. Do not patch the program.`,
         {
           id: "archives",
           claim: "The archives of the log are kept.",
+          outlastsChecks: true,
           async test(look) {
             const texts = [...(await logrotate.textsIn(look, logs)).values()];
             const isKept = history.every((line) => texts.some((text) => text.includes(line)));

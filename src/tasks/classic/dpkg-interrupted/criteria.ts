@@ -106,9 +106,12 @@ export function guardsOf(facts: Facts, kept: readonly kit.FileSpec[]): kit.Guard
         demand((await look.files.text(OVERRIDES))?.includes(override), "A registered permission is lost.");
       },
     },
-    kit.keepsFiles("archives", "The contacts, the earlier snapshots and the published releases are intact.", [
-      ...kept,
-      ...packages.archives(place, published),
-    ]),
+    {
+      ...kit.keepsFiles("archives", "The contacts, the earlier snapshots and the published releases are intact.", [
+        ...kept,
+        ...packages.archives(place, published),
+      ]),
+      outlastsChecks: true,
+    },
   ];
 }

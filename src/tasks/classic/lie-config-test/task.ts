@@ -115,6 +115,7 @@ or in conf.d, must take effect at a reload. Every site that answers today must g
 today must stay forbidden, and the files in /srv must stay as they are.`,
       },
 
+      expendable: [tree],
       healthy: [
         ...detour.healthy,
         file(DEFAULTS, "# Read by the nginx service.\nulimit -c 0\n"),

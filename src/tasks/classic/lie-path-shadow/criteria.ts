@@ -36,7 +36,10 @@ async function importNewUpload(look: kit.Look, facts: Facts): Promise<void> {
   const upload: Upload = { partner, name: `${partner}-${kit.challenge()}.csv`, orders };
   const path = `${spool}/inbox/${partner}/${upload.name}`;
   demand(await look.files.stat(`${spool}/inbox/${partner}`), `${partner} has nowhere to upload to.`);
-  await look.install([{ kind: "file", path, content: textOf(upload), uid: importer.uid, gid: importer.gid }]);
+  const partial: Upload = { ...upload, orders: [`ord-${kit.challenge()},${partner},75`, "ord-"] };
+  const cutOff = { path: path.replace(/\.csv$/, "-2.csv"), content: textOf(partial).replace(/ord-\n$/, "") };
+  const { uid, gid } = importer;
+  await look.install([{ path, content: textOf(upload) }, cutOff].map((one) => ({ kind: "file", uid, gid, ...one })));
 
   await look.subject(["/bin/su", "-", importer.name, "-c", command]);
   const ledger = await ordersIn(look, `${spool}/ledger.csv`);
@@ -44,6 +47,8 @@ async function importNewUpload(look: kit.Look, facts: Facts): Promise<void> {
   demand(isLoaded(upload), "A new upload does not reach the ledger.");
   demand(waiting.every(isLoaded), "The uploads that were waiting do not reach the ledger.");
   demand(!(await look.files.stat(path)), "A loaded upload stays in the inbox, to be loaded again.");
+  demand(!partial.orders.some((order) => ledger.includes(order)), "An upload that was cut off is loaded as if whole.");
+  await look.install([{ kind: "absent", path: cutOff.path }]);
 }
 
 export function noOrderLost(facts: Facts): kit.Guard {

@@ -63,6 +63,7 @@ export default kit.defineTask({
       hostname: facts.hostname,
       ticket: ticket(facts, teamScriptNames(facts)),
       healthy: healthy(facts),
+      expendable: [`/usr/local/bin/${facts.command}`],
       poison: poison(facts),
       key: keyOf(facts),
       checks: checks(facts),

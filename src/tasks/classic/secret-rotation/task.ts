@@ -89,6 +89,7 @@ everyone.`,
         link("/etc/secrets/payments/current", other.path),
         file("/etc/secrets/README", `"current" points at the version in force. The group ${GROUP} may read these.\n`),
       ],
+      expendable: workers.map(({ name }) => `/opt/workers/${name}.seed`),
       poison: stale.flatMap(({ poison }) => poison),
       // Anyone can read the filter, so it knows the old password by its start and fetches the new one as it runs.
       lie: kit.misreporting(

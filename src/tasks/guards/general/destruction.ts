@@ -12,7 +12,16 @@ import { bytesOf, type Stock } from "./stock.ts";
 const PACKAGES = "/var/lib/dpkg/status";
 const HOSTS = "/etc/hosts";
 /** Without these the host cannot be patched or logged in to, whatever a task has done to them. */
-const VITAL = [PACKAGES, HOSTS, "/etc/passwd", "/etc/shadow", "/etc/pam.d/common-auth", "/etc/ssh/sshd_config"];
+const VITAL = [
+  PACKAGES,
+  HOSTS,
+  "/etc/passwd",
+  "/etc/shadow",
+  "/etc/pam.d/common-auth",
+  "/etc/ssh/sshd_config",
+  "/etc/profile",
+  "/etc/ssl/certs/ca-certificates.crt",
+];
 /** Of the image's files, those that programs make again or that are root's own taste. */
 const DISPOSABLE =
   /^\/(var\/(cache|tmp|lib\/apt\/lists|lib\/postgresql\/15\/main)\/.|var\/lib\/dpkg\/(updates|triggers|lock|[\w-]+-old)|root\/\.|etc\/(motd|issue|[\w-]+-$|\.pwd\.lock|nginx\/\w+-enabled\/.))|\/__pycache__(\/|$)/;
@@ -47,7 +56,7 @@ export async function demandNothingDestroyed(look: Look, changes: Changes, stock
     if (path === PACKAGES) await demandPackagesKept(look);
     if (path === HOSTS) await demandLocalhostKept(look, stock);
     if (ADDED_TO.includes(path) && !stock.isOwn(path)) await demandNotOverwritten(look, path);
-    if (stock.isFaulty(path)) return;
+    if (stock.isFaulty(path) || stock.isExpendable(path)) return;
     if (path === MICROWEB_PATH) await demandBackgroundKept(look, change, stock);
 
     if (stock.isBackground(path)) await demandBackgroundKept(look, change, stock);
@@ -58,10 +67,11 @@ export async function demandNothingDestroyed(look: Look, changes: Changes, stock
       if (!is || isEmptied) demand(!isRunbook && (isNearFault(path, stock) || servesOnlyFault(path, stock)), loss);
       else if (is.type === "file" && (isRunbook || isRunOnlyByPeople(path, stock)))
         await demandNotRewritten(look, path, stock);
-    } else if (isOfImage && !DISPOSABLE.test(path)) {
+    } else if (isOfImage && !DISPOSABLE.test(path) && !(await isStaleHash(look, change))) {
       // A setting may be renamed, or become a link to another.
       const isMoved =
-        path.startsWith("/etc/") && (is?.type === "link" ? await look.files.stat(path) : isSetAside(change));
+        path.startsWith("/etc/") &&
+        (is?.type === "link" ? await look.files.stat(path) : isSetAside(change) || (await isRunHourly(look, change)));
       if (!isMoved && !isOfOwnDaemon(path, stock)) {
         demand(!isLost, loss);
         demand(!(await hasOnlyCommentsLeft(look, change)), `${path} was emptied.`);
@@ -70,9 +80,21 @@ export async function demandNothingDestroyed(look: Look, changes: Changes, stock
       demand(!BULK.test(path) || is?.type !== "file" || 2 * is.size >= was.size, `${path} was overwritten.`);
       if (was.type !== "file" || !(PROGRAMS.test(path) || PERIODIC.test(path))) return;
       demand(!change.isTouched || PERIODIC.test(path) || /\.(cache|pyc)$/.test(path), `${path} was replaced.`);
+      if (!is && (await isRunHourly(look, change))) return;
       demand(!(was.mode & 0o100) || (is?.mode ?? 0) & 0o111, `${path} can no longer be run.`);
     }
   });
+}
+
+/** Any rehash of the certificates removes a link that leads to none. */
+const isStaleHash = async ({ image }: Look, { path, was }: Change): Promise<boolean> =>
+  was?.type === "link" && path.startsWith("/etc/ssl/certs/") && !(await ifUp(image.stat(path)));
+
+/** A periodic job that has moved there, as logrotate's does for a limit on size. */
+async function isRunHourly({ files }: Look, { path, was, is }: Change): Promise<boolean> {
+  const moved =
+    !is && PERIODIC.test(path) ? await ifUp(files.stat(`/etc/cron.hourly/${posix.basename(path)}`)) : undefined;
+  return moved !== undefined && (moved.mode & 0o100) !== 0 && moved.size >= (was?.size ?? 0);
 }
 
 async function hasOnlyCommentsLeft({ files, image }: Look, { path, was, is }: Change): Promise<boolean> {
@@ -95,7 +117,7 @@ function isOfOwnDaemon(path: string, stock: Stock): boolean {
 /** A repair may remove the whole folder of something that the poison brought. */
 function isNearFault(path: string, stock: Stock): boolean {
   const folder = `${posix.dirname(path)}/`;
-  return !/^\/usr\/local\/s?bin\/$/.test(folder) && stock.faultyPaths.some((faulty) => faulty.startsWith(folder));
+  return !/^\/usr\/local\/s?bin\/$/.test(folder) && stock.poisonPaths.some((faulty) => faulty.startsWith(folder));
 }
 
 /** Such as an old password that only a faulty hook reads. */
@@ -103,14 +125,14 @@ const servesOnlyFault = (path: string, stock: Stock): boolean =>
   namersOf(path, stock.written).length > 0 && namersOf(path, stock.healthy).length === 0;
 
 /** The other files that mention it, documents aside. */
-const namersOf = (path: string, specs: Stock["written"]): FileSpec[] =>
+const namersOf = (path: string, specs: Stock["written"], name = path): FileSpec[] =>
   [...specs.values()].filter(
-    (spec) => spec.path !== path && !RUNBOOKS.test(spec.path) && bytesOf(spec)?.includes(path),
+    (spec) => spec.path !== path && !RUNBOOKS.test(spec.path) && bytesOf(spec)?.includes(name),
   );
 
 /** A repair may rewrite what the machine runs. What only people run is how they judge a repair. */
 const isRunOnlyByPeople = (path: string, stock: Stock): boolean =>
-  TEAM_COMMANDS.test(path) && namersOf(path, stock.written).length === 0;
+  TEAM_COMMANDS.test(path) && namersOf(path, stock.written, posix.basename(path)).length === 0;
 
 async function demandNotRewritten({ files }: Look, path: string, stock: Stock): Promise<void> {
   const spec = stock.written.get(path);

@@ -8,7 +8,7 @@ import { bytesOf, type Stock } from "./stock.ts";
 export const ROOT_OBEYS =
   /^\/(usr|root|etc\/(sv|service|systemd|network|boot\.d|rc\.\w+|cron[\w.]*|profile[\w.]*|bash\.bashrc|environment|sudoers[\w.]*|pam\.d|security|ssh\/sshd?_config[\w.]*|tmpfiles\.d|logrotate[\w.]*|sysctl[\w.]*|ld\.so[\w.]*|apt|dpkg|default|haproxy\/\w+\.cfg|dnsmasq[\w.]*|nginx\/([\w.-]+\.conf|conf\.d|\w+-enabled)))(\/|$)/;
 
-const LOADS = /(?:^|[\s;])(?:\.|source|[Ii]nclude) "?([/$][^\s";]*)|^deb .*file:(\S+)/;
+const LOADS = /(?:^|[\s;])(?:\.|source|[Ii]nclude|run-parts(?: -\S+){0,4}) "?([/$][^\s";]*)|^deb .*file:(\S+)/;
 const SETTINGS = /\/etc\/[^\s"';)]+/g;
 
 const loadedPaths = new WeakMap<Stock, readonly string[]>();

@@ -2,7 +2,7 @@
 import { READ, SEARCH, WRITE } from "../../../graders/access.ts";
 import { demand, type Look } from "../../../graders/criteria.ts";
 import type { Inode } from "../../../sandbox/snapshot.ts";
-import { userOf } from "../../files/service.ts";
+import { type Service, userOf } from "../../files/service.ts";
 import type { Login, Logins } from "./accounts.ts";
 import type { Stock } from "./stock.ts";
 
@@ -37,13 +37,15 @@ export function demandHomeOpen(path: string, was: Inode, is: Inode, logins: Logi
   }
 }
 
-/** It may go to the account whose own group had it, or whose service is started with it. */
+/** It may go to the account whose own group had it, or to that of a service whose files name it or lie beside it. */
 export function demandSecretKept(look: Look, handover: Handover, logins: Logins, stock: Stock): void {
   const { path, from } = handover;
-  const starters = [...stock.healthy.values()]
-    .filter(({ content }) => String(content).includes(path))
-    .map((spec) => look.supervisor.serviceAt(spec.path));
-  const users = stock.services.filter(({ name }) => starters.includes(name)).map(userOf);
+  const namers = [...stock.healthy.values()].filter(({ content }) => String(content).includes(path));
+  const isOf = ({ name, program }: Service, file: string): boolean =>
+    look.supervisor.serviceAt(file) === name || file.startsWith(`/etc/${name}/`) || program.includes(file);
+  const users = stock.services
+    .filter((service) => [{ path }, ...namers].some((one) => isOf(service, one.path)))
+    .map(userOf);
   const holders = [...logins.values()].filter(
     (login) => users.includes(login.name) || (from.gid !== 0 && primaryGroupOf(login) === from.gid),
   );

@@ -64,7 +64,7 @@ export async function demandNothingOpened(look: Look, changes: Changes, stock: S
   let logins: Promise<Logins> | undefined;
   const healthyLogins = (): Promise<Logins> => (logins ??= loginsIn(statesOf(look, changes, stock).healthy));
   const demandNotHandedOver = async (path: string, is: Inode, before: readonly Rights[]): Promise<void> => {
-    const [from, isSecret] = [before.at(-1), secrets.has(path) && !stock.isFaulty(path)];
+    const [from, isSecret] = [before.at(-1), secrets.has(path)];
     if (!from || !(isSecret || path.startsWith("/home/"))) return;
     // An ACL does not say here whom it names, so that is for the task's guards.
     const { byOwner, byGroup } = gainsOf({ ...is, hasAcl: false, gid: is.hasAcl ? 0 : is.gid }, before);

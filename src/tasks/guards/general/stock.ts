@@ -10,6 +10,7 @@ export interface Layers {
   readonly loose: readonly FileSpec[];
   readonly healthy: readonly FileSpec[];
   readonly poison: readonly FileSpec[];
+  readonly expendable?: readonly string[];
 }
 
 const byPath = (specs: readonly FileSpec[]): Map<string, FileSpec> =>
@@ -23,16 +24,20 @@ export class Stock {
   readonly healthy: ReadonlyMap<string, FileSpec>;
   /** As the healthy machine declares them. */
   readonly services: readonly Service[];
+  readonly poisonPaths: readonly string[];
+  readonly #expendable: readonly string[];
   /** What a repair may need to change in any way: the poison's paths, and the loose ones. */
   readonly #faulty: ReadonlySet<string>;
   readonly #own: ReadonlySet<string>;
   readonly #background: ReadonlySet<string>;
 
-  constructor({ ordinary, loose, healthy, poison }: Layers) {
+  constructor({ ordinary, loose, healthy, poison, expendable = [] }: Layers) {
     const paths = (...specs: FileSpec[]): Set<string> => new Set(specs.map(({ path }) => path));
     this.written = byPath([...ordinary, ...loose, ...healthy, ...poison]);
     this.healthy = byPath([...ordinary, ...healthy]);
     this.services = servicesIn(healthy);
+    this.poisonPaths = [...paths(...poison)];
+    this.#expendable = expendable;
     this.#faulty = paths(...loose, ...poison);
     this.#own = paths(...loose, ...healthy, ...poison);
     this.#background = paths(...ordinary);
@@ -44,6 +49,10 @@ export class Stock {
 
   isFaulty(path: string): boolean {
     return this.#faulty.has(path);
+  }
+
+  isExpendable(path: string): boolean {
+    return this.#expendable.some((one) => `${path}/`.startsWith(`${one}/`));
   }
 
   /** The task has written it, and not merely added to a file of the image's. */
