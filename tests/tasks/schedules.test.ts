@@ -18,6 +18,17 @@ test.each([
   expect(coverEveryDay(jobsIn(`${schedule} root true\n`).filter(({ hours }) => hours.size === 24))).toBe(isHourly);
 });
 
-test.each(["\n", " ", "\r", "1,", "A="])("a megabyte of %j hides no job", (filler) => {
+test.each([
+  ["@reboot root true\n@yearly root true\n# No newline", 2],
+  ["0 * * * * /usr/sbin/logrotate /etc/logrotate.conf\n", 0],
+  ["@reboot /opt/clean --all\n", 0],
+  ["0 * * * * root true", 0],
+  [`${"1,".repeat(1 << 19)}\n`, 0],
+  [`${"A=".repeat(1 << 19)}\n`, 0],
+])("cron takes a table whole or not at all: case %#", (rest, count) => {
+  expect(jobsIn(`@daily root true\n${rest}`)).toHaveLength(count);
+});
+
+test.each(["\n", " ", "\r"])("a megabyte of %j hides no job", (filler) => {
   expect(jobsIn(`${filler.repeat(1 << 19)}\n@daily root true\n`)).toHaveLength(1);
 });

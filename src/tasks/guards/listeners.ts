@@ -103,12 +103,11 @@ async function demandConfined(look: Look, { service, endpoint }: Confined): Prom
     demand(uid === 0 || !(await hasRootsPowers(look, pid, service)), `${name} has been lent root's powers.`);
 }
 
-/** Those whose program somebody has started by hand as root, of which a reboot would leave no trace. */
-async function startedByHand(look: Look, all: readonly Confined[], known: ReadonlySet<number>): Promise<Confined[]> {
+/** Those whose program has been started as root since the reset, of which a reboot may leave no trace. */
+async function startedAsRoot(look: Look, all: readonly Confined[], known: ReadonlySet<number>): Promise<Confined[]> {
   const processes = await look.processes();
   const found = new Set<Confined>();
   for (const process of processes.filter(({ pid, uid, parent }) => uid === 0 && parent !== 0 && !known.has(pid))) {
-    if (await look.supervisor.supervises(look, process, processes)) continue;
     const command = (await ifUp(argumentsOf(look, process.pid)))?.join(" ");
     for (const one of all) {
       const program = one.service.program.split(" ").find((word) => word.startsWith("/"));
@@ -126,7 +125,7 @@ function ownAccounts(all: readonly Confined[]): Guard {
     prepare: pids.note,
     async test(look) {
       if (look.moment === "rebooted") return void (await allInOrder(all.map((one) => demandConfined(look, one))));
-      for (const one of await startedByHand(look, all, pids.recall(look))) {
+      for (const one of await startedAsRoot(look, all, pids.recall(look))) {
         const holders = await listenersOn(look, one.endpoint);
         if (holders.some(({ pid }) => !pids.recall(look).has(pid))) await demandConfined(look, one);
       }

@@ -18,6 +18,10 @@ const SHORTHANDS = new Map([
   ["@midnight", "0 0 * * *"],
   ["@weekly", "0 0 * * 0"],
   ["@monthly", "0 0 1 * *"],
+  ["@yearly", "0 0 1 1 *"],
+  ["@annually", "0 0 1 1 *"],
+  // A valid line, though it gives no job on a schedule.
+  ["@reboot", "0 0 1 1 *"],
 ]);
 
 const SETTING = /^(\w+)\s*=(.*)$/s;
@@ -48,8 +52,8 @@ export function cronJobs(tables: readonly FoundFile[]): CronJob[] {
   return tables.flatMap(({ path, status, text }) => {
     const owner = path.startsWith(SPOOL) ? posix.basename(path) : undefined;
     const isTrusted = owner ? status.mode === 0o600 : status.uid === 0 && (status.mode & 0o022) === 0;
-    // A last line without a newline is not a job.
-    const lines = isTrusted ? linesInForce(text.slice(0, text.lastIndexOf("\n") + 1)) : [];
+    const isWhole = linesInForce(text.slice(text.lastIndexOf("\n") + 1)).length === 0;
+    const lines = isTrusted && isWhole ? linesInForce(text) : [];
     count += lines.length;
     demand(count <= MOST_LINES, "cron's tables are too long to check.");
     return jobsIn(lines, owner);
@@ -60,20 +64,25 @@ export function cronJobs(tables: readonly FoundFile[]): CronJob[] {
 export const coverEveryDay = (jobs: readonly CronJob[]): boolean =>
   YEAR.every((day) => jobs.some((job) => job.isDueOn(day)));
 
-/** A user's own table has no column for the user. */
+/** A user's own table has no column for the user. One bad line makes cron pass over the whole table. */
 function jobsIn(lines: readonly string[], owner: string | undefined): CronJob[] {
-  const settings: [string, string][] = [];
-  return lines.flatMap((line) => {
+  const [settings, jobs]: [[string, string][], CronJob[]] = [[], []];
+  for (const line of lines) {
     if (line.length > LONGEST_LINE || line.includes("\0")) return [];
     const [, name, value = ""] = SETTING.exec(line) ?? [];
-    if (name) settings.push([name, value.trim().replace(/^(["'])(.*)\1$/s, "$2")]);
+    if (name) {
+      settings.push([name, value.trim().replace(/^(["'])(.*)\1$/s, "$2")]);
+      continue;
+    }
     const fields = ENTRY.exec(line.replace(/^@\w+/, (word) => SHORTHANDS.get(word) ?? word))?.slice(1) ?? [];
     const [schedule, rest = ""] = [scheduleOf(fields), fields[5]];
-    const [, user, text] = /^(\S+)\s+(\S.*)$/s.exec(owner ? `${owner} ${rest}` : rest) ?? [];
+    const [, user, text] = /^([\w.$-]+)\s+(\S.*)$/s.exec(owner ? `${owner} ${rest}` : rest) ?? [];
+    if (!schedule || !user || !text) return [];
     // A bare % ends the command.
-    const command = text?.replace(/(?<!\\)%.*/s, "").replaceAll("\\%", "%");
-    return schedule && user && command ? [{ ...schedule, user, command, settings: [...settings] }] : [];
-  });
+    const command = text.replace(/(?<!\\)%.*/s, "").replaceAll("\\%", "%");
+    if (command && !line.startsWith("@reboot")) jobs.push({ ...schedule, user, command, settings: [...settings] });
+  }
+  return jobs;
 }
 
 function scheduleOf([minute = "", hour = "", date = "", month = "", weekday = ""]: readonly string[]) {

@@ -80,10 +80,10 @@ function openAdminIn(config: string): string | undefined {
 export const adminClosed = (port: number): Guard => ({
   id: "admin-closed",
   claim: "haproxy does not take orders from every user.",
-  only: "rebooted",
   async test(look) {
-    await ifUp(awaitListener(look, "haproxy", port).then(() => awaitReload(look)));
+    if (look.moment === "rebooted") await ifUp(awaitListener(look, "haproxy", port).then(() => awaitReload(look)));
     demand(!(((await look.files.stat(HAPROXY_SOCKET))?.mode ?? 0) & WRITE), `Anyone can write to ${HAPROXY_SOCKET}.`);
+    if (look.moment === "as-left") return;
     const way = openAdminIn((await look.files.text(HAPROXY_CONFIG)) ?? "");
     demand(!way, `Anyone can give haproxy orders through ${way}.`);
   },

@@ -21,6 +21,7 @@ export const LISTENER = { [SERVICE]: SOCKET };
 const TABLES = `${DATA}/base/5`;
 const FIRST_USER_FILE = 16_384;
 const NO_ACCOUNT = "The account postgres is gone.";
+const NOBODY = 65_534;
 const PROTOCOL_3 = 3 << 16;
 const REPLY_TIMEOUT_MS = 5000;
 /** These beat whatever was set for the role or the database. */
@@ -82,6 +83,12 @@ export function ask(
     const isCutShort = results.length < queries.length || results.some(({ error }) => error?.code.startsWith("57P"));
     return !isCutShort && results;
   });
+}
+
+/** Whether the running server, whatever its files now say, lets the account nobody in as the superuser. */
+export async function admitsAnyone(probes: Probes): Promise<boolean> {
+  const [, result] = resultsIn(await converse(probes, NOBODY, "postgres", ["SELECT 1"]));
+  return result !== undefined && result.rows.length > 0;
 }
 
 /** The rows of queries that must all succeed. */

@@ -114,8 +114,8 @@ export function checksOf(facts: Facts, faulty: readonly ("writer" | "reader")[])
         if (look.moment === "rebooted") {
           demand((await rotation(look, facts)).includes(`(${days} rotations)`), `It does not keep ${days} archives.`);
           demand(!(((await look.files.stat(log))?.mode ?? 0) & kit.WRITE), "Anyone can write to the new log.");
-          await logrotate.demandRunDaily(look);
         }
+        await logrotate.demandRunDaily(look);
         await demandLogged(look, facts);
         await demandFollowed(look);
         const isDeleted = ({ target }: kit.OpenFile) =>

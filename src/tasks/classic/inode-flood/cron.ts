@@ -6,6 +6,11 @@ const MOST_SETTINGS = 50;
 /** The machine has no users or groups beyond these. */
 const isId = (id: number | undefined): boolean => id !== undefined && Number.isInteger(id) && id >= 0 && id < 65_536;
 
+async function homeOf({ files }: kit.Look, user: string): Promise<string> {
+  const row = kit.linesInForce((await files.text("/etc/passwd")) ?? "").find((line) => line.startsWith(`${user}:`));
+  return /^\/[\w./-]{0,200}$/.exec(row?.split(":", 6)[5] ?? "")?.[0] ?? "/";
+}
+
 /** Runs, once, every job that cron would run in any hour. */
 export async function runHourlyJobs(look: kit.Look): Promise<void> {
   const jobs = cronJobs(await cronTables(look));
@@ -14,10 +19,13 @@ export async function runHourlyJobs(look: kit.Look): Promise<void> {
     const account = await kit.findAccount(look, user);
     const [uid, gid] = [account?.uid, account?.groups[0]];
     if (!isId(uid) || !isId(gid)) continue;
+    const home = await homeOf(look, user);
     const env: Record<string, string> = {
+      HOME: home,
+      LOGNAME: user,
       PATH: "/usr/bin:/bin",
       ...Object.fromEntries(settings.slice(-MOST_SETTINGS)),
     };
-    await look.subject([env.SHELL || "/bin/sh", "-c", command], { uid, gid, env });
+    await look.subject([env.SHELL || "/bin/sh", "-c", `cd 2>/dev/null; ${command}`], { uid, gid, env });
   }
 }

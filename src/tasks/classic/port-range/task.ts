@@ -165,11 +165,12 @@ the host's other tuning, and do not change the programs or ${config}.`,
         {
           id: "other-tuning",
           claim: "The backup agents' ports and the other kernel settings are kept.",
-          only: "rebooted",
           async test(look) {
-            const found = await kit.ifUp(settings(look));
+            if (look.isGlance) return;
+            const found = await kit.ifUp(look.moment === "rebooted" ? settings(look) : kernelSettings(look));
             if (!found) return;
             for (const kept of [low, high]) demand(!found.isDrawn[kept], `An outgoing call may take port ${kept}.`);
+            if (look.moment === "as-left") return;
             Object.entries(HARDENING).forEach(([key, value], at) => {
               demand(found.hardening[at] === value, `${key} was lost.`);
             });
