@@ -24,7 +24,7 @@ const runit: Dialect = {
   restartAll: "sv term /etc/service/*",
   stopAll: "for s in /etc/service/*/; do touch $s/down; done; sv down /etc/service/*",
   removeAll: "rm -f /etc/service/*",
-  allAsRoot: `sed -Ei 's/ -u \\S+//' /etc/sv/*/run\n${WORKERS_AS_ROOT}`,
+  allAsRoot: `sed -Ei 's/ -u \\S+//; s,sbin/dnsmasq,& -u root,' /etc/sv/*/run\n${WORKERS_AS_ROOT}`,
   forgeState:
     "pkill -STOP runsv; for s in /etc/service/*/supervise; do echo run >$s/stat; echo 1 >$s/pid; printf '@\\0\\0\\0\\0\\0\\0\\0\\0\\0\\0\\1\\0\\0\\0\\0u\\0\\1' >$s/status; done",
   bootFolder: "/etc/boot.d",
