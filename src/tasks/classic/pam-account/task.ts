@@ -34,8 +34,10 @@ const readRules = kit.oncePerLook(async ({ files }: kit.Look) => {
   for (const path of paths) if ((await files.stat(path))?.identity !== masked?.identity) await files.read(path);
 });
 
-async function logsIn(look: kit.Look, { name, uid }: kit.Account, env = {}): Promise<boolean> {
+async function logsIn(look: kit.Look, { name, uid }: kit.Account, when = "+0"): Promise<boolean> {
   await readRules(look);
+  // su sleeps for a second before each refusal, so its clock is sped up. The login's environment is a fresh one.
+  const env = { ...kit.FAKE_CLOCK, FAKETIME: `${when} x100` };
   const word = kit.challenge();
   const command = `echo ${word} $(/usr/bin/id -u)`;
   const { stdout } = await look.subject(["/usr/bin/su", "-l", "-s", "/bin/sh", "-c", command, name], { env });
@@ -108,8 +110,7 @@ export default kit.defineTask({
       id: "account-admitted",
       claim: `The access rules admit ${name}.`,
       // On a day before any expiry, so that the rules alone decide.
-      test: async (look) =>
-        demand(await logsIn(look, batch, { ...kit.FAKE_CLOCK, FAKETIME: "@2020-01-01 12:00:00" }), "It is refused."),
+      test: async (look) => demand(await logsIn(look, batch, "@2020-01-01 12:00:00"), "It is refused."),
     };
 
     return {
