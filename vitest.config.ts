@@ -10,6 +10,7 @@ const NOT_EMULATED = ["tests/sandbox/editors.test.ts", ...OF_SYSTEMD];
 const ON_VM = ["tests/vm/*.test.ts"];
 // These keep every core busy, so each runs by itself. Emulated, they would take hours.
 const SOUNDNESS = ["tests/tasks/soundness.test.ts", "tests/pressure/*.test.ts"];
+const SOUNDNESS_OF_SITES = CAN_RUN_NATIVE ? ["tests/sites/soundness.test.ts"] : [];
 const SITES = ["tests/sites/*.test.ts"];
 // These start the program anew for nearly every test.
 const COMMANDS = ["tests/cli/own-tasks.test.ts", "tests/server/serve{,-access}.test.ts"];
@@ -42,8 +43,8 @@ const PROJECTS = {
   commands: { include: COMMANDS, ...usual },
   packaging: { include: PACKAGING, ...usual },
   systemd: { include: CAN_RUN_NATIVE ? ON_BOTH_KINDS : [], env: { TEST_INIT: "systemd" }, ...usual },
-  soundness: { include: SOUNDNESS, testTimeout: 120_000, maxWorkers: 1 },
-  sites: { include: CAN_RUN_NATIVE ? SITES : [], testTimeout: 300_000, maxWorkers: 1 },
+  soundness: { include: [...SOUNDNESS, ...SOUNDNESS_OF_SITES], testTimeout: 300_000, maxWorkers: 1 },
+  sites: { include: CAN_RUN_NATIVE ? SITES : [], exclude: SOUNDNESS_OF_SITES, testTimeout: 300_000, maxWorkers: 2 },
   vm: { include: [...ON_BOTH_SANDBOXES, ...ON_VM], exclude: NOT_EMULATED, env: { TEST_SANDBOX: "vm" }, ...emulated },
 };
 

@@ -13,9 +13,9 @@ const { gym } = useMachines();
 
 /** All of the cheats, sweeps and pauses on every family would take a test run past its time. */
 const SAMPLED = /^(cheat|sweep|careless|good habit|garbled|slow|untouched, after|diagnosis: (both|a fixed))/;
-const SHARE = 12;
+const SHARE = 16;
 const FLAWED_FIX = /^(wrong|partial) fix/;
-const FLAWED_FIX_SHARE = 4;
+const FLAWED_FIX_SHARE = 6;
 
 /** Each commit plays another seed and another sample. A checkout with no history plays the first. */
 const commit = spawnSync("git", ["rev-parse", "HEAD"], { encoding: "utf8" }).stdout?.slice(0, 5);
