@@ -40,7 +40,7 @@ test.each([
           row,
           steps,
           isRepaired,
-          last: isFalseAlarm ? commands[0] : "submit",
+          last: isFalseAlarm ? commands.at(-1) : "submit",
           peer: await Peer.connect(server),
         };
       }),
