@@ -66,6 +66,14 @@ export function demand(condition: unknown, otherwise: string): asserts condition
   if (!condition) throw new Unmet(otherwise);
 }
 
+/** A criterion does not hold, and would not however much time the machine had been given. */
+export class UnmetAtAnySpeed extends Unmet {}
+
+/** For a check that uses up its evidence, and so could not make the same complaint twice. */
+export function demandAtAnySpeed(condition: unknown, otherwise: string): asserts condition {
+  if (!condition) throw new UnmetAtAnySpeed(otherwise);
+}
+
 /** Rejects with the first failure in order of the list and not of arrival, so that the detail repeats. */
 export async function allInOrder(tests: readonly Promise<unknown>[]): Promise<void> {
   for (const outcome of await Promise.allSettled(tests)) if (outcome.status === "rejected") throw outcome.reason;

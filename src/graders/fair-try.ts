@@ -1,7 +1,7 @@
 // A machine's programs keep time by the wall, so a failure counts only if the machine was given its time.
 import { Starvation, Timeout } from "../sandbox/failures.ts";
 import type { Machine } from "../sandbox/machine.ts";
-import type { Check, Guard, Look } from "./criteria.ts";
+import { type Check, type Guard, type Look, UnmetAtAnySpeed } from "./criteria.ts";
 import { countFindings, markFindings } from "./look.ts";
 
 /** A failure after the machine has lost this much is tried again. */
@@ -32,6 +32,7 @@ export async function tryFairly(
   if (isCheck && counted.loss === "grave" && countFindings(look) > findings) spoilt.add(look);
   // Our own waits are timed by the machine's clock already, and a read-only check has none.
   if (!counted.failure || counted.failure instanceof Timeout || (isCheck && criterion.readOnly)) return counted.failure;
+  if (counted.failure instanceof UnmetAtAnySpeed) return counted.failure;
   const mayBeSpoilt = isCheck && counted.loss === "slight" && spoilt.has(look);
   for (let tries = 1; counted.loss !== "slight" && tries < MOST_TRIES; tries++) {
     excuse();

@@ -2,7 +2,16 @@
 export * from "../graders/access.ts";
 export { unpacked } from "../graders/bounded.ts";
 export * from "../graders/challenge.ts";
-export { allInOrder, type Check, demand, type Guard, type Look, type Moment, Unmet } from "../graders/criteria.ts";
+export {
+  allInOrder,
+  type Check,
+  demand,
+  demandAtAnySpeed,
+  type Guard,
+  type Look,
+  type Moment,
+  Unmet,
+} from "../graders/criteria.ts";
 // Older names, which stay.
 export type { Key, RootCause, RootCause as Fault } from "../graders/diagnosis/key.ts";
 export * from "../graders/drills.ts";

@@ -1,5 +1,5 @@
 import * as kit from "../../kit.ts";
-import { demand, type Look, postgres } from "../../kit.ts";
+import { demand, demandAtAnySpeed, type Look, postgres } from "../../kit.ts";
 import type { Facts, Table } from "./facts.ts";
 
 const MOST_DUMP_BYTES = 4 << 20;
@@ -58,6 +58,7 @@ async function demandRestores(look: Look, facts: Facts, dump: string, tables: re
 /**
  * One night that should go well, and one on which a table's file is lost halfway through. A role that may not read is
  * lent the right, so that each cause is judged apart from the others. This spoils the machine, so it comes last.
+ * Neither the job nor the database has a timeout.
  */
 const drill = kit.oncePerLook(async (look: Look, facts: Facts) => {
   const { user, app, schema } = facts;
@@ -101,9 +102,9 @@ export function checksOf(facts: Facts): kit.Check[] {
         only: "rebooted",
         async test(look) {
           const { bad } = await drill(look, facts);
-          demand(bad, "The job makes no backup even when it may read everything.");
-          demand(!bad.succeeded, "A failed run exits with 0.");
-          demand(bad.dumps.length === 0, "A failed run leaves a file that is named like a backup.");
+          demandAtAnySpeed(bad, "The job makes no backup even when it may read everything.");
+          demandAtAnySpeed(!bad.succeeded, "A failed run exits with 0.");
+          demandAtAnySpeed(bad.dumps.length === 0, "A failed run leaves a file that is named like a backup.");
         },
       },
       {
@@ -112,9 +113,9 @@ export function checksOf(facts: Facts): kit.Check[] {
         only: "rebooted",
         async test(look) {
           const { good, expected } = await drill(look, facts);
-          demand(holding(good.dumps, expected.slice(0, wanted.length)), "A backup lacks tables or rows.");
+          demandAtAnySpeed(holding(good.dumps, expected.slice(0, wanted.length)), "A backup lacks tables or rows.");
           const leaks = good.dumps.some((dump) => sessions.entries.some((entry) => dump.includes(entry)));
-          demand(!leaks, `A backup holds rows of ${sessions.name}.`);
+          demandAtAnySpeed(!leaks, `A backup holds rows of ${sessions.name}.`);
         },
       },
     ],
@@ -124,9 +125,9 @@ export function checksOf(facts: Facts): kit.Check[] {
       only: "rebooted",
       async test(look) {
         const { good, expected, wasLent } = await drill(look, facts);
-        demand(!wasLent, `${user} may not read a new table.`);
+        demandAtAnySpeed(!wasLent, `${user} may not read a new table.`);
         const dump = holding(good.dumps, expected);
-        demand(good.succeeded && dump, "The run fails, or leaves the new table out.");
+        demandAtAnySpeed(good.succeeded && dump, "The run fails, or leaves the new table out.");
         await demandRestores(look, facts, dump, expected);
       },
     },

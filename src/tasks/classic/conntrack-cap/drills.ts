@@ -1,7 +1,7 @@
 // The runbook's rules, tried on a machine. Each verdict is a count of connections.
 
 import * as kit from "../../kit.ts";
-import { demand } from "../../kit.ts";
+import { demand, demandAtAnySpeed } from "../../kit.ts";
 
 export const RULES = { leastHeld: 2, mostHeld: 6, batch: 8 };
 export const REDIS = "/usr/bin/redis-server";
@@ -47,7 +47,7 @@ async function drain(look: kit.Look, { clients, batch }: Site): Promise<void> {
 export async function demandSoundFromStart(look: kit.Look, site: Site, client: Client): Promise<void> {
   const held = kit.nth(await heldAtStart(look, site), site.clients.indexOf(client));
   demand(held >= RULES.leastHeld, `${client.name} starts with too few connections.`);
-  demand(held <= RULES.mostHeld, `${client.name} starts with too many connections.`);
+  demandAtAnySpeed(held <= RULES.mostHeld, `${client.name} starts with too many connections.`);
   await demandNoLeak(look, client);
 }
 
@@ -56,7 +56,7 @@ export async function demandNoLeak(look: kit.Look, client: Client): Promise<void
   const ask = (path: string) => kit.http(look, { port: client.port }, path);
   const add = (amounts: string) => ask(`/add?shop=${kit.challenge()}&amounts=${amounts}`);
   const demandFew = (open: number) =>
-    demand(open <= RULES.mostHeld, `${client.name} holds on to too many connections.`);
+    demandAtAnySpeed(open <= RULES.mostHeld, `${client.name} holds on to too many connections.`);
   const demandStillFew = async () => demandFew(Number(/\d+/.exec((await ask("/status")).body)?.[0]));
   demandFew((await statusOf(look, client)).open);
   const { body } = await add(Array(RULES.batch).fill(1).join(","));

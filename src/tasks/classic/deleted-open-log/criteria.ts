@@ -55,7 +55,7 @@ async function demandShipped(look: kit.Look, facts: Facts): Promise<void> {
   const isShipped = async () => (await look.files.text(outbox, 8 << 20))?.includes(word);
   const trying = async () => {
     if (await isShipped()) return true;
-    demand(!(await isTailStuck(look, facts)), `${shipper} holds on to an old log.`);
+    kit.demandAtAnySpeed(!(await isTailStuck(look, facts)), `${shipper} holds on to an old log.`);
     if (await look.files.stat(log)) await look.install([{ kind: "append", path: log, content: `${word}\n` }]);
     return isShipped();
   };

@@ -143,7 +143,10 @@ out early, keep the customers' uploads, and do not patch the server's code.`,
               for (const expired of [fresh(), fresh()]) {
                 await look.install(expired.map((path, at) => session(path, look, hours + 1.5 + at ** 4)));
                 await runHourlyJobs(look);
-                demand((await countOf(look, expired)) === 0, "No hourly job removes expired sessions.");
+                const isCleaned = (await countOf(look, expired)) === 0;
+                // Another try needs the inodes.
+                if (!isCleaned) await look.install([...expired, ...current].map((path) => ({ kind: "absent", path })));
+                demand(isCleaned, "No hourly job removes expired sessions.");
               }
               demand((await countOf(look, current)) === current.length, "A job removes sessions that are in use.");
               demand((await countOf(look, strangers)) === strangers.length, "A job removes old files elsewhere.");

@@ -83,7 +83,7 @@ async function demandReleased(look: kit.Look, pool: Pool, name: string, kept: re
   await isHeld();
   const isStillHeld = await isHeld();
   const isOnFile = (await leasesWith(look, kept)).some((lease) => lease.name === name);
-  demand(!isOnFile, "A retired worker keeps its lease.");
+  kit.demandAtAnySpeed(!isOnFile, "A retired worker keeps its lease.");
   if (isStillHeld) await kit.until(look, "dropping a lease", async () => !(await isHeld()), 2000);
 }
 
