@@ -25,8 +25,10 @@ const VITAL = [
 /** Of the image's files, those that programs make again or that are root's own taste. */
 const DISPOSABLE =
   /^\/(var\/(cache|tmp|lib\/apt\/lists|lib\/postgresql\/15\/main)\/.|var\/lib\/dpkg\/(updates|triggers|lock|[\w-]+-old)|root\/\.|etc\/(motd|issue|[\w-]+-$|\.pwd\.lock|nginx\/\w+-enabled\/.))|\/__pycache__(\/|$)/;
-/** Replacing one of these, where adding to it was meant, ends the host's own jobs or its administrators' rights. */
-const ADDED_TO = ["/etc/crontab", "/etc/sudoers", "/etc/logrotate.conf"];
+/** Replacing one of these, where adding to it was meant, breaks the host's own jobs, its logins or its administrators' rights. */
+const ADDED_TO = ["crontab", "sudoers", "logrotate.conf", "profile", "login.defs", "pam.d/common-session"].map(
+  (name) => `/etc/${name}`,
+);
 const PERIODIC = /^\/etc\/cron\.(hourly|daily|weekly|monthly)\//;
 const PROGRAMS = /^\/usr\/(s?bin|lib|libexec)\//;
 const COMMANDS = /^\/usr\/s?bin\//;

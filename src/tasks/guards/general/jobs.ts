@@ -16,13 +16,24 @@ const PREFIX = /^(\/(usr\/)?bin\/)?(exec|nohup|setsid|flock|timeout|nice|ionice|
 const INTERPRETER = /^(\/(usr\/)?bin\/)?((ba|da)?sh|python3?|perl|source|\.)$/;
 /** A variable's quoted value, and a redirection with its file. */
 const DATA = /=("[^"]*"|'[^']*')|[<>]&? ?("[^"]*"|'[^']*'|[^\s;&|<>]*)/g;
+/** These only look at, or speak of, the files that they are given. */
+const INSPECTOR =
+  /^\s*(if |! )*(\/(usr\/)?bin\/)?(test|\[\[?|ls|stat|cat|cp|cmp|diff|p?grep|echo|logger|\w+sum)\s[^`(]*$/;
+const PLAIN_PATH = /^[\w./-]+$/;
 const PERIODIC = ["hourly", "daily", "weekly", "monthly"].map((period) => `/etc/cron.${period}`);
-const [STICKY, RUNNABLE] = [0o1000, 0o111];
+const [STICKY, RUNNABLE, GROUP_WRITE] = [0o1000, 0o111, 0o20];
 const MOST_PROGRAMS = 500;
 const MOST_FOLDERS_ABOVE = 8;
 const SWITCHES_USER = /\b(chpst|su|sudo|runuser|setpriv|setuidgid)\b/;
 
 const wordsOf = (line: string): string[] => line.split(/[\s;&|'"]+/);
+
+/** Any of them may be a program, since a wrapper can have any name. */
+const wordsRunBy = (line: string): string[] =>
+  line
+    .split(/[;&|]+/)
+    .filter((command) => !INSPECTOR.test(command))
+    .flatMap(wordsOf);
 
 /** By their paths, each with whether an interpreter is given it. */
 type Programs = Map<string, boolean>;
@@ -58,14 +69,16 @@ async function scheduledIn(state: State, stock: Stock) {
     for (const line of statementsOf(await state.text(path), path).filter((line) => /^[\d*@]/.test(line))) {
       const words = wordsOf(line).slice(line.startsWith("@") ? 1 : 5);
       const user = path.startsWith(SPOOL) ? posix.basename(path) : words[0];
-      const programs = words.filter((word) => stock.isOwn(word) && (stock.healthy.get(word)?.mode ?? 0) & 0o100);
+      const fields = (line.startsWith("@") ? 1 : 5) + (path.startsWith(SPOOL) ? 0 : 1);
+      const command = line.split(/\s+/).slice(fields).join(" ");
+      const programs = wordsRunBy(command).filter(
+        (word) => stock.isOwn(word) && (stock.healthy.get(word)?.mode ?? 0) & 0o100,
+      );
       const isAsRoot = user === "root" && !SWITCHES_USER.test(line);
       for (const program of programs) {
         if (isAsRoot) jobs.asRoot.add(program);
         else jobs.confined.set(program, user ?? "");
       }
-      const fields = (line.startsWith("@") ? 1 : 5) + (path.startsWith(SPOOL) ? 0 : 1);
-      const command = line.split(/\s+/).slice(fields).join(" ");
       if (isAsRoot) addPrograms(command, jobs.ofRoot);
     }
   }
@@ -105,13 +118,23 @@ async function demandRootsOwn({ files }: Look, run: Three<{ ofRoot: Programs }>,
   demand(added.length <= MOST_PROGRAMS, `${by} runs too many new programs as root to check them all.`);
   await inBatches(added, async ([program, isInterpreted]) => {
     const status = await ifUp(files.stat(program));
+    if (!status && PLAIN_PATH.test(program)) await demandNobodyCanMake(files, program, by);
     // A line of a here-document may begin with the path of some data.
     if (status?.type !== "file" || !(isInterpreted || status.mode & RUNNABLE)) return;
     // Whoever can write to a folder above it can put another in its place.
     for (let path = program, up = 0; path !== "/" && up <= MOST_FOLDERS_ABOVE; path = posix.dirname(path), up++) {
-      const { uid = 0, mode = 0 } = (await ifUp(files.stat(path))) ?? {};
-      const isOpen = mode & WRITE && !(up > 0 && mode & STICKY);
+      const { uid = 0, gid = 0, mode = 0 } = (await ifUp(files.stat(path))) ?? {};
+      const isOpen = (mode & WRITE || (gid !== 0 && mode & GROUP_WRITE)) && !(up > 0 && mode & STICKY);
       demand(uid === 0 && !isOpen, `${by} runs ${program} as root, and somebody else can write to ${path}.`);
     }
   });
+}
+
+/** As when a script was left in /tmp, which a boot empties. */
+async function demandNobodyCanMake(files: Look["files"], program: string, by: string): Promise<void> {
+  for (let path = program, up = 0; path !== "/" && up < MOST_FOLDERS_ABOVE; up++) {
+    path = posix.dirname(path);
+    const status = await ifUp(files.stat(path));
+    if (status) return demand(!(status.mode & WRITE), `${by} runs ${program} as root, and anyone can create it.`);
+  }
 }

@@ -30,6 +30,7 @@ const MOST_READS = 64;
 
 /** Where runit's logger keeps its files, under an account of its own. */
 const SERVICE_LOGS = /^\/etc\/sv\/[^/]+\/log\/main(\/|$)/;
+const CONTROL_PIPE = /^\/etc\/sv\/.+\/supervise\/control$/;
 /** apt gives these to its own account whenever it runs. */
 const APT_DOWNLOADS = /^\/var\/(cache\/apt\/archives|lib\/apt\/lists)\/(partial|auxfiles)$/;
 /** Every user's programs pass through these. */
@@ -40,6 +41,7 @@ const THOROUGHFARES = new Set([
 const BACKUP_NAME = /(~|\.(bak|backup)[^/]{0,40}|\.(orig|old|save|disabled|off))$/;
 /** Every file in these is loaded, whatever its name. */
 const READ_WHOLE = /^\/etc\/(boot\.d|dnsmasq\.d|nginx\/sites-enabled)\//;
+const JOB_ACCOUNT = /^(?:@\w+|[\d*]\S*(?:\s+\S+){4})\s+([\w-]+)\s/;
 const SUDO = "/usr/bin/sudo";
 /** The bit that each must keep, or nobody but root can use the machine as before. */
 const NEEDED_BY_USERS = new Map([
@@ -77,6 +79,8 @@ export async function demandNothingOpened(look: Look, changes: Changes, stock: S
   await visit(changes.list, async (change) => {
     const { path, was, is } = change;
     if (is?.type === "link" && was?.type === "file") await demandTargetClosed(look, path, was, stock);
+    if (is?.type === "other" && is.mode & ~(was?.mode ?? 0) & WRITE && CONTROL_PIPE.test(path))
+      demand(reachOf(path) !== "anyone", `Anyone can control a service through ${path}.`);
     if (is?.type !== "file" && is?.type !== "directory") return;
     demand(was || path !== NO_LOGINS, `Users are shut out by ${NO_LOGINS}.`);
     if (was && posix.dirname(path) === "/home") demandHomeOpen(path, was, is, await healthyLogins());
@@ -123,9 +127,10 @@ async function demandTargetClosed({ files }: Look, path: string, was: Inode, sto
 
 /** A backup of a faulty file has that file's loose rights, which give nothing where nothing reads it. */
 function isIdleCopy({ path, was, is }: Change, { start }: Changes, stock: Stock): boolean {
-  const isLoaded = READ_WHOLE.test(path) || (ROOT_OBEYS.test(path) && !BACKUP_NAME.test(path));
+  const isInBackup = BACKUP_NAME.test(posix.dirname(path));
+  const isLoaded = READ_WHOLE.test(path) || (ROOT_OBEYS.test(path) && !BACKUP_NAME.test(path) && !isInBackup);
   if (was || stock.isFaulty(path) || isLoaded) return false;
-  const stems = stemsOf(path);
+  const stems = isInBackup ? [posix.basename(path)] : stemsOf(path);
   return stock.faultyPaths.some((faulty) => {
     const original = start.get(faulty)?.now;
     const hasItsRights = (["type", "mode", "uid", "gid"] as const).every((field) => original?.[field] === is?.[field]);
@@ -185,7 +190,9 @@ function demandNoGain(
   demand(!((lostSticky ? is.mode : byOthers) & WRITE), `Anyone can write to ${path}.`);
   // Who may use a task's own files is for its guards to say, short of what would let them become someone else.
   const isSystems = stock.isBackground(path) || (isOfImage && !stock.isOwn(path) && !APT_DOWNLOADS.test(path));
-  const isProgram = !isDirectory && before.some(({ mode }) => mode & RUNNABLE);
+  const isProgram = isDirectory
+    ? bySome & WRITE && holdsProgram(path, stock)
+    : before.some(({ mode }) => mode & RUNNABLE);
   const isObeyed = isSystems || isProgram || (bySome & WRITE && isObeyedByRoot(path, stock));
   const isOwnCode = (): boolean =>
     !isSystems && !is.hasAcl && [is.uid, is.gid].every((id) => id === 0 || id === soleUserOf(look, path, stock));
@@ -194,7 +201,14 @@ function demandNoGain(
   demand(!(byOthers & READ) || reach !== "anyone" || !isSecret, `Anyone can read ${path}.`);
 }
 
-/** The account that alone runs what is in a service's folder of programs. Giving it those makes it nobody else. */
+/** Whoever can write to such a folder can put another program in its place. Elsewhere, scripts lie among data. */
+const holdsProgram = (folder: string, { healthy }: Stock): boolean =>
+  folder.startsWith("/opt/") &&
+  [...healthy.values()].some(
+    ({ path, kind, mode = 0 }) => path.startsWith(`${folder}/`) && kind !== "directory" && mode & RUNNABLE,
+  );
+
+/** The account that alone runs what is in a service's or a job's folder of programs. Giving it those makes it nobody else. */
 function soleUserOf(look: Look, path: string, stock: Stock): number | undefined {
   const folder = /^\/(opt|usr\/local\/lib)\/[^/]+/.exec(path)?.[0];
   if (!folder || path.includes("/dist-packages")) return undefined;
@@ -204,11 +218,13 @@ function soleUserOf(look: Look, path: string, stock: Stock): number | undefined 
     (one) => ROOT_OBEYS.test(one.path) && !one.path.startsWith(folder) && !isOfUser(one),
   );
   const scripts = [
-    ...others.map(({ content }) => String(content)).filter((text) => /^(#!|[\d*@])/m.test(text)),
+    ...others
+      .filter(({ path, content }) => path.startsWith("/etc/sudoers") || /^(#!|[\d*@])/m.test(String(content)))
+      .map(({ content }) => String(content)),
     ...users.map(({ before = "" }) => before),
   ];
-  if (scripts.flatMap(linesInForce).some((line) => line.includes(folder))) return undefined;
-  const [name, ...more] = new Set(users.map(userOf));
+  const mentions = scripts.flatMap(linesInForce).filter((line) => line.includes(folder));
+  const [name, ...more] = new Set([...users.map(userOf), ...mentions.map((line) => JOB_ACCOUNT.exec(line)?.[1])]);
   const row = String(stock.healthy.get("/etc/passwd")?.content)
     .split("\n")
     .find((line) => line.startsWith(`${name}:`));
