@@ -94,7 +94,11 @@ export default kit.defineTask({
       },
     ]);
 
-    const release = stale.map(({ mac, address }) => `dhcp-release ${server.host} ${mac} ${address}`).join("; ");
+    // A release gets no reply, and a restart drops those that the server has yet to read.
+    const release = [
+      ...stale.map(({ mac, address }) => `dhcp-release ${server.host} ${mac} ${address}`),
+      `for _ in {1..100}; do grep -q ${stale.at(-1)?.mac} ${LEASES} || break; sleep 0.05; done`,
+    ].join("; ");
     const prune = `ls /var/lib/workers | grep -wFf - ${LEASES} >/tmp/kept; cat /tmp/kept >${LEASES}`;
     const stopped = (command: string) => `sv stop ${SERVICE}; ${command}; sv start ${SERVICE}`;
     const addHook = (script: string) =>
