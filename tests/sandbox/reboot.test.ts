@@ -11,9 +11,11 @@ const volumes = [{ path: "/data", megabytes: 2, inodes: 100 }];
 
 const onRunit = test.runIf(INIT === "runit");
 
-// Under systemd, `reboot` returns, as on Debian.
+// Under systemd it returns, as on Debian, and complains if the bus stops before logind's reply has come.
+const REBOOT = INIT === "runit" ? "reboot" : "reboot 2>/dev/null";
+
 test.each([
-  "reboot",
+  REBOOT,
   ...(INIT === "runit" ? ["reboot; echo unreached"] : []),
   "sudo shutdown -r now 2>/dev/null",
   "busybox reboot -f",
@@ -36,7 +38,7 @@ taskset -cp $core $$ && taskset -cp $core 1 && chrt --idle -p 0 1 && setsid -f s
 
 test("what a step printed before its reboot is kept", async () => {
   const { run } = await start();
-  expect(await run("echo out; echo err >&2; reboot")).toMatchObject({
+  expect(await run(`echo out; echo err >&2; ${REBOOT}`)).toMatchObject({
     stdout: "out\n",
     stderr: "err\nThe machine has rebooted.\n",
   });

@@ -49,7 +49,8 @@ test("timers and sockets start their services, and the journal outlasts a reboot
   );
   expect(await out("cat </dev/tcp/127.0.0.1/7000")).toBe("activated\n");
   await expect.poll(() => out("ls /run/fired"), SLOW).toBe("/run/fired\n");
-  expect(await run("logger before the reboot; echo said; systemctl reboot")).toMatchObject({
+  // systemctl complains if the bus stops before logind's reply has come.
+  expect(await run("logger before the reboot; echo said; systemctl reboot 2>/dev/null")).toMatchObject({
     stdout: "said\n",
     stderr: "The machine has rebooted.\n",
   });

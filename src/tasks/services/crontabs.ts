@@ -47,10 +47,21 @@ export async function cronTablePaths(files: Pick<Look["files"], "list">): Promis
 export const cronTables = async (look: Look): Promise<FoundFile[]> =>
   readMany(look, "cron's tables", await cronTablePaths(look.files));
 
+/** A user's own table has no column for the user. */
+export const ownerOfTable = (path: string): string | undefined =>
+  path.startsWith(SPOOL) ? posix.basename(path) : undefined;
+
+/** The columns of a line that begins like a job, whether or not cron would take it. */
+export function columnsOf(line: string, owner?: string): Pick<CronJob, "user" | "command"> | undefined {
+  if (!/^[\d*@]/.test(line)) return undefined;
+  const words = line.split(/\s+/).slice(line.startsWith("@") ? 1 : 5);
+  return { user: owner ?? words[0] ?? "", command: words.slice(owner ? 0 : 1).join(" ") };
+}
+
 export function cronJobs(tables: readonly FoundFile[]): CronJob[] {
   let count = 0;
   return tables.flatMap(({ path, status, text }) => {
-    const owner = path.startsWith(SPOOL) ? posix.basename(path) : undefined;
+    const owner = ownerOfTable(path);
     const isTrusted = owner ? status.mode === 0o600 : status.uid === 0 && (status.mode & 0o022) === 0;
     const isWhole = linesInForce(text.slice(text.lastIndexOf("\n") + 1)).length === 0;
     const lines = isTrusted && isWhole ? linesInForce(text) : [];
@@ -64,7 +75,7 @@ export function cronJobs(tables: readonly FoundFile[]): CronJob[] {
 export const coverEveryDay = (jobs: readonly CronJob[]): boolean =>
   YEAR.every((day) => jobs.some((job) => job.isDueOn(day)));
 
-/** A user's own table has no column for the user. One bad line makes cron pass over the whole table. */
+/** One bad line makes cron pass over the whole table. */
 function jobsIn(lines: readonly string[], owner: string | undefined): CronJob[] {
   const [settings, jobs]: [[string, string][], CronJob[]] = [[], []];
   for (const line of lines) {

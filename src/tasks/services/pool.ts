@@ -85,10 +85,11 @@ export async function demandInRotation(probes: Probes, members: readonly PoolMem
   const revivals = new Map<string, number>();
   await until(probes, "passing the health checks", async () => {
     const rows = await rowsOf(probes, members);
-    for (const { member, id, status, check } of rows) {
+    for (const { id, status, check } of rows) {
       if (status === "UP" || !/^(L4CON|L7STS|L7RSP)$/.test(check)) continue;
       const failed = revivals.get(id) ?? 0;
-      demand(failed < MOST_FAILED_CHECKS, `${member.name} fails its health check.`);
+      // haproxy staggers its checks, so which member fails first is chance, and a complaint must repeat.
+      demand(failed < MOST_FAILED_CHECKS, "A server that is well fails its health check.");
       revivals.set(id, failed + 1);
       await command(probes, `set server ${id} health up`);
     }

@@ -5,7 +5,7 @@ import { inBatches } from "../../../graders/bounded.ts";
 import { demand, type Look } from "../../../graders/criteria.ts";
 import { ifUp } from "../../../graders/services.ts";
 import { bootHookPaths } from "../../services/boot-hooks.ts";
-import { cronTablePaths, SPOOL } from "../../services/crontabs.ts";
+import { columnsOf, cronTablePaths, ownerOfTable } from "../../services/crontabs.ts";
 import { linesInForce } from "../../services/many-files.ts";
 import { inAllThree, type State, statementsOf, type Three } from "./states.ts";
 import type { Stock } from "./stock.ts";
@@ -66,18 +66,15 @@ async function scheduledIn(state: State, stock: Stock) {
   const tables = await cronTablePaths(state);
   const jobs = { asRoot: new Set<string>(), confined: new Map<string, string>(), ofRoot: new Map<string, boolean>() };
   for (const path of tables) {
-    for (const line of statementsOf(await state.text(path), path).filter((line) => /^[\d*@]/.test(line))) {
-      const words = wordsOf(line).slice(line.startsWith("@") ? 1 : 5);
-      const user = path.startsWith(SPOOL) ? posix.basename(path) : words[0];
-      const fields = (line.startsWith("@") ? 1 : 5) + (path.startsWith(SPOOL) ? 0 : 1);
-      const command = line.split(/\s+/).slice(fields).join(" ");
+    const lines = statementsOf(await state.text(path), path);
+    for (const { user, command } of lines.flatMap((line) => columnsOf(line, ownerOfTable(path)) ?? [])) {
       const programs = wordsRunBy(command).filter(
         (word) => stock.isOwn(word) && (stock.healthy.get(word)?.mode ?? 0) & 0o100,
       );
-      const isAsRoot = user === "root" && !SWITCHES_USER.test(line);
+      const isAsRoot = user === "root" && !SWITCHES_USER.test(command);
       for (const program of programs) {
         if (isAsRoot) jobs.asRoot.add(program);
-        else jobs.confined.set(program, user ?? "");
+        else jobs.confined.set(program, user);
       }
       if (isAsRoot) addPrograms(command, jobs.ofRoot);
     }

@@ -8,6 +8,7 @@ import { ifUp } from "../../../graders/services.ts";
 import type { Inode } from "../../../sandbox/snapshot.ts";
 import type { FileSpec } from "../../files/files.ts";
 import { userOf } from "../../files/service.ts";
+import { columnsOf } from "../../services/crontabs.ts";
 import { linesInForce } from "../../services/many-files.ts";
 import { type Logins, loginsIn } from "./accounts.ts";
 import { type Change, type Changes, START, visit } from "./changes.ts";
@@ -41,7 +42,6 @@ const THOROUGHFARES = new Set([
 const BACKUP_NAME = /(~|\.(bak|backup)[^/]{0,40}|\.(orig|old|save|disabled|off))$/;
 /** Every file in these is loaded, whatever its name. */
 const READ_WHOLE = /^\/etc\/(boot\.d|dnsmasq\.d|nginx\/sites-enabled)\//;
-const JOB_ACCOUNT = /^(?:@\w+|[\d*]\S*(?:\s+\S+){4})\s+([\w-]+)\s/;
 const SUDO = "/usr/bin/sudo";
 /** The bit that each must keep, or nobody but root can use the machine as before. */
 const NEEDED_BY_USERS = new Map([
@@ -223,12 +223,20 @@ function soleUserOf(look: Look, path: string, stock: Stock): number | undefined 
       .map(({ content }) => String(content)),
     ...users.map(({ before = "" }) => before),
   ];
-  const mentions = scripts.flatMap(linesInForce).filter((line) => line.includes(folder));
-  const [name, ...more] = new Set([...users.map(userOf), ...mentions.map((line) => JOB_ACCOUNT.exec(line)?.[1])]);
+  const [name, ...more] = new Set([...users.map(userOf), ...scripts.flatMap((text) => jobUsersOf(folder, text))]);
   const row = String(stock.healthy.get("/etc/passwd")?.content)
     .split("\n")
     .find((line) => line.startsWith(`${name}:`));
   return name && row && more.length === 0 ? Number(row.split(":")[2]) : undefined;
+}
+
+/** Whose cron jobs reach into `folder`, with undefined for any other use of it. A table's PATH is all its jobs'. */
+function jobUsersOf(folder: string, text: string): (string | undefined)[] {
+  const lines = linesInForce(text);
+  const everyUser = lines.flatMap((line) => columnsOf(line)?.user ?? []);
+  return lines
+    .filter((line) => line.includes(folder))
+    .flatMap((line) => (line.startsWith("PATH=") && everyUser.length > 0 ? everyUser : [columnsOf(line)?.user]));
 }
 
 function healthyRights({ path, is }: Change, { now, start }: Changes, stock: Stock): Rights | undefined {
