@@ -46,3 +46,11 @@ test.each([
 ])("%s is what `npm run docs` writes", (path, page) => {
   expect(readFileSync(path, "utf8")).toBe(page(TASKS.all));
 });
+
+test("no solution of a pair goes on after a reboot, when its services may still be starting", () => {
+  const solutions = TASKS.suite("concurrent").flatMap((task) =>
+    [0, 1, 2].flatMap((seed) => task.incident(seed).solutions),
+  );
+  expect(solutions.flatMap(({ commands }) => commands.slice(0, -1))).not.toContain("reboot");
+  expect(solutions.map(({ commands }) => commands.at(-1))).toContain("reboot");
+});

@@ -158,7 +158,7 @@ function join(...halves: [Half, Half]): IncidentDefinition {
       }),
     solutions: [
       both(nth(one.solutions, 0), nth(other.solutions, 0)),
-      both(nth(other.solutions, 1), nth(one.solutions, 1)),
+      rebootingLast(both(nth(other.solutions, 1), nth(one.solutions, 1))),
     ],
     partialFixes: all(({ solutions }, own) => [{ ...nth(solutions, 0), name: own("alone"), earns: 0.5 }]),
     wrongFixes: all(({ guards, wrongFixes }, own) =>
@@ -168,6 +168,12 @@ function join(...halves: [Half, Half]): IncidentDefinition {
       }),
     ),
   };
+}
+
+/** A repair is written for services that are up, and one that is still starting may lose a reload. */
+function rebootingLast({ name, commands }: Script): Script {
+  const others = commands.filter((command) => command !== "reboot");
+  return { name, commands: others.length < commands.length ? [...others, "reboot"] : commands };
 }
 
 /** The last step of the first repair leads on to the second ticket. */
